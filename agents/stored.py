@@ -1,0 +1,47 @@
+"""Arrays with a JSON header, in one safetensors file. Loading one never runs code."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.core.files import check_format, write_whole
+
+MAX_BYTES = 2_000_000_000
+
+
+def _checksum(header: str, arrays: dict[str, np.ndarray]) -> str:
+    digest = hashlib.sha256(header.encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.shape} {array.dtype}".encode() + array.tobytes())
+    return digest.hexdigest()
+
+
+def save_arrays(path: Path, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+    text = json.dumps(header)
+    arrays = {name: np.array(array, order="C") for name, array in arrays.items()}
+    # One metadata key: safetensors writes several in a random order, and equal policies should be equal files.
+    write_whole(path, safetensors.numpy.save(arrays, {"pubzoo": f"{_checksum(text, arrays)} {text}"}))
+
+
+def load_arrays(path: Path, newest_format: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    if not path.is_file():
+        raise BadInput(f"there is no {path}")
+    if path.stat().st_size > MAX_BYTES:
+        raise BadInput(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            checksum, _, text = (file.metadata() or {}).get("pubzoo", "").partition(" ")
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
+        header = json.loads(text or "null")
+    except (safetensors.SafetensorError, ValueError, TypeError, RecursionError) as error:
+        raise BadInput(f"{path} is cut off, damaged or not a safetensors file: {error}") from None
+    check_format(header, str(path), newest_format)
+    if checksum != _checksum(text, arrays):
+        raise BadInput(f"{path} does not match its checksum: it was edited or damaged")
+    return header, arrays

@@ -1,0 +1,1 @@
+"""Training recipes, card lists and model constants, shipped as package data."""

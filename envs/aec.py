@@ -1,0 +1,241 @@
+"""The PettingZoo AEC driver, for every game."""
+
+import operator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.lib.recfunctions import structured_to_unstructured
+from pettingzoo import AECEnv
+
+from pubzoo.envs.chronicle import Chronicle, Deal
+from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range, unknown
+from pubzoo.envs.core.events import SPECTATOR
+from pubzoo.envs.core.records import Floats
+from pubzoo.envs.core.rng import WORDS, seeded
+from pubzoo.envs.core.table import NOBODY
+from pubzoo.envs.position import Position
+from pubzoo.envs.record import make_record, read_record
+from pubzoo.envs.text import table_text
+from pubzoo.envs.variant import LARGEST_FEATURE, Variant
+
+RENDER_MODES = ["human", "ansi", "rgb_array"]
+_UNSTACKED = np.zeros(0, np.int8)
+
+Observation = dict[str, np.ndarray]
+
+
+class TableEnv(AECEnv[str, Any, Any]):
+    """One table. `render` shows it as `viewer` sees it, or as a spectator does."""
+
+    def __init__(self, variant: Variant, render_mode: str | None = None, viewer: str | None = None) -> None:
+        if render_mode is not None and render_mode not in RENDER_MODES:
+            raise unknown("render_mode", render_mode, RENDER_MODES)
+        self.variant = variant
+        self.render_mode = render_mode
+        self.metadata = {
+            "name": variant.game.id.replace("-", "_"),
+            "render_modes": RENDER_MODES,
+            "render_fps": 1,
+            "is_parallelizable": False,
+        }
+        self.possible_agents = list(variant.seat_names)
+        self.agents = []
+        self._seats = {name: seat for seat, name in enumerate(self.possible_agents)}
+        self._viewer = SPECTATOR if viewer is None else self.seat_number(viewer)
+        self._position = Position(variant)
+        self._chronicle: Chronicle | None = None
+
+    # Spaces are made on first use: most copies from `resample` never need them.
+    @cached_property
+    def observation_spaces(self) -> dict[str, spaces.Space]:  # type: ignore[override]
+        mask = (0, 1, (self.variant.actions,), np.int8)
+        return {
+            name: spaces.Dict(observation=self.variant.feature_space(), action_mask=spaces.Box(*mask))
+            for name in self.possible_agents
+        }
+
+    @cached_property
+    def action_spaces(self) -> dict[str, spaces.Space]:  # type: ignore[override]
+        return {name: spaces.Discrete(self.variant.actions) for name in self.possible_agents}
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        return spaces.Box(-LARGEST_FEATURE, LARGEST_FEATURE, _flatten(self._position).shape, np.float32)
+
+    def observation_space(self, agent: str) -> spaces.Space:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space:
+        return self.action_spaces[agent]
+
+    def seat_number(self, agent: str) -> int:
+        if agent not in self._seats:
+            raise unknown("seat", agent, self.possible_agents)
+        return self._seats[agent]
+
+    @property
+    def chronicle(self) -> Chronicle:
+        if self._chronicle is None:
+            raise BadInput("there is no game yet: call reset() first")
+        return self._chronicle
+
+    @property
+    def position(self) -> Position:
+        """The whole position, hidden cards included. For analysis, never for agents."""
+        self.chronicle  # noqa: B018 (raises before the first reset)
+        return self._position
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Deal a new game. `options` may fix the `first` seat and the top of the `deck`."""
+        first, stacked = NOBODY, _UNSTACKED
+        if options and options.get("first") is not None:
+            first = check_range("first", options["first"], 0, self.variant.players - 1)
+        if options and options.get("deck") is not None:
+            stacked = self.variant.stacked_cards(options["deck"])
+        goes_on = seed is None and self._chronicle is not None
+        self.start(Deal(self._position.state[:WORDS].copy() if goes_on else seeded(seed), first, stacked))
+
+    def start(self, deal: Deal) -> None:
+        self._position.deal(deal.generator, deal.first, deal.stacked)
+        self._seat_everyone(Chronicle(self.variant, deal))
+        if self.render_mode == "human":
+            self.render()
+
+    def _seat_everyone(self, chronicle: Chronicle) -> None:
+        self._chronicle = chronicle
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = self.terminations.copy()
+        self.infos = {name: {} for name in self.agents}
+        self._pass_turn()
+
+    def _pass_turn(self) -> None:
+        if self._position.mover != NOBODY:
+            self.agent_selection = self.possible_agents[self._position.mover]
+            return
+        truncated = bool(self._position.table.truncated)
+        self.terminations = dict.fromkeys(self.agents, not truncated)
+        self.truncations = dict.fromkeys(self.agents, truncated)
+        self.agent_selection = self.agents[0]
+
+    def step(self, action: Any) -> None:
+        position, actions = self._position, self.chronicle.actions
+        if position.mover == NOBODY:
+            if action is not None or not self.agents:
+                raise IllegalMove("the game is over: each seat's last action is None, and then comes reset()")
+            self._was_dead_step(None)
+            return
+        try:
+            number = operator.index(action)
+        except TypeError:
+            number = -1
+        if not (0 <= number < len(position.mask) and position.mask[number]):
+            moves = ", ".join(f"{name} ({number})" for name, number in self.legal_moves().items())
+            raise IllegalMove(f"{self.agent_selection} cannot play {action!r:.80}; its legal moves: {moves}")
+        position.play(number)
+        actions.append(number)
+        owed = self._cumulative_rewards
+        owed[self.agent_selection] = 0.0
+        self.rewards = dict(zip(self.agents, position.rewards.tolist(), strict=False))
+        for name, reward in self.rewards.items():
+            owed[name] += reward
+        self._pass_turn()
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> Observation:
+        position = self._position
+        if self._seats.get(agent) == position.mover:
+            return {"observation": position.observation.copy(), "action_mask": position.mask.copy()}
+        observation = self.position.observe(self.seat_number(agent))
+        return {"observation": observation, "action_mask": np.zeros_like(position.mask)}
+
+    def legal_moves(self) -> dict[str, int]:
+        """The mover's legal moves by name, with their action numbers."""
+        return self.variant.named_moves(self.position.mover, self._position.mask)
+
+    def scores(self) -> dict[str, int]:
+        return dict(zip(self.possible_agents, self.position.table.scores.tolist(), strict=False))
+
+    def drinks(self) -> dict[str, int]:
+        return dict(zip(self.possible_agents, self.position.table.drinks.tolist(), strict=False))
+
+    def winners(self) -> list[str]:
+        """Who won, or who leads."""
+        return [self.possible_agents[seat] for seat in self.position.wins().nonzero()[0]]
+
+    def view(self, agent: str) -> dict[str, Any]:
+        """A seat's observation as named fields."""
+        return self.decode(self.observe(agent)["observation"])
+
+    def decode(self, vector: Floats) -> dict[str, Any]:
+        """A stored observation as named fields."""
+        return self.variant.decode(vector)
+
+    def history(self, agent: str) -> list[str]:
+        """All that this seat has seen, in order: its information state."""
+        return self.chronicle.history(self.seat_number(agent))
+
+    def text(self, agent: str) -> str:
+        """The table as this seat sees it now."""
+        return table_text(self.position, self.seat_number(agent))
+
+    def dealt(self) -> list[str]:
+        """Every card taken off a deck so far, hidden or not. For analysis, never for agents."""
+        return self.chronicle.dealt()
+
+    def resample(self, agent: str, seed: int | None = None) -> "TableEnv":
+        """A playable copy in which all that this seat cannot know is dealt again."""
+        twin = TableEnv(self.variant)
+        twin._position = self.position.resampled(self.seat_number(agent), seeded(seed))
+        twin._seat_everyone(Chronicle(self.variant, twin._position.state.copy()))
+        return twin
+
+    def state(self) -> Floats:
+        """Every number of the position but the generator, for centralised critics."""
+        return _flatten(self.position)
+
+    def record(self) -> dict[str, Any]:
+        """The game so far as JSON data, for `pubzoo.replay`."""
+        return make_record(self.chronicle)
+
+    def render(self) -> Any:
+        if self.render_mode == "rgb_array":
+            from pubzoo.envs.picture import draw_table  # importing pubzoo loads no drawing library
+
+            return np.asarray(draw_table(self.position, self._viewer))
+        if self.render_mode == "ansi":
+            return table_text(self.position, self._viewer)
+        if self.render_mode == "human":
+            print(table_text(self.position, self._viewer), end="\n\n")
+        return None
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+
+def _flatten(position: Position) -> Floats:
+    records = position.state.view(position.variant.game.state.dtype)
+    return structured_to_unstructured(records, np.float32, copy=True)[0, WORDS:]
+
+
+def make(name: str, render_mode: str | None = None, viewer: str | None = None, **options: Any) -> TableEnv:
+    """A PettingZoo AEC environment. `options` are the game's, such as `players` and `reward`."""
+    return TableEnv(Variant(name, options), render_mode, viewer)
+
+
+def replay(record: dict[str, Any], moves: int | None = None, **rendering: Any) -> TableEnv:
+    """An environment brought to the end of a record, or to just after its first so many `moves`."""
+    variant, deal, played = read_record(record)
+    env = TableEnv(variant, **rendering)
+    env.start(deal)
+    for number, move in enumerate(played[:moves], 1):
+        legal = env.legal_moves()
+        if move not in legal:
+            raise BadInput(f"move {number} of the record, {move!r:.80}, is not legal there")
+        env.step(legal[move])
+    return env

@@ -1,0 +1,27 @@
+"""Errors that are the caller's to mend. The command line prints these as one line."""
+
+from collections.abc import Iterable
+
+
+class BadInput(ValueError):
+    """A name, value or file that pubzoo cannot use. The message names the cause."""
+
+
+class IllegalMove(BadInput):
+    """An action that the mask forbids. The game is unchanged."""
+
+
+def unknown(kind: str, given: object, valid: Iterable[str]) -> BadInput:
+    return BadInput(f"unknown {kind} {given!r:.80}; choose from: {', '.join(valid)}")
+
+
+def check_range(name: str, value: object, low: int, high: int) -> int:
+    """Return `value` as an int, if it is a whole number from `low` to `high`."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not low <= value.__index__() <= high:
+        raise BadInput(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r:.80}")
+    return value.__index__()
+
+
+def plain(text: object) -> str:
+    """Text with its control characters spelled out, so that it cannot drive a terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(text))

@@ -1,0 +1,69 @@
+"""Reading users' files within limits, and writing ours whole."""
+
+import json
+import os
+import secrets
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pubzoo.envs.core.errors import BadInput
+
+CONFIGS = Path(__file__).parents[2] / "configs"
+MAX_TOML_BYTES = 100_000
+MAX_JSON_BYTES = 50_000_000
+
+
+def _read(path: Path, limit: int, parse: Callable[[str], Any]) -> Any:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > limit:
+        raise BadInput(f"{path} is larger than the limit of {limit:,} bytes")
+    try:
+        return parse(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is malformed or cut off: {error}") from None
+
+
+def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
+    return _read(Path(path), MAX_TOML_BYTES, tomllib.loads)
+
+
+def read_json(path: str | os.PathLike[str]) -> Any:
+    return _read(Path(path), MAX_JSON_BYTES, json.loads)
+
+
+def write_whole(path: str | os.PathLike[str], data: bytes | str) -> None:
+    """Write a file so that a kill or a full disk leaves either the old one or the new one."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(data.encode() if isinstance(data, str) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(path: str | os.PathLike[str], data: Any) -> None:
+    write_whole(path, json.dumps(data, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def check_format(data: Any, what: str, newest: int) -> None:
+    """Refuse stored data whose `format` this release cannot read."""
+    version = data.get("format") if isinstance(data, dict) else None
+    if type(version) is not int or version < 1:
+        raise BadInput(f"{what} has no format number, so pubzoo did not write it")
+    if version > newest:
+        raise BadInput(f"{what} has format {version}, and this pubzoo reads up to {newest}; upgrade pubzoo")

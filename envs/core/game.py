@@ -1,0 +1,61 @@
+"""The contract between a game and the drivers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from pubzoo.envs.core.cards import CARDS
+from pubzoo.envs.core.options import Options
+from pubzoo.envs.core.records import Bytes, Mask, Record
+from pubzoo.envs.core.scene import Scene
+
+
+class Rules(Protocol):
+    """A module of kernels."""
+
+    def reset(self, state: Any, stacked: Bytes, /) -> None:
+        """Deal, with the stacked cards on top. `table.mover` starts as `table.first`."""
+
+    def legal(self, state: Any, mask: Mask, /) -> None:
+        """Mark the mover's legal actions."""
+
+    def step(self, state: Any, action: int, /) -> None:
+        """Play on to the next decision and set `table.mover`, or set `table.over`."""
+
+    def resample(self, state: Any, seat: int, /) -> None:
+        """Deal again all that the seat cannot know, leaving no trace of what it was."""
+
+    def audit(self, state: Any, /) -> None:
+        """Assert that each card is in one place and that the counts agree."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Game:
+    name: str
+    version: int  # goes up when the rules, the actions or the observation change
+    title: str
+    options: type[Options]
+    state: type[Record]  # its first field is `table: Table`
+    view: type[Record]  # floats only
+
+    # Kernels. Each returns nothing; masks and views arrive zeroed.
+    rules: Rules
+    observe: Callable[..., None]  # (state, seat, view): show what that seat knows
+    standing: Callable[..., None] | None = None  # (state, standings): where scores alone do not rank seats
+
+    # Plain Python.
+    configure: Callable[[Any, Any], None] = lambda state, options: None  # copy options into a blank state
+    moves: Callable[
+        [Any, list[str]], list[str]
+    ]  # (options, seat names from the mover on) -> a name an action
+    scene: Callable[[Any, Any, int], Scene]  # (state, options, viewer or SPECTATOR)
+    deck: Callable[[Any], list[int]] = lambda options: list(range(CARDS))  # the cards that can be stacked
+    vocabulary: Callable[[Any], Mapping[str, list[str]]] = lambda options: {}  # word lists for events
+    overheard: Callable[[str], str] = lambda move: move  # a move as the other seats see it
+    unused_features: Callable[[Any], int] = lambda options: 0  # floats to cut from the end of the view
+    # (finished states) -> name: (times it was done, chances to do it), each [tables, seats]
+    habits: Callable[[Any], Mapping[str, tuple[Any, Any]]] = lambda states: {}
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}-v{self.version}"

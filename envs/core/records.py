@@ -1,0 +1,87 @@
+"""Annotated classes from which NumPy record types are derived, so that compiled code has named fields."""
+
+import inspect
+import math
+import typing
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Long = Annotated[int, np.int64]
+Bytes = Annotated[NDArray[Any], np.int8]
+Ints = Annotated[NDArray[Any], np.int32]
+Longs = Annotated[NDArray[Any], np.int64]
+Floats = Annotated[NDArray[Any], np.float32]
+Doubles = Annotated[NDArray[Any], np.float64]
+Bools = Annotated[NDArray[Any], np.bool_]
+Mask = Bytes
+
+_SCALARS = {int: np.int32, float: np.float32, bool: np.bool_}
+
+
+@dataclass(frozen=True)
+class Field:
+    shape: tuple[int, ...] = ()
+    meaning: str = ""
+    unit: int = 1
+
+
+def array(*shape: int) -> Any:
+    """Give a field its shape."""
+    return Field(shape)
+
+
+def feature(meaning: str, *shape: int, unit: int = 1) -> Any:
+    """Declare a field of an observation. The flat vector holds it divided by `unit`."""
+    if unit.bit_count() != 1:
+        raise ValueError("a unit must be a power of two, so that dividing by it loses nothing")
+    return Field(shape, meaning, unit)
+
+
+class Record:
+    """Annotate fields with `int`, `float`, `bool`, an array alias, a Record or a `list` of Records."""
+
+    dtype: ClassVar[np.dtype]
+    declared: ClassVar[dict[str, tuple[Any, Field]]]
+
+    def __init_subclass__(cls) -> None:
+        cls.declared = {}
+        for name, hint in inspect.get_annotations(cls, eval_str=True).items():
+            if hasattr(np.record, name):
+                raise TypeError(f"{cls.__name__}.{name} would be hidden by an attribute of numpy.record")
+            element = typing.get_args(hint)[-1] if typing.get_origin(hint) else _SCALARS.get(hint, hint)
+            cls.declared[name] = element, getattr(cls, name, Field())
+        layout = [
+            (name, element.dtype if issubclass(element, Record) else element, field.shape)
+            for name, (element, field) in cls.declared.items()
+        ]
+        cls.dtype = np.dtype((np.record, np.dtype(layout, align=True)))
+
+    @classmethod
+    def blank(cls) -> tuple[np.ndarray, Self]:
+        """A zeroed one-element array, which is what compiled code takes, and the record in it."""
+        holder = np.zeros(1, cls.dtype)
+        return holder, holder[0]
+
+    @classmethod
+    def numbers(cls) -> Iterator[tuple[str, int]]:
+        """The path and unit of every number in the record, in order."""
+        for name, (element, field) in cls.declared.items():
+            for index in range(math.prod(field.shape)):
+                path = f"{name}[{index}]" if field.shape else name
+                if issubclass(element, Record):
+                    yield from ((f"{path}.{inner}", unit) for inner, unit in element.numbers())
+                else:
+                    yield path, field.unit
+
+
+def as_python(value: Any) -> Any:
+    """A record as a dict of numbers and lists. Whole numbers become ints."""
+    if isinstance(value, np.ndarray):
+        return [as_python(item) for item in value]
+    if value.dtype.names:
+        return {name: as_python(value[name]) for name in value.dtype.names}
+    return int(value) if value == int(value) else float(value)

@@ -1,0 +1,28 @@
+"""4 Pints: push your luck for the price of a pint. The game is SticX Games'; we are not affiliated."""
+
+from functools import partial
+
+from pubzoo.envs.aec import make
+from pubzoo.envs.core.game import Game
+from pubzoo.envs.four_pints import options, rules, state, view, words
+
+_BEER_FEATURES = len(list(view.BeerView.numbers()))
+
+GAME = Game(
+    name="four_pints",
+    version=0,
+    title="4 Pints",
+    options=options.FourPintsOptions,
+    state=state.State,
+    view=view.View,
+    rules=rules,
+    observe=view.observe,
+    standing=rules.standing,
+    configure=options.configure,
+    deck=options.deck,
+    moves=words.moves,
+    scene=words.scene,
+    vocabulary=lambda chosen: {"card": words.card_names(chosen)},
+    unused_features=lambda chosen: (state.MAX_BEERS - len(chosen.cards.beers)) * _BEER_FEATURES,
+)
+env = partial(make, GAME.id)

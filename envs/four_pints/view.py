@@ -1,0 +1,122 @@
+"""What a seat sees in 4 Pints: everything but the order of the decks."""
+
+from pubzoo.envs.core.cards import show
+from pubzoo.envs.core.compiled import kernel
+from pubzoo.envs.core.records import Floats, Record, feature
+from pubzoo.envs.core.table import clock, seat_at
+from pubzoo.envs.four_pints import state as s
+from pubzoo.envs.four_pints.rules import money, price_of, saved_money
+from pubzoo.envs.four_pints.state import State
+
+
+class PlayerView(Record):
+    seated: float = feature("1 if the place is taken")
+    to_move: float = feature("1 for the mover")
+    keg: float = feature("1 for the holder of the Keg")
+    lead: float = feature("Its score minus the viewer's", unit=16)
+    best_round: float = feature("Its best round, the one in play included", unit=32)
+    round_score: float = feature("Its score in this round", unit=32)
+    saved: float = feature("The value of its saved card", unit=4)
+    drunk: float = feature("Its Drunk cards", unit=2)
+    happy_hours: float = feature("Its Happy Hour cards")
+    spilled: float = feature("Its spilled pints", unit=2)
+
+
+class BeerView(Record):
+    price: float = feature("The full price", unit=8)
+    points: float = feature("The points of an upright pint", unit=8)
+    in_bar: float = feature("Copies in the Bar", unit=2)
+    affordable: float = feature("1 if it is in the Bar and the mover's money covers it")
+    unseen: float = feature("Copies in the Beer deck or set aside", unit=4)
+    upright: Floats = feature("Upright pints, by place", s.SEATS, unit=2)
+
+
+class View(Record):
+    clock: float = feature("The share of `max_steps` used")
+    phase: Floats = feature(
+        "One-hot: choosing, settling, discarding, spilling drunk, slipping, elbowing", s.PHASES
+    )
+    rounds_left: float = feature("Rounds after this one", unit=2)
+    beers_to_draw: float = feature("Beer cards still to come to the Bar", unit=8)
+    last_lap: float = feature("1 once no Beer is left to draw")
+    half_price: float = feature("1 while a Happy Hour is out")
+    slip_spills: float = feature("The option of that name")
+    money: float = feature("The mover's money: the centre and its saved card", unit=4)
+    owed: float = feature("The price of the pint just bought", unit=8)
+    best_buy: float = feature("The most points that the mover can buy now", unit=4)
+    best_in_bar: float = feature("The most points in the Bar", unit=4)
+    one_from_bust: float = feature("1 if the mover holds two Drunk cards")
+    coin_value: Floats = feature("The value of each coin, lowest first", s.MAX_COINS, unit=8)
+    centre: Floats = feature("Coins in the centre", s.MAX_COINS, unit=2)
+    deck_size: float = feature("Cards in the Purchase deck", unit=32)
+    next_card: Floats = feature(
+        "The percentage chance of each coin, Drunk, Elbowing, Slip and Happy Hour", s.PURCHASE_KINDS, unit=32
+    )
+    discards: Floats = feature("The discards, in the same order", s.PURCHASE_KINDS, unit=8)
+    players: list[PlayerView] = feature("The seats, by place", s.SEATS)
+    beers: list[BeerView] = feature("The beers; the vector has only those of the card list", s.MAX_BEERS)
+
+
+@kernel
+def show_players(state: State, viewer: int, view: View) -> None:
+    table = state.table
+    for place in range(table.players):
+        seat = seat_at(table, viewer, place)
+        player, shown = state.players[seat], view.players[place]
+        shown.seated = 1
+        shown.to_move = seat == table.mover
+        shown.keg = seat == state.keg
+        shown.lead = table.scores[seat] - table.scores[viewer]
+        shown.best_round = max(player.best_round, player.round_score)
+        shown.round_score = player.round_score
+        shown.saved = saved_money(state, player)
+        shown.drunk = player.drunk
+        shown.happy_hours = player.happy_hours
+        shown.spilled = player.spilled
+        for beer in range(state.cards.beers):
+            view.beers[beer].upright[place] = player.upright[beer]
+
+
+@kernel
+def show_bar(state: State, view: View) -> None:
+    for beer in range(state.cards.beers):
+        shown, on_offer = view.beers[beer], state.bar[beer] > 0
+        shown.price = state.cards.price[beer]
+        shown.points = state.cards.points[beer]
+        shown.in_bar = state.bar[beer]
+        shown.affordable = on_offer & (price_of(state, beer) <= view.money)
+        shown.unseen = state.unseen_beers[beer]
+        view.best_in_bar = max(view.best_in_bar, shown.points * on_offer)
+        view.best_buy = max(view.best_buy, shown.points * shown.affordable)
+
+
+@kernel
+def show_purchase_cards(state: State, view: View) -> None:
+    show(state.cards.value, view.coin_value)
+    show(state.centre, view.centre)
+    show(state.discards, view.discards)
+    view.deck_size = state.purchase_deck.left
+    source = state.in_deck if state.purchase_deck.left else state.discards
+    cards = 0
+    for card in range(s.PURCHASE_KINDS):
+        cards += source[card]
+    percent_a_card = 100 / max(cards, 1)
+    for card in range(s.PURCHASE_KINDS):
+        view.next_card[card] = source[card] * percent_a_card
+
+
+@kernel
+def observe(state: State, viewer: int, view: View) -> None:
+    view.clock = clock(state.table)
+    view.phase[state.phase] = 1
+    view.rounds_left = state.table.players - 1 - state.rounds_played
+    view.beers_to_draw = state.beers_to_draw
+    view.last_lap = state.beers_to_draw == 0
+    view.half_price = state.happy_hours > 0
+    view.slip_spills = state.slip_spills
+    view.money = money(state)
+    view.owed = state.owed
+    view.one_from_bust = state.players[state.table.mover].drunk == s.LOSES_ALL - 1
+    show_purchase_cards(state, view)
+    show_players(state, viewer, view)
+    show_bar(state, view)

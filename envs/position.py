@@ -1,0 +1,96 @@
+"""One table in one position, with the compiled calls on it."""
+
+from typing import Any
+
+import numpy as np
+
+from pubzoo.envs.core import engine as steps
+from pubzoo.envs.core.compiled import entry
+from pubzoo.envs.core.pointers import address_of, call
+from pubzoo.envs.core.records import Bytes, Doubles, Floats, Longs, Mask
+from pubzoo.envs.core.rng import WORDS
+from pubzoo.envs.core.table import NOBODY, Table, table_of
+from pubzoo.envs.variant import Variant
+
+
+@entry
+def _show(engines: np.ndarray, state: Longs, observation: Floats, mask: Mask) -> int:
+    table = table_of(state)
+    steps.find_legal(engines[0], state, mask)
+    steps.observe(engines[0], state, table.mover, observation)
+    return NOBODY if table.over else table.mover
+
+
+@entry
+def _deal(engines: np.ndarray, state: Longs, first: int, stacked: Bytes) -> None:
+    steps.deal(engines[0], state, first, stacked)
+
+
+@entry
+def _play(engines: np.ndarray, state: Longs, action: int, rewards: Doubles) -> None:
+    steps.advance(engines[0], state, action)
+    steps.pay(engines[0], state, rewards)
+
+
+@entry
+def _observe(engines: np.ndarray, state: Longs, seat: int, observation: Floats) -> None:
+    steps.observe(engines[0], state, seat, observation)
+
+
+@entry
+def _share_win(engines: np.ndarray, state: Longs) -> None:
+    steps.share_win(engines[0], state)
+
+
+@entry
+def _resample(resample: int, state: Longs, seat: int) -> None:
+    call(resample, address_of(state), seat)
+
+
+class Position:
+    """`mover` is NOBODY once the game is over. `observation` and `mask` are the mover's, and are reused."""
+
+    def __init__(self, variant: Variant, state: Longs | None = None) -> None:
+        self.variant = variant
+        self.engine = variant.new_engine()
+        self.state = variant.new_states(np.zeros((1, WORDS), np.int64))[0] if state is None else state.copy()
+        self.record: Any = self.state.view(variant.game.state.dtype)[0]
+        self.table: Table = self.record.table
+        self.observation = np.zeros(variant.features, np.float32)
+        self.mask = np.zeros(variant.actions, np.int8)
+        self.rewards = np.zeros(variant.players)
+        self.mover = NOBODY
+        if self.table.max_steps:  # it has been dealt
+            self._refresh()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Position, (self.variant, self.state)
+
+    def _refresh(self) -> None:
+        self.mover = int(_show(self.engine, self.state, self.observation, self.mask))
+
+    def deal(self, generator: Longs, first: int, stacked: Bytes) -> None:
+        self.state[:WORDS] = generator
+        _deal(self.engine, self.state, first, stacked)
+        self._refresh()
+
+    def play(self, action: int) -> None:
+        """Play an action that the mask allows."""
+        _play(self.engine, self.state, action, self.rewards)
+        self._refresh()
+
+    def observe(self, seat: int) -> Floats:
+        observation = np.empty_like(self.observation)
+        _observe(self.engine, self.state, seat, observation)
+        return observation
+
+    def wins(self) -> Doubles:
+        """Each seat's share of the win, or of the lead."""
+        _share_win(self.engine, self.state)
+        return self.engine[0].wins[: self.variant.players].copy()
+
+    def resampled(self, seat: int, generator: Longs) -> "Position":
+        state = self.state.copy()
+        state[:WORDS] = generator
+        _resample(self.variant.link_resample(), state, seat)
+        return Position(self.variant, state)

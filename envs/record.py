@@ -1,0 +1,70 @@
+"""Game records: versioned, self-contained JSON data."""
+
+import hashlib
+import json
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from pubzoo.envs.chronicle import Chronicle, Deal
+from pubzoo.envs.core.errors import BadInput, check_range
+from pubzoo.envs.core.files import check_format
+from pubzoo.envs.core.options import MAX_STEPS, Settings
+from pubzoo.envs.core.table import NOBODY
+from pubzoo.envs.position import Position
+from pubzoo.envs.variant import Variant
+
+RECORD_FORMAT = 1
+
+
+class _Stored(Settings):
+    format: int
+    game: str
+    options: dict[str, Any]
+    # In hexadecimal, since JSON tools that hold numbers as floats would round a 128-bit one.
+    generator: Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
+    first: int | None
+    deck: list[str]
+    moves: Annotated[list[str], Field(max_length=MAX_STEPS)]
+    checksum: str
+
+
+def _checksum(record: dict[str, Any], variant: Variant) -> str:
+    """Covers the options as parsed, so that a tool which rewrites 1.0 as 1 does no harm."""
+    options = {key: value for key, value in variant.option_values().items() if key in record["options"]}
+    content = record | {"options": options, "checksum": ""}
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def make_record(chronicle: Chronicle) -> dict[str, Any]:
+    variant, deal = chronicle.variant, chronicle.start
+    if not isinstance(deal, Deal):
+        raise BadInput("a resampled game has no record, since no deal led to it")
+    position = Position(variant)
+    position.deal(deal.generator, deal.first, deal.stacked)
+    moves = []
+    for action in chronicle.actions:
+        moves.append(variant.move_names[position.mover][action])
+        position.play(action)
+    record = {
+        "format": RECORD_FORMAT,
+        "game": variant.game.id,
+        "options": variant.option_values(),
+        "generator": deal.generator.astype(">u4").tobytes().hex(),
+        "first": None if deal.first == NOBODY else deal.first,
+        "deck": [variant.vocabulary["card"][card] for card in deal.stacked],
+        "moves": moves,
+    }
+    return record | {"checksum": _checksum(record, variant)}
+
+
+def read_record(record: Any) -> tuple[Variant, Deal, list[str]]:
+    check_format(record, "the record", RECORD_FORMAT)
+    stored = _Stored.check(record, "the record")
+    variant = Variant(stored.game, stored.options)
+    if stored.checksum != _checksum(stored.model_dump(), variant):
+        raise BadInput("the record does not match its checksum: it was edited or damaged")
+    first = NOBODY if stored.first is None else check_range("first", stored.first, 0, variant.players - 1)
+    generator = np.frombuffer(bytes.fromhex(stored.generator), ">u4").astype(np.int64)
+    return variant, Deal(generator, first, variant.stacked_cards(stored.deck)), stored.moves

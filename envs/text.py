@@ -1,0 +1,30 @@
+"""A position as text."""
+
+from pubzoo.envs.chronicle import ending
+from pubzoo.envs.core.scene import Scene, describe, seat_name
+from pubzoo.envs.core.table import NOBODY
+from pubzoo.envs.position import Position
+
+
+def scene_of(position: Position, viewer: int) -> Scene:
+    return position.variant.game.scene(position.record, position.variant.options, viewer)
+
+
+def turn_line(position: Position) -> str:
+    return ending(position) if position.mover == NOBODY else f"{seat_name(position.mover)} to move"
+
+
+def table_text(position: Position, viewer: int) -> str:
+    scene = scene_of(position, viewer)
+    lines = [f"{position.variant.game.title}. {scene.status}"]
+    lines += [f"{row.label}: {describe(row.pieces) or 'none'}" for row in scene.centre]
+    for seat, place in enumerate(scene.places):
+        parts = [f"score {position.table.scores[seat]}", describe(place.pieces), *place.notes]
+        you = " (you)" if seat == viewer else ""
+        lines.append(
+            f"{'>' if seat == position.mover else ' '} {seat_name(seat)}{you}: {'; '.join(filter(None, parts))}"
+        )
+    lines.append(turn_line(position))
+    if viewer == position.mover:
+        lines.append(f"Moves: {', '.join(position.variant.named_moves(viewer, position.mask))}")
+    return "\n".join(lines)

@@ -1,0 +1,146 @@
+"""A game together with checked options: all that the drivers need to know."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from pubzoo.envs.core import pointers
+from pubzoo.envs.core.cards import CARD_NAMES, RANK_NAMES
+from pubzoo.envs.core.engine import REWARD_MODES, WORD_BYTES, Engine
+from pubzoo.envs.core.errors import BadInput, unknown
+from pubzoo.envs.core.pointers import link
+from pubzoo.envs.core.records import Bytes, Floats, Longs, as_python
+from pubzoo.envs.core.scene import seat_name
+from pubzoo.envs.registry import find_game
+
+LARGEST_FEATURE = 2.0**28  # above any score that the limits on options allow
+
+
+class Variant:
+    def __init__(self, name: str, options: Mapping[str, Any]) -> None:
+        self.game = find_game(name)
+        self.options = self.game.options.check(dict(options), self.game.name)
+        self.players = self.options.players
+        self.seat_names = [seat_name(seat) for seat in range(self.players)]
+        self.actions = len(self.game.moves(self.options, self._all_seat_names(0)))
+        self.view_size = self.game.view.dtype.itemsize // np.float32().itemsize
+        self.features = self.view_size - self.game.unused_features(self.options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The engine holds addresses, which mean nothing in another process.
+        return Variant, (self.game.id, self.option_values())
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Variant":
+        return self
+
+    def option_values(self) -> dict[str, Any]:
+        """Every option as self-contained JSON data."""
+        return self.options.model_dump(mode="json")
+
+    def changed(self, **options: Any) -> "Variant":
+        return Variant(self.game.id, self.option_values() | options)
+
+    def _all_seat_names(self, mover: int) -> list[str]:
+        """Names for as many places as the largest table has, so that actions do not depend on `players`."""
+        most = self.game.options.player_counts()[-1]
+        return self.seat_names[mover:] + self.seat_names[:mover] + ["(empty)"] * (most - self.players)
+
+    @cached_property
+    def move_names(self) -> list[list[str]]:
+        """For each mover, the name of each action."""
+        return [self.game.moves(self.options, self._all_seat_names(seat)) for seat in range(self.players)]
+
+    def named_moves(self, mover: int, mask: Bytes) -> dict[str, int]:
+        names = self.move_names[mover]
+        return {names[action]: action for action in mask.nonzero()[0].tolist()}
+
+    @cached_property
+    def vocabulary(self) -> dict[str, list[str]]:
+        shared = {"card": CARD_NAMES, "rank": RANK_NAMES, "seat": self.seat_names}
+        return {**shared, **self.game.vocabulary(self.options)}
+
+    @cached_property
+    def units(self) -> Floats:
+        return np.array([unit for _, unit in self.game.view.numbers()], np.float32)
+
+    @cached_property
+    def layout(self) -> str:
+        """A hash of what each feature and action means. A policy fits only the layout it was trained on."""
+        features = list(self.game.view.numbers())[: self.features]
+        return hashlib.sha256(repr((features, self.actions)).encode()).hexdigest()[:16]
+
+    @cached_property
+    def _engine(self) -> np.ndarray:
+        game = self.game
+        holder, engine = Engine.blank()
+        engine.reset = link(game.rules.reset, game.state, pointers.CARDS)
+        engine.legal = link(game.rules.legal, game.state, pointers.MASK)
+        engine.step = link(game.rules.step, game.state, pointers.NUMBER)
+        engine.observe = link(game.observe, game.state, pointers.NUMBER, game.view)
+        engine.standing = link(game.standing, game.state, pointers.STANDINGS) if game.standing else 0
+        engine.reward = REWARD_MODES.index(self.options.reward)
+        engine.view_size = self.view_size
+        engine.scale[: self.view_size] = 1 / self.units
+        blank, state = game.state.blank()
+        blank["table"]["max_steps"] = self.options.max_steps
+        game.configure(state, self.options)
+        engine.undealt[: blank.nbytes // WORD_BYTES] = blank.view(np.int64)
+        return holder
+
+    def new_engine(self) -> np.ndarray:
+        return self._engine.copy()
+
+    def link_resample(self) -> int:
+        return link(self.game.rules.resample, self.game.state, pointers.NUMBER)
+
+    def new_states(self, generators: Longs) -> Longs:
+        """A row of words for each generator, ready to be dealt."""
+        states = np.zeros((len(generators), self.game.state.dtype.itemsize // WORD_BYTES), np.int64)
+        tables = self.named(states).table
+        tables.rng, tables.players = generators, self.players
+        return states
+
+    def named(self, states: Longs) -> Any:
+        """Rows of words as the game's state records, sharing their memory."""
+        return states.view(self.game.state.dtype).reshape(-1).view(np.recarray)
+
+    def views(self, observations: Floats) -> Any:
+        """Rows of observations as the game's view records, in its own units."""
+        whole = np.zeros((len(observations), self.view_size), np.float32)
+        whole[:, : self.features] = observations
+        return (whole * self.units).view(self.game.view.dtype).reshape(-1).view(np.recarray)
+
+    def decode(self, vector: Any) -> dict[str, Any]:
+        vector = np.asarray(vector["observation"] if isinstance(vector, Mapping) else vector, np.float32)
+        if vector.shape != (self.features,):
+            raise BadInput(
+                f"an observation of {self.game.id} has shape ({self.features},), not {vector.shape}"
+            )
+        return as_python(self.views(vector[None])[0])
+
+    def feature_space(self) -> spaces.Box:
+        return spaces.Box(-LARGEST_FEATURE, LARGEST_FEATURE, (self.features,), np.float32)
+
+    def stacked_cards(self, names: Sequence[str]) -> Bytes:
+        """Turn the `deck` option of `reset` into card numbers."""
+        words, deck = self.vocabulary["card"], Counter(self.game.deck(self.options))
+        if (
+            isinstance(names, str)
+            or not isinstance(names, Sequence | np.ndarray)
+            or len(names) > deck.total()
+        ):
+            raise BadInput(f"deck must be a list of at most {deck.total()} card names")
+        numbers = {words[card].casefold(): card for card in deck}
+        cards = []
+        for name in names:
+            if str(name).casefold() not in numbers:
+                raise unknown("card", name, (words[card] for card in deck))
+            cards.append(numbers[str(name).casefold()])
+        for card in Counter(cards) - deck:
+            raise BadInput(f"deck lists {words[card]} {cards.count(card)} times, but it has {deck[card]}")
+        return np.array(cards, np.int8)

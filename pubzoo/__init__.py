@@ -1,0 +1,32 @@
+"""Nine pub card games as reinforcement-learning environments."""
+
+import importlib
+from pathlib import Path
+from typing import Any
+
+# In a checkout, envs/, agents/ and the rest lie beside this folder, not in it.
+if not Path(__file__).with_name("envs").is_dir():
+    __path__.append(str(Path(__file__).parents[1]))
+
+from pubzoo.envs import BadInput, IllegalMove, games, make, make_batch, register, replay
+
+# Imported on first use, so that `import pubzoo` loads neither torch nor a drawing library.
+_LAZY = {
+    "load_agent": "pubzoo.agents.loader",
+    "make_sb3": "pubzoo.agents.sb3",
+    "sb3_agent": "pubzoo.agents.sb3",
+    "compare": "pubzoo.evaluate.comparison",
+    "tournament": "pubzoo.evaluate.pairings",
+}
+
+__all__ = ["BadInput", "IllegalMove", "games", "make", "make_batch", "register", "replay"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY:
+        return getattr(importlib.import_module(_LAZY[name]), name)
+    raise AttributeError(f"module 'pubzoo' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *_LAZY])

@@ -1,0 +1,41 @@
+"""The command line. Each command imports what it needs when it runs, so that mistakes are reported at once."""
+
+import sys
+from typing import NoReturn
+
+import typer
+
+from pubzoo.cli import evaluating, training
+from pubzoo.envs.core.errors import BadInput, plain
+
+COMMANDS = {
+    "train": training.train,
+    "compare": evaluating.compare,
+}
+BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+
+
+def _exit(message: object, status: int) -> NoReturn:
+    print(f"pubzoo: {plain(message)}", file=sys.stderr)
+    sys.exit(status)
+
+
+def main(only: str | None = None) -> None:
+    """Run `pubzoo`, or one of its commands as a script of its own."""
+    app = typer.Typer(help="Nine pub card games for reinforcement learning.", add_completion=False)
+    for name in [only] if only else COMMANDS:
+        app.command(name)(COMMANDS[name])
+    try:
+        status = typer.main.get_command(app)(
+            sys.argv[1:] or (None if only else ["--help"]), standalone_mode=False
+        )
+    except typer.TyperException as error:
+        hint = "" if "No such command" not in str(error) else f" Choose from: {', '.join(COMMANDS)}"
+        _exit(f"{error.format_message()}{hint or ' See --help.'}", BAD_INPUT)
+    except BadInput as error:
+        _exit(error, BAD_INPUT)
+    except OSError as error:
+        _exit(f"{error.filename}: {error.strerror}" if error.filename else error, FAILED)
+    except (KeyboardInterrupt, typer.Abort):
+        _exit("interrupted", INTERRUPTED)
+    sys.exit(status)

@@ -1,0 +1,84 @@
+"""Flags that several commands share."""
+
+import shlex
+import sys
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.core.files import write_json
+from pubzoo.envs.registry import games
+from pubzoo.envs.variant import Variant
+
+Env = Annotated[str | None, Option(help="The game; see `pubzoo games`.", show_default=False)]
+Players = Annotated[int | None, Option(help="Seats at the table; 4 by default.", show_default=False)]
+Sets = Annotated[
+    list[str] | None, Option("--set", metavar="OPTION=VALUE", help="A game option; may be repeated.")
+]
+Hypers = Annotated[
+    list[str] | None, Option("--hyper", metavar="KEY=VALUE", help="Any training setting; may be repeated.")
+]
+Seed = Annotated[int, Option(help="The same seed gives the same result.")]
+Games = Annotated[int, Option(help="Games to play, spread evenly over the seats.")]
+JsonFile = Annotated[
+    Path | None, Option("--json", help="Also write the result to this file.", dir_okay=False)
+]
+Workers = Annotated[int | None, Option(help="Local processes; one a core by default.", show_default=False)]
+RayAddress = Annotated[str | None, Option(help="Run on this Ray cluster, as HOST:PORT.", show_default=False)]
+
+
+def parse_value(text: str) -> Any:
+    """A TOML value, or else a word. Lists may also be written `1,2,3` or `(1, 2, 3)`."""
+    spellings = [text, text.lower()] + [f"[{text.strip('()')}]"] * ("," in text)
+    for spelling in spellings:
+        try:
+            return tomllib.loads(f"value = {spelling}")["value"]
+        except (ValueError, RecursionError):
+            continue
+    return [word.strip() for word in text.strip("()[]").split(",")] if "," in text else text
+
+
+def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
+    settings = {}
+    for pair in pairs or ():
+        key, equals, text = pair.partition("=")
+        if not equals:
+            raise BadInput(f"{pair!r} must be written as name=value")
+        settings[key.strip()] = parse_value(text.strip())
+    return settings
+
+
+def given(**flags: Any) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def game_options(players: int | None, sets: list[str] | None) -> dict[str, Any]:
+    return parse_settings(sets) | given(players=players)
+
+
+def chosen_variant(env: str | None, players: int | None, sets: list[str] | None) -> Variant:
+    if env is None:
+        raise BadInput(f"give a game with --env; choose from: {', '.join(games())}")
+    return Variant(env, game_options(players, sets))
+
+
+def command_line(command: str) -> str:
+    """This command as an installed copy would run it, without the folder that it writes to."""
+    words = sys.argv[2:] if sys.argv[1:2] == [command] else sys.argv[1:]
+    before = ["", *words]
+    kept = [
+        word
+        for word, last in zip(words, before, strict=False)
+        if "--out" not in (word.partition("=")[0], last)
+    ]
+    return shlex.join(["pubzoo", command, *kept])
+
+
+def save_record(record: dict[str, Any], folder: Path, kind: str) -> Path:
+    """Named by its checksum, so that it never replaces another game."""
+    path = folder / f"{kind}-{record['game']}-{record['checksum'][:8]}.json"
+    write_json(path, record)
+    return path

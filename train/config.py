@@ -1,0 +1,114 @@
+"""The one typed config of a training run: a game's recipe, then a user's file, then flags."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.core.files import CONFIGS, read_toml
+from pubzoo.envs.core.options import Chance, Format, Settings
+from pubzoo.envs.registry import find_game, games
+from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.comparison import MAX_GAMES
+
+MAX_ROLLOUT = 4_194_304
+Rate = Annotated[float, Field(ge=0, le=100)]
+# From the first value to the second, linearly over the run. One number stays constant.
+Schedule = Annotated[
+    tuple[Rate, Rate],
+    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else (given, given)),
+]
+Names = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+
+
+class TrainConfig(Settings):
+    format: Format = 1
+    env: str = Field(description="The game")
+    options: dict[str, Any] = Field({}, description="The game's options")
+    player_counts: list[int] = Field(
+        [], max_length=64, description="Table sizes to train on in equal shares; empty for `players` alone"
+    )
+    seed: int = Field(
+        0, ge=0, le=2**63 - 1, description="Fixes the deals, the first weights and the sampling"
+    )
+    seconds: float | None = Field(None, gt=0, le=1e8, description="Stop after this much training time")
+    steps: int | None = Field(None, ge=1, le=10**15, description="Stop after this many decisions")
+
+    opponents: Names = Field([], max_length=64, description="Fixed agents to learn against")
+    opponent_share: Chance = Field(0, description="The share of tables with one learner among `opponents`")
+    league_share: Chance = Field(0, description="The share of tables that seat an earlier snapshot")
+    league_size: int = Field(8, ge=1, le=100, description="Snapshots kept")
+    snapshot_every: int = Field(20, ge=1, le=10**6, description="Updates between snapshots")
+
+    hidden: list[Annotated[int, Field(ge=1, le=4096)]] = Field(
+        [128, 128], min_length=1, max_length=8, description="The widths of the shared ReLU layers"
+    )
+    tables: int = Field(1024, ge=1, le=262_144, description="Tables played at once")
+    rollout: int = Field(64, ge=2, le=4096, description="Choices at each table between updates")
+    minibatch: int = Field(2048, ge=2, le=MAX_ROLLOUT, description="Choices in one gradient step")
+    epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout")
+    learning_rate: Schedule = Field((0.002, 0), description="Adam's step size")
+    entropy: Schedule = Field((0.02, 0), description="The weight of the entropy bonus")
+    margin_bonus: Schedule = Field((0, 0), description="Extra reward for each point of score margin")
+    reward_scale: float = Field(1, ge=0, le=100, description="Multiplies the game's rewards")
+    gamma: Chance = Field(1, description="The discount between one seat's choices")
+    gae_lambda: Chance = Field(0.9, description="The λ of advantage estimation")
+    clip_range: float = Field(0.2, gt=0, le=10, description="PPO's clipping range")
+    value_weight: Rate = Field(0.5, description="The weight of the value loss")
+    max_grad_norm: float = Field(0.5, gt=0, le=1000, description="The limit on the gradient's norm")
+    normalize_advantage: bool = Field(True, description="Scale each rollout's advantages to unit variance")
+
+    device: str = Field("cpu", description="A torch device, such as `cuda`")
+    threads: int = Field(1, ge=1, le=256, description="Torch's CPU threads")
+    checkpoint_seconds: float = Field(10, ge=0, le=1e6, description="Time between checkpoints")
+    watch: str = Field("expert", description="The opponent of the win rate shown during training")
+    checks: int = Field(12, ge=1, le=10_000, description="How often that win rate is measured")
+    check_games: int = Field(500, ge=2, le=MAX_GAMES, description="Games in each such check")
+    final_games: int = Field(4000, ge=2, le=MAX_GAMES, description="Games against each baseline at the end")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.seconds is None and self.steps is None:
+            raise ValueError("give seconds or steps")
+        if self.tables * self.rollout > MAX_ROLLOUT:
+            raise ValueError(f"tables × rollout may be at most {MAX_ROLLOUT:,}")
+        if self.opponent_share + self.league_share > 1:
+            raise ValueError("opponent_share and league_share add up to more than 1")
+        if self.opponent_share and not self.opponents:
+            raise ValueError("opponent_share needs at least one of opponents")
+        return self
+
+    def variant(self) -> Variant:
+        return Variant(self.env, self.options)
+
+
+def _overlay(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(upper.get("options", {}), dict):
+        raise BadInput(f"options must be a table of the game's options, not {upper['options']!r:.80}")
+    merged = lower | upper | {"options": lower.get("options", {}) | upper.get("options", {})}
+    if "seconds" in upper or "steps" in upper:  # one budget replaces the other
+        merged |= {"seconds": upper.get("seconds"), "steps": upper.get("steps")}
+    if "opponents" in upper and "opponent_share" not in upper:  # naming opponents means playing them
+        merged["league_share"] = league = upper.get("league_share", 0)
+        merged["opponent_share"] = 1 - league if upper["opponents"] and isinstance(league, int | float) else 0
+    return merged
+
+
+def resolve(flags: dict[str, Any], file: Path | None = None) -> TrainConfig:
+    """The result holds every option of the game, and the contents of any file that one names."""
+    own = read_toml(file) if file else {}
+    name = flags.get("env") or own.get("env")
+    if not name:
+        raise BadInput(f"give a game with --env; choose from: {', '.join(games())}")
+    recipe = CONFIGS / f"{find_game(name).name}.toml"
+    settings = _overlay(_overlay(read_toml(recipe) if recipe.exists() else {"seconds": 60}, own), flags)
+    config = TrainConfig.check(settings, file or "training")
+    variant = config.variant()
+    for players in config.player_counts:
+        variant.changed(players=players)
+    return config.model_copy(update={"env": variant.game.id, "options": variant.option_values()})
+
+
+def with_flags(config: TrainConfig, flags: dict[str, Any]) -> TrainConfig:
+    return TrainConfig.check(_overlay(config.model_dump(), flags), "training")
