@@ -156,7 +156,7 @@ class TableEnv(AECEnv[str, Any, Any]):
 
     def legal_moves(self) -> dict[str, int]:
         """The mover's legal moves by name, with their action numbers."""
-        return self.variant.named_moves(self.position.mover, self._position.mask)
+        return self.position.legal_moves()
 
     def scores(self) -> dict[str, int]:
         return dict(zip(self.possible_agents, self.position.table.scores.tolist(), strict=False))

@@ -80,7 +80,7 @@ def _first_illegal(masks: Mask, actions: Longs) -> int:
     return -1
 
 
-def checked_actions(variant: Variant, masks: Mask, seats: Longs, given: Any) -> Longs:
+def checked_actions(variant: Variant, states: Longs, masks: Mask, given: Any) -> Longs:
     """`given` as one legal action a table, or an error that names the first table at fault."""
     try:
         actions = np.asarray(given)
@@ -95,7 +95,9 @@ def checked_actions(variant: Variant, masks: Mask, seats: Longs, given: Any) -> 
     numbers = actions.astype(np.int64)
     row = _first_illegal(masks, numbers)
     if row >= 0:
-        moves = ", ".join(f"{name} ({n})" for name, n in variant.named_moves(seats[row], masks[row]).items())
+        state = variant.named(states)[row]
+        legal = variant.legal_moves(state, int(state.table.mover), masks[row])
+        moves = ", ".join(f"{name} ({number})" for name, number in legal.items())
         raise IllegalMove(f"table {row} cannot play {actions[row]}; its legal moves: {moves}")
     return numbers
 
@@ -157,7 +159,7 @@ class Batch:
 
     def step(self, actions: Any) -> tuple[Doubles, Bools, Bools]:
         """Play one action at every table. Returns rewards [tables, players], terminated and truncated."""
-        actions = checked_actions(self.variant, self._masks, self._seats, actions)
+        actions = checked_actions(self.variant, self.states, self._masks, actions)
         shown = (self.states, self._observations, self._masks, self._seats)
         arrays = (*shown, actions, *self._results, self.final_scores, self.final_wins)
         self._on_every_share(lambda thread, rows: _step(self._engines[thread], *(a[rows] for a in arrays)))

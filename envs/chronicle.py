@@ -64,7 +64,7 @@ class Chronicle:
                 self._lines.append((EVERYONE, f"{seat_name(shadow.table.first)} is first"))
                 self._drain(log)
             for action in self.actions[self._told :]:
-                self._tell_move(shadow.mover, action)
+                self._tell_move(shadow.mover, shadow.move_name(action))
                 shadow.play(action)
                 self._told += 1
                 self._drain(log)
@@ -73,8 +73,7 @@ class Chronicle:
         finally:
             shadow.table.log = 0
 
-    def _tell_move(self, mover: int, action: int) -> None:
-        move = self.variant.move_names[mover][action]
+    def _tell_move(self, mover: int, move: str) -> None:
         self._lines.append((only(mover), f"{seat_name(mover)}: {move}"))
         self._lines.append((all_but(mover), f"{seat_name(mover)}: {self.variant.game.overheard(move)}"))
 

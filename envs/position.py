@@ -79,6 +79,12 @@ class Position:
         _play(self.engine, self.state, action, self.rewards)
         self._refresh()
 
+    def move_name(self, action: int) -> str:
+        return self.variant.move_names(self.record, self.mover)[action]
+
+    def legal_moves(self) -> dict[str, int]:
+        return self.variant.legal_moves(self.record, self.mover, self.mask)
+
     def observe(self, seat: int) -> Floats:
         observation = np.empty_like(self.observation)
         _observe(self.engine, self.state, seat, observation)

@@ -45,7 +45,7 @@ def make_record(chronicle: Chronicle) -> dict[str, Any]:
     position.deal(deal.generator, deal.first, deal.stacked)
     moves = []
     for action in chronicle.actions:
-        moves.append(variant.move_names[position.mover][action])
+        moves.append(position.move_name(action))
         position.play(action)
     record = {
         "format": RECORD_FORMAT,

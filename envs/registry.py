@@ -54,3 +54,11 @@ def find_game(name: str) -> Game:
 
 
 register("four_pints")
+register("bullshit")
+register("blind_mans_bluff")
+register("ninety_nine")
+register("red_or_black")
+register("ride_the_bus")
+register("pyramid")
+register("screw_the_dealer")
+register("kings")

@@ -26,5 +26,5 @@ def table_text(position: Position, viewer: int) -> str:
         )
     lines.append(turn_line(position))
     if viewer == position.mover:
-        lines.append(f"Moves: {', '.join(position.variant.named_moves(viewer, position.mask))}")
+        lines.append(f"Moves: {', '.join(position.legal_moves())}")
     return "\n".join(lines)

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,8 @@ class Variant:
         self.options = self.game.options.check(dict(options), self.game.name)
         self.players = self.options.players
         self.seat_names = [seat_name(seat) for seat in range(self.players)]
-        self.actions = len(self.game.moves(self.options, self._all_seat_names(0)))
+        self._move_names = cache(self._name_moves)
+        self.actions = len(self._move_names(0, 0))
         self.view_size = self.game.view.dtype.itemsize // np.float32().itemsize
         self.features = self.view_size - self.game.unused_features(self.options)
 
@@ -45,18 +46,19 @@ class Variant:
     def changed(self, **options: Any) -> "Variant":
         return Variant(self.game.id, self.option_values() | options)
 
-    def _all_seat_names(self, mover: int) -> list[str]:
-        """Names for as many places as the largest table has, so that actions do not depend on `players`."""
-        most = self.game.options.player_counts()[-1]
-        return self.seat_names[mover:] + self.seat_names[:mover] + ["(empty)"] * (most - self.players)
+    def _name_moves(self, mover: int, context: int) -> list[str]:
+        # As many places as the largest table has, so that the actions do not depend on `players`.
+        empty = ["(empty)"] * (self.game.options.player_counts()[-1] - self.players)
+        return self.game.moves(
+            self.options, self.seat_names[mover:] + self.seat_names[:mover] + empty, context
+        )
 
-    @cached_property
-    def move_names(self) -> list[list[str]]:
-        """For each mover, the name of each action."""
-        return [self.game.moves(self.options, self._all_seat_names(seat)) for seat in range(self.players)]
+    def move_names(self, state: Any, mover: int) -> list[str]:
+        """The name of each action, for the mover in a state record."""
+        return self._move_names(mover, int(self.game.move_context(state)))
 
-    def named_moves(self, mover: int, mask: Bytes) -> dict[str, int]:
-        names = self.move_names[mover]
+    def legal_moves(self, state: Any, mover: int, mask: Bytes) -> dict[str, int]:
+        names = self.move_names(state, mover)
         return {names[action]: action for action in mask.nonzero()[0].tolist()}
 
     @cached_property

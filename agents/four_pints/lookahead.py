@@ -11,23 +11,29 @@ from pubzoo.envs.four_pints.view import View
 
 HORIZON = 12  # pounds still to be drawn that the plan tells apart
 PERCENT = 100
+USUAL_BEERS = 16  # in a round
+MOST_BEHIND = 10.0  # a larger gap changes nothing more
 
 # What things beyond this turn are worth, in points. Found by a search against the baselines and itself.
-SAVED_POUND = 0.25
+SAVED_POUND = 0.2
 USUAL_SAVING = 2.0  # the pounds that a coin not yet drawn lets one keep
-TWO_DRUNK = 0.5  # the cost of ending the turn with two Drunk cards
-THREE_DRUNK = 0.9
-PINT_KEPT = 0.85  # the share of a pint's points that is expected to survive the round
-REFILL = 0.15  # how much it counts that buying changes the Bar for the others
-ELBOW = 1.2  # a rival's lost points, against one's own
-RIVAL_RANGE = 5.0  # the lead, for each round's worth of play left, that makes a rival e times as dangerous
-SHIELD = 0.2  # a first cheap pint takes the spill for a dear one
+TWO_DRUNK = 0.71  # the cost of ending the turn with two Drunk cards
+TWO_DRUNK_SPILL = 0.12  # and more for each point that the next Drunk card would spill
+THREE_DRUNK = 2.3
+PINT_FADES = 0.039  # the share of a pint's points lost for each beer still to come
+REFILL = -0.21  # how much it counts that buying changes the Bar for the others
+PURCHASE = 0.78  # a pint bought is one that no rival gets
+EXPOSURE = 0.33  # a first dear pint draws elbows
+ELBOW = 0.85  # a rival's lost points, against one's own
+RIVAL_RANGE = 4.7  # the lead, with one round to go, that makes a rival e times as dangerous
+NERVE = 0.017  # for each point behind, a draw is worth this much more
 
 
 class Plan(Record):
     chance: Doubles = array(s.PURCHASE_KINDS)
     worth: Doubles = array(s.MAX_BEERS)  # of buying each beer
     threat: Doubles = array(s.SEATS)  # each rival's share of the danger
+    behind: float  # the leading rival's lead, shrunk by the play that is left
     elbow_gain: float
     spill_loss: float
     saving: float  # a pound kept
@@ -44,17 +50,19 @@ PLAN = Plan.dtype
 
 @kernel
 def weigh_rivals(view: View, plan: Plan) -> None:
-    spread = RIVAL_RANGE * math.sqrt(view.rounds_left + 0.25 + view.beers_to_draw / 16)
+    play_left = math.sqrt(view.rounds_left + (view.beers_to_draw + s.BAR_SIZE) / USUAL_BEERS)
+    spread = RIVAL_RANGE * play_left
     leader, total = -math.inf, 0.0
     for place in range(1, s.SEATS):
         if view.players[place].seated:
             leader = max(leader, view.players[place].lead)
     for place in range(1, s.SEATS):
         if view.players[place].seated:
-            plan.threat[place] = math.exp(max((view.players[place].lead - leader) / spread, -20.0))
+            plan.threat[place] = math.exp((view.players[place].lead - leader) / spread)
             total += plan.threat[place]
     for place in range(1, s.SEATS):
         plan.threat[place] /= total
+    plan.behind = min(max(leader / play_left, -MOST_BEHIND), MOST_BEHIND)
 
 
 @kernel
@@ -70,16 +78,18 @@ def spill_cost(view: View, beers: int, place: int) -> float:
 
 @kernel
 def weigh_beers(view: View, beers: int, plan: Plan) -> None:
-    unseen = unseen_points = 0.0
+    unseen = unseen_points = dearest_owned = 0.0
     for beer in range(beers):
-        unseen += view.beers[beer].unseen
-        unseen_points += view.beers[beer].unseen * view.beers[beer].points
+        shown = view.beers[beer]
+        unseen += shown.unseen
+        unseen_points += shown.unseen * shown.points
+        dearest_owned = max(dearest_owned, shown.points * (shown.upright[0] > 0))
     for beer in range(beers):
         points = view.beers[beer].points
-        plan.worth[beer] = points
+        plan.worth[beer] = points * (1 - min(PINT_FADES * view.beers_to_draw, 0.5))
         if not view.last_lap:
-            plan.worth[beer] = points * PINT_KEPT + REFILL * (points - unseen_points / unseen)
-            plan.worth[beer] += SHIELD * max(plan.spill_loss - (points - s.SPILLED_POINTS), 0.0)
+            plan.worth[beer] += REFILL * (points - unseen_points / unseen) + PURCHASE
+            plan.worth[beer] -= EXPOSURE * max(points - dearest_owned, 0.0)
 
 
 @kernel
@@ -91,7 +101,8 @@ def size_up(view: View, beers: int, plan: Plan) -> None:
     weigh_beers(view, beers, plan)
     if not view.last_lap:  # otherwise this is the seat's last turn of the round
         plan.saving = SAVED_POUND
-        plan.hangover[s.SPILLS_PINT], plan.hangover[s.LOSES_ALL] = TWO_DRUNK, THREE_DRUNK
+        plan.hangover[s.SPILLS_PINT] = TWO_DRUNK + TWO_DRUNK_SPILL * plan.spill_loss
+        plan.hangover[s.LOSES_ALL] = THREE_DRUNK
     for card in range(s.PURCHASE_KINDS):
         plan.chance[card] = view.next_card[card] / PERCENT
     plan.highest_coin = view.players[0].saved
@@ -197,7 +208,8 @@ def draw_or_stop(view: View, mask: Mask, plan: Plan) -> int:
             value = plan.worth[beer] + plan.saving * coin_kept(view, spare)
             if value >= best:
                 chosen, best = buying(beer), value
-    if mask[s.DRAW] and look_ahead(view, beers, plan) > best - plan.hangover[int(view.players[0].drunk)]:
+    best -= plan.hangover[int(view.players[0].drunk)]
+    if mask[s.DRAW] and look_ahead(view, beers, plan) + NERVE * plan.behind > best:
         return s.DRAW
     return chosen
 

@@ -29,6 +29,13 @@ class Deck(Record):
     cards: Bytes = array(DECK_CAPACITY)  # the top card is the last
 
 
+class RankCounts(Record):
+    by_rank: Ints = array(RANKS)
+
+
+RANK_COUNTS = RankCounts.dtype  # for `scratch`
+
+
 @kernel
 def rank_of(card: int) -> int:
     return card // SUITS

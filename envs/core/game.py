@@ -1,6 +1,6 @@
 """The contract between a game and the drivers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -44,17 +44,20 @@ class Game:
     standing: Callable[..., None] | None = None  # (state, standings): where scores alone do not rank seats
 
     # Plain Python.
-    configure: Callable[[Any, Any], None] = lambda state, options: None  # copy options into a blank state
-    moves: Callable[
-        [Any, list[str]], list[str]
-    ]  # (options, seat names from the mover on) -> a name an action
+    # (blank state, options): copy the options in. It must not depend on the number of players.
+    configure: Callable[[Any, Any], None] = lambda state, options: None
+    # (options, seat names from the mover on, context) -> a name for each action
+    moves: Callable[[Any, list[str], int], list[str]]
+    move_context: Callable[[Any], int] = lambda state: 0  # a public number on which those names depend
+    overheard: Callable[[str], str] = lambda move: move  # a move as the other seats see it
     scene: Callable[[Any, Any, int], Scene]  # (state, options, viewer or SPECTATOR)
     deck: Callable[[Any], list[int]] = lambda options: list(range(CARDS))  # the cards that can be stacked
     vocabulary: Callable[[Any], Mapping[str, list[str]]] = lambda options: {}  # word lists for events
-    overheard: Callable[[str], str] = lambda move: move  # a move as the other seats see it
     unused_features: Callable[[Any], int] = lambda options: 0  # floats to cut from the end of the view
     # (finished states) -> name: (times it was done, chances to do it), each [tables, seats]
     habits: Callable[[Any], Mapping[str, tuple[Any, Any]]] = lambda states: {}
+    # For exact solvers, where all luck is in the deal: (options) -> how many deals, and each with its chance
+    deals: Callable[[Any], tuple[int, Iterable[tuple[list[int], float]]]] | None = None
 
     @property
     def id(self) -> str:

@@ -22,6 +22,7 @@ from pubzoo.envs.core.files import read_toml
 MAX_STEPS = 100_000
 MAX_DRINKS_AT_ONCE = 1000
 
+Reward = Literal["win", "margin", "score"]
 Drinks = Annotated[int, Field(ge=0, le=MAX_DRINKS_AT_ONCE)]
 Chance = Annotated[float, Field(ge=0, le=1)]
 Beer = Annotated[Drinks, Field(description="The drinks that finishing a beer counts as")]
@@ -96,11 +97,15 @@ def seats(fewest: int, most: int) -> Any:
     return Field(4, ge=fewest, le=most, description="Seats at the table")
 
 
+def reward(default: Reward) -> Any:
+    return Field(default, description="What the rewards pay for")
+
+
 class Options(Settings):
     """The options that every game has. A game's own class narrows `players` and adds the rest."""
 
     players: int = seats(2, 13)
-    reward: Literal["win", "margin", "score"] = Field("win", description="What the rewards pay for")
+    reward: Reward = reward("win")
     max_steps: int = Field(5000, ge=1, le=MAX_STEPS, description="Decisions before the game is truncated")
 
     @classmethod

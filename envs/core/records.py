@@ -45,6 +45,7 @@ class Record:
     """Annotate fields with `int`, `float`, `bool`, an array alias, a Record or a `list` of Records."""
 
     dtype: ClassVar[np.dtype]
+    _aligned: ClassVar[Any]
     declared: ClassVar[dict[str, tuple[Any, Field]]]
 
     def __init_subclass__(cls) -> None:
@@ -54,11 +55,19 @@ class Record:
                 raise TypeError(f"{cls.__name__}.{name} would be hidden by an attribute of numpy.record")
             element = typing.get_args(hint)[-1] if typing.get_origin(hint) else _SCALARS.get(hint, hint)
             cls.declared[name] = element, getattr(cls, name, Field())
-        layout = [
-            (name, element.dtype if issubclass(element, Record) else element, field.shape)
-            for name, (element, field) in cls.declared.items()
-        ]
+        # A numpy.record type forgets its alignment, so the offsets come from a plain twin.
+        cls._aligned = np.dtype(cls._formats("_aligned"), align=True)
+        offsets = [cls._aligned.fields[name][1] for name in cls.declared]
+        layout: Any = cls._formats("dtype") | {"offsets": offsets, "itemsize": cls._aligned.itemsize}
         cls.dtype = np.dtype((np.record, np.dtype(layout, align=True)))
+
+    @classmethod
+    def _formats(cls, nested: str) -> Any:
+        formats = [
+            (getattr(element, nested) if issubclass(element, Record) else element, field.shape)
+            for element, field in cls.declared.values()
+        ]
+        return {"names": list(cls.declared), "formats": formats}
 
     @classmethod
     def blank(cls) -> tuple[np.ndarray, Self]:

@@ -2,7 +2,7 @@
 
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.pointers import address_of, record_at
-from pubzoo.envs.core.records import Floats, Ints, Long, Longs, Record, array
+from pubzoo.envs.core.records import Ints, Long, Longs, Record, array
 from pubzoo.envs.core.rng import WORDS
 
 MAX_SEATS = 13
@@ -57,11 +57,3 @@ def places_from(table: Table, seat: int, other: int) -> int:
 @kernel
 def clock(table: Table) -> float:
     return table.steps / table.max_steps
-
-
-@kernel
-def show_leads(table: Table, viewer: int, seated: Floats, lead: Floats) -> None:
-    """Show which places are taken, and by how much each seat's score leads the viewer's."""
-    for place in range(table.players):
-        seated[place] = 1
-        lead[place] = table.scores[seat_at(table, viewer, place)] - table.scores[viewer]

@@ -14,7 +14,7 @@ def card_names(options: FourPintsOptions) -> list[str]:
     return coins + EVENT_NAMES + [beer.name for beer in options.cards.beers]
 
 
-def moves(options: FourPintsOptions, seats: list[str]) -> list[str]:
+def moves(options: FourPintsOptions, seats: list[str], context: int) -> list[str]:
     coins = card_names(options)[: s.MAX_COINS]
     names = ["draw", "pass", "keep nothing"]
     names += [f"keep {coin}" for coin in coins] + [f"discard {coin}" for coin in coins]

@@ -1,0 +1,119 @@
+"""Rule-based betting at Blind Man's Bluff."""
+
+import math
+
+from pubzoo.envs.blind_mans_bluff.rules import BET, CALL, FOLD, SEATS
+from pubzoo.envs.blind_mans_bluff.view import View
+from pubzoo.envs.core.cards import RANKS, SUITS
+from pubzoo.envs.core.compiled import kernel
+from pubzoo.envs.core.pointers import scratch
+from pubzoo.envs.core.records import Doubles, Mask, Record, array
+
+CASUAL_RAISES_BELOW, CASUAL_FOLDS_ABOVE = 0.25, 0.7  # chances of being lowest
+BLUFFS = 0.5
+
+# The expert's model of the others. Found by a search against the baselines and itself.
+BOLD_BELOW = 0.64  # a seat bets big when its risk is below this many even shares
+BOLD_SHARPNESS = 3.5
+NOISE = 0.39  # the share of its moves that say nothing
+RAISE_BELOW = 1.3  # the same threshold, for the expert's own bets
+RAISE_RISK = 0.77  # the share of the way to the highest bet that a doubtful hand is pushed
+
+
+class Belief(Record):
+    by_rank: Doubles = array(RANKS)
+
+
+BELIEF = Belief.dtype
+
+
+@kernel
+def highest_bet(mask: Mask) -> int:
+    return len(mask) - BET
+
+
+@kernel
+def betting(mask: Mask, drinks: float) -> int:
+    """Bet so much, or as near as is allowed; with no bet left, call."""
+    action = BET + min(int(drinks), highest_bet(mask)) - 1
+    return action if mask[action] else CALL
+
+
+@kernel
+def casual_action(view: View, mask: Mask) -> int:
+    if view.chance_lowest < CASUAL_RAISES_BELOW or not view.bet:
+        return betting(mask, view.bet + 1 + (view.chance_lowest < CASUAL_RAISES_BELOW))
+    return FOLD if view.chance_lowest > CASUAL_FOLDS_ABOVE else CALL
+
+
+@kernel
+def casual(view: View, mask: Mask, weights: Doubles) -> None:
+    """Raises by two when it sees a low card, folds when it sees only high ones, and otherwise calls."""
+    weights[casual_action(view, mask)] = 1
+
+
+@kernel
+def bluffer(view: View, mask: Mask, weights: Doubles) -> None:
+    """Plays as `casual` half the time, and otherwise makes the highest bet whatever it sees."""
+    weights[casual_action(view, mask)] = 1 - BLUFFS
+    weights[betting(mask, float(highest_bet(mask)))] += BLUFFS
+
+
+@kernel
+def boldness(view: View, mask: Mask, place: int) -> int:
+    """1 if that seat bet above the least it could, -1 if it passed up the chance, and 0 if it had none."""
+    signal = 0
+    for level in range(int(view.bet)):
+        if view.bets[level].made_by[place]:
+            signal = 1 if level else -1
+    declined = view.players[place].matched or view.players[place].folded_at
+    return -1 if signal == 0 and 0 < declined < highest_bet(mask) else signal
+
+
+@kernel
+def lowest_seen_by(view: View, place: int) -> float:
+    """The lowest card still in that this place sees, apart from the viewer's."""
+    lowest = view.ranks + 0.0
+    for other in range(1, SEATS):
+        if other != place and view.players[other].playing:
+            lowest = min(lowest, view.players[other].card)
+    return lowest
+
+
+@kernel
+def risk_given_betting(view: View, mask: Mask) -> float:
+    """Bayes' rule over the viewer's own rank, which every other seat has seen."""
+    belief = scratch(BELIEF).by_rank
+    for rank in range(int(view.ranks)):
+        belief[rank] = SUITS - view.seen[rank]
+    for place in range(1, int(view.seats)):
+        signal, its_lowest = boldness(view, mask, place), lowest_seen_by(view, place)
+        for rank in range(int(view.ranks) if signal else 0):
+            shares_of_risk = min(its_lowest, rank + 1.0) / view.ranks * view.seats
+            fitting = 1 / (1 + math.exp(signal * BOLD_SHARPNESS * (shares_of_risk - BOLD_BELOW)))
+            belief[rank] *= NOISE / 2 + (1 - NOISE) * fitting
+    losing = total = 0.0
+    lowest = lowest_seen_by(view, 0)
+    for rank in range(RANKS):
+        total += belief[rank]
+        losing += belief[rank] * (rank + 1 <= lowest)
+    return losing / total
+
+
+@kernel
+def expert(view: View, mask: Mask, weights: Doubles) -> None:
+    """Takes the exact chance of being lowest, updates it by the betting, and plays for the best margin."""
+    risk, highest = risk_given_betting(view, mask), float(highest_bet(mask))
+    if risk * view.seats < RAISE_BELOW:
+        weights[betting(mask, highest)] = 1
+    elif not view.bet:
+        weights[BET] = 1
+    else:
+        still_to_act = -1
+        for player in view.players:
+            still_to_act += player.playing > 0 and player.matched < view.bet
+        stake = view.bet + RAISE_RISK * (highest - view.bet) * (still_to_act > 0)
+        others_lose = stake / (view.seats - 1)
+        staying = (1 - risk) * others_lose - risk * stake
+        folding = others_lose * (view.seats_in > 2) - view.fold_cost
+        weights[FOLD if folding > staying else CALL] = 1

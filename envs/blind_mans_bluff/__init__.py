@@ -1,0 +1,29 @@
+"""Blind Man's Bluff: bet on a card that only the others see."""
+
+from functools import partial
+
+from pubzoo.envs.aec import make
+from pubzoo.envs.blind_mans_bluff import options, rules, view, words
+from pubzoo.envs.core.cards import SUITS
+from pubzoo.envs.core.game import Game
+
+_BET_FEATURES = len(list(view.BetView.numbers()))
+
+GAME = Game(
+    name="blind_mans_bluff",
+    version=0,
+    title="Blind Man's Bluff",
+    options=options.BluffOptions,
+    state=rules.State,
+    view=view.View,
+    rules=rules,
+    observe=view.observe,
+    configure=options.configure,
+    deck=lambda chosen: list(range(chosen.ranks * SUITS)),
+    deals=options.deals,
+    moves=words.moves,
+    scene=words.scene,
+    habits=words.habits,
+    unused_features=lambda chosen: (rules.HIGHEST_BET - chosen.max_bet) * _BET_FEATURES,
+)
+env = partial(make, GAME.id)
