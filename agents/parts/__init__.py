@@ -1,0 +1,1 @@
+"""Rule-based play that several games share."""

@@ -1,0 +1,22 @@
+"""Ninety-Nine: run the total up to 99, and keep back the cards that get you out of it."""
+
+from functools import partial
+
+from pubzoo.envs.aec import make
+from pubzoo.envs.core.game import Game
+from pubzoo.envs.ninety_nine import rules, state, view, words
+
+GAME = Game(
+    name="ninety_nine",
+    version=0,
+    title="Ninety-Nine",
+    options=state.NinetyNineOptions,
+    state=state.State,
+    view=view.View,
+    rules=rules,
+    observe=view.observe,
+    moves=words.moves,
+    scene=words.scene,
+    configure=state.configure,
+)
+env = partial(make, GAME.id)

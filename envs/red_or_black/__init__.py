@@ -1,0 +1,22 @@
+"""Red or Black: four rounds of questions, with drinks to take and to give."""
+
+from functools import partial
+
+from pubzoo.envs.aec import make
+from pubzoo.envs.core.game import Game
+from pubzoo.envs.core.options import Options
+from pubzoo.envs.red_or_black import rules, view, words
+
+GAME = Game(
+    name="red_or_black",
+    version=0,
+    title="Red or Black",
+    options=Options,
+    state=rules.State,
+    view=view.View,
+    rules=rules,
+    observe=view.observe,
+    moves=words.moves,
+    scene=words.scene,
+)
+env = partial(make, GAME.id)

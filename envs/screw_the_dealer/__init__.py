@@ -1,0 +1,22 @@
+"""Screw the Dealer: two guesses at each card, as the deck runs down."""
+
+from functools import partial
+
+from pubzoo.envs.aec import make
+from pubzoo.envs.core.game import Game
+from pubzoo.envs.screw_the_dealer import options, rules, view, words
+
+GAME = Game(
+    name="screw_the_dealer",
+    version=0,
+    title="Screw the Dealer",
+    options=options.DealerOptions,
+    state=rules.State,
+    view=view.View,
+    rules=rules,
+    observe=view.observe,
+    moves=words.moves,
+    scene=words.scene,
+    configure=options.configure,
+)
+env = partial(make, GAME.id)
