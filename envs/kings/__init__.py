@@ -1,0 +1,27 @@
+"""Kings: thirteen cards, a can that may pop, and players to read."""
+
+from functools import partial
+
+from pubzoo.envs.aec import make
+from pubzoo.envs.core.cards import CARDS
+from pubzoo.envs.core.game import Game
+from pubzoo.envs.kings import options, rules, state, view, words
+
+GAME = Game(
+    name="kings",
+    version=0,
+    title="Kings",
+    options=options.KingsOptions,
+    state=state.State,
+    view=view.View,
+    rules=rules,
+    observe=view.observe,
+    moves=words.moves,
+    scene=words.scene,
+    standing=rules.standing,
+    configure=options.configure,
+    move_context=lambda position: position["phase"],
+    vocabulary=lambda _: {"trait": words.TRAIT_NAMES},
+    unused_features=lambda chosen: 0 if chosen.ring_of_fire else CARDS,
+)
+env = partial(make, GAME.id)

@@ -1,0 +1,43 @@
+"""Our model of the players: private traits and experiences, and what the table learns of them."""
+
+from pubzoo.envs.core.compiled import kernel
+from pubzoo.envs.core.events import event, only, tell
+from pubzoo.envs.core.rng import happens, uniform
+from pubzoo.envs.kings.state import TRAITS, State
+
+HAS_TRAIT = event("{seat} has {what:trait} {amount} out of 100")
+HAS_DONE = event("{seat} has done number {what}")
+LEVELS = 100
+
+
+@kernel
+def draw_person(state: State, seat: int) -> None:
+    """An experience that the table has heard about stays as it is."""
+    table, player = state.table, state.players[seat]
+    for trait in range(TRAITS):
+        level = int(uniform(table.rng) * (LEVELS + 1))  # whole, so that the seat's history can say it exactly
+        player.traits[trait] = level / LEVELS
+        tell(table, only(seat), HAS_TRAIT, seat, trait, level)
+    for statement in range(state.model.statements):
+        if not state.said_ever[statement]:
+            player.has_done[statement] = happens(table.rng, state.model.experiences[statement])
+            if player.has_done[statement]:
+                tell(table, only(seat), HAS_DONE, seat, statement)
+
+
+@kernel
+def slips(state: State, seat: int, trait: int, usual_chance: float) -> bool:
+    """Test a seat, in view of all."""
+    player = state.players[seat]
+    clumsiness = 1 + state.model.trait_spread * (1 - 2 * player.traits[trait])
+    slipped = happens(state.table.rng, usual_chance * clumsiness)
+    player.slips[trait] += slipped
+    player.par[trait] += min(usual_chance, 1.0)
+    return slipped
+
+
+@kernel
+def speed(state: State, seat: int, trait: int, racers: int) -> float:
+    """The luck in it also settles ties, by lot."""
+    state.players[seat].par[trait] += 1 / racers
+    return state.players[seat].traits[trait] + uniform(state.table.rng) * (state.model.race_luck + 1e-6)
