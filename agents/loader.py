@@ -1,11 +1,7 @@
 """From an agent's name to the agent."""
 
-import functools
-import hashlib
 import importlib
-import importlib.util
 import os
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from pubzoo.agents.cfr import Solved
 from pubzoo.agents.network import POLICY_FILE, load_network
 from pubzoo.agents.policy import Baseline, Policy, random
+from pubzoo.agents.search import MAX_SIMULATIONS, SIMULATIONS, Search
 from pubzoo.agents.seat import Agent, AgentMaker, PolicyAgent, Seat
+from pubzoo.agents.user_bot import find_bot
 from pubzoo.envs.aec import TableEnv
-from pubzoo.envs.core.errors import BadInput, unknown
+from pubzoo.envs.core.errors import BadInput, check_range, unknown
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.registry import listing_of
@@ -50,56 +49,33 @@ def baselines(game: Game) -> dict[str, Callable[..., None]]:
     return {rule.__name__: rule for rule in (random, *agents_module(game).BASELINES)}
 
 
+def baseline(name: str, variant: Variant) -> Baseline:
+    return Baseline(baselines(variant.game)[name], variant)
+
+
 def shipped_policy(game: Game) -> Path:
     return SHIPPED / f"{game.id}.safetensors"
 
 
 def agent_names(game: Game) -> list[str]:
-    return [*baselines(game)]
-
-
-@functools.cache
-def _run_file(path: Path, source: bytes) -> Any:
-    name = f"pubzoo_bot_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    sys.path.append(str(path.parent))  # a bot may import the files beside it
-    try:
-        exec(compile(source, path, "exec"), vars(module))
-    except Exception as error:
-        raise BadInput(f"{path.name} could not be loaded: {type(error).__name__}: {error}") from error
-    return module
-
-
-def _users_class(path: Path, class_name: str) -> AgentMaker:
-    if not path.is_file():
-        raise BadInput(f"there is no bot file {path}")
-    module = _run_file(path.resolve(), path.read_bytes())
-    bots = {
-        name: kind for name, kind in vars(module).items() if isinstance(kind, type) and hasattr(kind, "act")
-    }
-    if class_name not in bots:
-        raise BadInput(
-            f"{path} has no class {class_name!r} with an act method; it has: {', '.join(bots) or 'none'}"
-        )
-    return bots[class_name]
-
-
-def split_bot_name(name: str) -> tuple[Path, str] | None:
-    """The file and class of `my_bots.py:Cautious`."""
-    if name.endswith(".py"):
-        return Path(name), ""
-    file, marker, class_name = name.rpartition(".py:")
-    return (Path(f"{file}.py"), class_name) if marker else None
+    extra = {"ismcts": True, "cfr": game.deals is not None, "pretrained": shipped_policy(game).exists()}
+    return [*baselines(game), *(name for name, offered in extra.items() if offered)]
 
 
 def _named(name: str, variant: Variant) -> Policy | AgentMaker:
     game = variant.game
-    if rule := baselines(game).get(name):
-        return Baseline(rule, variant)
-    if bot := split_bot_name(name):
-        return _users_class(*bot)
+    if name in baselines(game):
+        return baseline(name, variant)
+    if name.partition(":")[0] == "ismcts":
+        given = name.partition(":")[2] or str(SIMULATIONS)
+        count = int(given) if given.isdecimal() and len(given) < 20 else given
+        return Search(
+            baseline("casual", variant), check_range("simulations", count, 1, MAX_SIMULATIONS)
+        )
+    if name in agent_names(game):
+        return Solved(variant) if name == "cfr" else load_network(shipped_policy(game), variant, name)
+    if bot := find_bot(name):
+        return bot
     if name and os.path.exists(name):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         return load_network(Path(name, POLICY_FILE) if Path(name).is_dir() else Path(name), variant, name)
     raise unknown("agent", name, [*agent_names(game), "a run folder", "FILE.py:Class"])

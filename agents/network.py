@@ -57,6 +57,10 @@ class Network(Policy):
         self.arrays = arrays
         self._layers = [(arrays[f"weight{n}"].T.copy(), arrays[f"bias{n}"]) for n in range(len(arrays) // 2)]
 
+    @property
+    def hidden(self) -> list[int]:
+        return [len(bias) for _, bias in self._layers[:-1]]
+
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
         flow = observations
         for depth, (weight, bias) in enumerate(self._layers):

@@ -20,6 +20,7 @@ from pubzoo.envs.core.rng import WORDS, derive_seed, many_seeded, weighted
 from pubzoo.envs.core.table import NOBODY, table_of
 from pubzoo.envs.variant import Variant
 
+MOST_EMPTY_DEALS = 10_000
 CALLER = -1  # the owner of a seat that the room's user plays
 
 
@@ -75,6 +76,17 @@ class Room(ABC):
     @abstractmethod
     def play(self, rows: Longs, actions: Longs) -> None:
         """Play a legal action at each of `rows`, and go on until each table waits or finishes."""
+
+    def deal_until_asked(self, rows: Longs, to_caller: bool = False) -> None:
+        """Deal, and deal again where the game ends before anyone, or the caller, is asked."""
+        for _ in range(MOST_EMPTY_DEALS):
+            if not len(rows):
+                return
+            self.deal(rows)
+            if to_caller:
+                self.play_until_callers_turn(rows)
+            rows = rows[self.seats[rows] == NOBODY]
+        raise BadInput("with these options, games end before the learner has a choice")
 
     def movers_owners(self, rows: Longs) -> Longs:
         return self.owners[rows, self.seats[rows]]

@@ -204,18 +204,22 @@ class TableEnv(AECEnv[str, Any, Any]):
         return make_record(self.chronicle)
 
     def render(self) -> Any:
-        if self.render_mode == "rgb_array":
-            from pubzoo.envs.picture import draw_table  # importing pubzoo loads no drawing library
-
-            return np.asarray(draw_table(self.position, self._viewer))
-        if self.render_mode == "ansi":
-            return table_text(self.position, self._viewer)
-        if self.render_mode == "human":
-            print(table_text(self.position, self._viewer), end="\n\n")
-        return None
+        return render(self.position, self._viewer, self.render_mode)
 
     def close(self) -> None:
         """There is nothing to release."""
+
+
+def render(position: Position, viewer: int, mode: str | None) -> Any:
+    if mode == "rgb_array":
+        from pubzoo.envs.picture import draw_table  # importing pubzoo loads no drawing library
+
+        return np.asarray(draw_table(position, viewer))
+    if mode == "ansi":
+        return table_text(position, viewer)
+    if mode == "human":
+        print(table_text(position, viewer), end="\n\n")
+    return None
 
 
 def _flatten(position: Position) -> Floats:

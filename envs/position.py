@@ -38,6 +38,12 @@ def _observe(engines: np.ndarray, state: Longs, seat: int, observation: Floats) 
 
 
 @entry
+def observe_rows(engines: np.ndarray, states: Longs, rows: Longs, seats: Longs, observations: Floats) -> None:
+    for row in rows:
+        steps.observe(engines[0], states[row], seats[row], observations[row])
+
+
+@entry
 def _share_win(engines: np.ndarray, state: Longs) -> None:
     steps.share_win(engines[0], state)
 

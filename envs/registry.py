@@ -37,6 +37,13 @@ def register(name: str, version: int = 0, rules: str | None = None, baselines: s
     )
 
 
+def ensure_registered(listing: Listing) -> str:
+    """Returns the game's id."""
+    if listing not in _LISTINGS.values():
+        register(listing.name, listing.version, listing.rules, listing.baselines)
+    return f"{listing.name}-v{listing.version}"
+
+
 def games() -> list[str]:
     """The names of the games."""
     return list(dict.fromkeys(listing.name for listing in _LISTINGS.values()))

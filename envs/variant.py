@@ -16,7 +16,7 @@ from pubzoo.envs.core.errors import BadInput, unknown
 from pubzoo.envs.core.pointers import link
 from pubzoo.envs.core.records import Bytes, Floats, Longs, as_python
 from pubzoo.envs.core.scene import seat_name
-from pubzoo.envs.registry import find_game
+from pubzoo.envs.registry import Listing, ensure_registered, find_game, listing_of
 
 LARGEST_FEATURE = 2.0**28  # above any score that the limits on options allow
 
@@ -34,7 +34,7 @@ class Variant:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The engine holds addresses, which mean nothing in another process.
-        return Variant, (self.game.id, self.option_values())
+        return _revive, (listing_of(self.game.id), self.option_values())
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Variant":
         return self
@@ -146,3 +146,8 @@ class Variant:
         for card in Counter(cards) - deck:
             raise BadInput(f"deck lists {words[card]} {cards.count(card)} times, but it has {deck[card]}")
         return np.array(cards, np.int8)
+
+
+def _revive(listing: Listing, options: dict[str, Any]) -> Variant:
+    """A user's own game is not yet registered in a worker process."""
+    return Variant(ensure_registered(listing), options)

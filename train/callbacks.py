@@ -53,9 +53,9 @@ class Monitor(BaseCallback):
 
     model: SelfPlayPPO
 
-    def __init__(self, watched: Player, quiet: bool) -> None:
+    def __init__(self, quiet: bool) -> None:
         super().__init__()
-        self._watched, self._quiet = watched, quiet
+        self._quiet = quiet
         self._latest: Comparison | None = None
         self._checks = 0
         self.bar = progress_bar(quiet)
@@ -68,7 +68,9 @@ class Monitor(BaseCallback):
         if checked or self._latest is None:
             self._checks, seed = due, derive_seed(config.seed, "progress", model.updates)
             learner = Player("policy", model.snapshot())
-            self._latest = play_match(model.variant, learner, self._watched, config.check_games, seed)
+            self._latest = play_match(
+                model.variant, learner, model.cast[config.watch], config.check_games, seed
+            )
             self.logger.record("eval/win_rate", self._latest.win_rate)
             self.logger.record("eval/margin", self._latest.margin)
         self.logger.record("time/decisions", model.num_timesteps)
@@ -76,7 +78,7 @@ class Monitor(BaseCallback):
         self.logger.record("time/seconds", round(model.seconds, 3))
         self.logger.dump(model.num_timesteps)
         speed = f"{model.num_timesteps / model.seconds:,.0f} decisions/s"
-        line = f"{speed}, wins {self._latest.win_rate:.0%} against {plain(self._watched.name)}"
+        line = f"{speed}, wins {self._latest.win_rate:.0%} against {plain(config.watch)}"
         self.bar.update(self._task, completed=model.progress, description=line)
         if checked and self.bar.disable and not self._quiet:
             say(f"{model.progress:4.0%}  {line}")

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from pubzoo.agents.loader import Player, find_player
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import CONFIGS, read_toml
 from pubzoo.envs.core.options import Chance, Format, Settings
@@ -51,6 +52,7 @@ class TrainConfig(Settings):
     learning_rate: Schedule = Field((0.002, 0), description="Adam's step size")
     entropy: Schedule = Field((0.02, 0), description="The weight of the entropy bonus")
     margin_bonus: Schedule = Field((0, 0), description="Extra reward for each point of score margin")
+    imitation: Schedule = Field((0, 0), description="The weight of a loss for choosing unlike `expert`")
     reward_scale: float = Field(1, ge=0, le=100, description="Multiplies the game's rewards")
     gamma: Chance = Field(1, description="The discount between one seat's choices")
     gae_lambda: Chance = Field(0.9, description="The λ of advantage estimation")
@@ -81,6 +83,11 @@ class TrainConfig(Settings):
 
     def variant(self) -> Variant:
         return Variant(self.env, self.options)
+
+    def cast(self) -> dict[str, Player]:
+        """The agents that the run names."""
+        variant = self.variant()
+        return {name: find_player(name, variant) for name in {*self.opponents, self.watch}}
 
 
 def _overlay(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:

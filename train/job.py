@@ -13,6 +13,7 @@ from pubzoo.agents.loader import Player, baselines, find_player
 from pubzoo.agents.network import POLICY_FILE, read_policy
 from pubzoo.envs.core.files import write_json
 from pubzoo.evaluate.comparison import evaluation_seed, play_match
+from pubzoo.evaluate.html_report import write_report
 from pubzoo.evaluate.printing import print_comparisons, say
 from pubzoo.evaluate.run_files import CHECKPOINT, RUN_FORMAT, SUMMARY
 from pubzoo.train import run_folder
@@ -44,18 +45,18 @@ def train(
     command: str = "",
     quiet: bool = False,
     callbacks: Sequence[BaseCallback] = (),
+    cast: dict[str, Player] | None = None,
 ) -> Path:
     """Start a run, and return its folder. `command` is stored in the policy, to say what made it."""
     if out:
         run_folder.check_unused(out)
     with torch_threads(config.threads):
-        model = SelfPlayPPO(config)  # all that can be refused is, before a folder is made
+        model = SelfPlayPPO(config, cast)  # all that can be refused is, before a folder is made
         model.take_seats()
-        watched = find_player(config.watch, model.variant)
         folder = out or run_folder.new_folder(model.variant.game.name)
         with run_folder.held(folder):
             run_folder.check_unused(folder)
-            _run(model, folder, watched, command, quiet, callbacks)
+            _run(model, folder, command, quiet, callbacks)
     return folder
 
 
@@ -71,14 +72,13 @@ def resume(folder: Path, flags: dict[str, Any] | None = None, quiet: bool = Fals
         if model.progress == 1 and not quiet:
             spent = f"{model.seconds:.0f} s and {model.num_timesteps:,} decisions"
             say(f"The run has spent its budget, with {spent}; a larger --seconds or --steps trains on.")
-        _run(model, folder, find_player(config.watch, model.variant), command, quiet, ())
+        _run(model, folder, command, quiet, ())
     return folder
 
 
 def _run(
     model: SelfPlayPPO,
     folder: Path,
-    watched: Player,
     command: str,
     quiet: bool,
     callbacks: Sequence[BaseCallback],
@@ -90,7 +90,7 @@ def _run(
     run_folder.write_config(folder, model.config)
     if not quiet:
         say(f"Training {model.variant.game.id} in {folder}")
-    monitor = Monitor(watched, quiet)
+    monitor = Monitor(quiet)
     with (
         contextlib.closing(open_logs(folder, model)) as logger,
         monitor.bar,
@@ -108,7 +108,7 @@ def _finish(model: SelfPlayPPO, folder: Path, quiet: bool) -> None:
     speed = model.num_timesteps / model.seconds
     if not quiet:
         say(f"{model.num_timesteps:,} decisions in {model.seconds:.0f} s, {speed:,.0f} a second. Evaluating…")
-    policy, seed = Player(str(folder), model.snapshot()), evaluation_seed(config.seed)
+    policy, seed = Player("policy", model.snapshot()), evaluation_seed(config.seed)
     results = [
         play_match(variant, policy, find_player(name, variant), config.final_games, seed)
         for name in baselines(variant.game)
@@ -127,3 +127,4 @@ def _finish(model: SelfPlayPPO, folder: Path, quiet: bool) -> None:
     write_json(folder / SUMMARY, summary)
     if not quiet:
         print_comparisons(results)
+        say(f"Report: {write_report([folder], folder)}")

@@ -10,6 +10,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from torch import nn
 
+from pubzoo.agents.loader import Player, baseline
 from pubzoo.agents.network import Network
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Floats
@@ -56,9 +57,10 @@ def checked_device(name: str) -> torch.device:
 class SelfPlayPPO(MaskablePPO):
     """`num_timesteps` counts every decision at the tables; `choices` only those the learner learns from."""
 
-    def __init__(self, config: TrainConfig) -> None:
+    def __init__(self, config: TrainConfig, cast: dict[str, Player] | None = None) -> None:
         super().__init__("MlpPolicy", None, device=checked_device(config.device), _init_setup_model=False)  # type: ignore[arg-type]
         self.config, self.variant = config, config.variant()
+        self.cast = cast or config.cast()
         widths = [self.variant.features, *config.hidden, self.variant.actions + 1]
         self.net = LeanPolicy(widths, derive_seed(config.seed, "weights") % 2**63).to(self.device)
         self.optimizer = torch.optim.Adam(self.net.parameters(), eps=1e-5, fused=True)
@@ -72,7 +74,7 @@ class SelfPlayPPO(MaskablePPO):
         self.rng = np.random.default_rng(derive_seed(seed, "minibatches"))
         if not self.league.snapshots:
             self.league.add(self.snapshot())
-        self.rollout = Rollout(training_room(self.config, self.league, seed), self.config.rollout)
+        self.rollout = Rollout(training_room(self.config, self.cast, self.league, seed), self.config.rollout)
 
     @property
     def progress(self) -> float:
@@ -131,7 +133,9 @@ class SelfPlayPPO(MaskablePPO):
             advantages = (advantages - advantages[rollout.usable].mean()) / (
                 advantages[rollout.usable].std() + 1e-8
             )
-        arrays = (rollout.observations, rollout.masks, rollout.actions, rollout.chances, advantages, returns)
+        arrays: tuple[np.ndarray, ...] = (rollout.observations, rollout.masks, rollout.actions, rollout.chances, advantages, returns)
+        if max(config.imitation):
+            arrays += (self._experts_choices(),)
         columns = [torch.from_numpy(array).flatten(0, 1).to(self.device) for array in arrays]
         self.optimizer.param_groups[0]["lr"] = self.scheduled(config.learning_rate)
         losses = []
@@ -144,9 +148,16 @@ class SelfPlayPPO(MaskablePPO):
         if config.league_share and self.updates % config.snapshot_every == 0:
             self.league.add(self.snapshot())
 
+    def _experts_choices(self) -> Floats:
+        rollout, expert = self.rollout, baseline("expert", self.variant)
+        chances = np.zeros(rollout.masks.shape, np.float32)
+        for step, usable in enumerate(rollout.usable):
+            chances[step, usable] = expert.probabilities(rollout.observations[step, usable], rollout.masks[step, usable])
+        return chances
+
     def _descend(self, *minibatch: Any) -> torch.Tensor:
         """One gradient step on PPO's clipped objective."""
-        observations, masks, actions, old_chances, advantages, returns = minibatch
+        observations, masks, actions, old_chances, advantages, returns, *taught = minibatch
         config = self.config
         logits, values = self.net(observations).split([self.variant.actions, 1], 1)
         legal = masks.float()
@@ -156,8 +167,11 @@ class SelfPlayPPO(MaskablePPO):
         policy_loss = -torch.minimum(ratio * advantages, clipped * advantages).mean()
         value_loss = nn.functional.mse_loss(values[:, 0], returns)
         entropy = -(log_chances.exp() * log_chances).sum() / len(actions)
+        loss = policy_loss + config.value_weight * value_loss - self.scheduled(config.entropy) * entropy
+        if taught:
+            loss = loss - self.scheduled(config.imitation) * (taught[0] * log_chances).sum() / len(actions)
         self.optimizer.zero_grad()
-        (policy_loss + config.value_weight * value_loss - self.scheduled(config.entropy) * entropy).backward()
+        loss.backward()
         nn.utils.clip_grad_norm_(self.net.parameters(), config.max_grad_norm, foreach=True)
         self.optimizer.step()
         return torch.stack([policy_loss, value_loss, entropy]).detach()

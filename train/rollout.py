@@ -13,12 +13,10 @@ from pubzoo.agents.network import masked_softmax
 from pubzoo.agents.policy import sample
 from pubzoo.agents.room import CALLER, Room
 from pubzoo.envs.core.compiled import entry
-from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.pointers import scratch
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Record, array
 from pubzoo.envs.core.table import MAX_SEATS, NOBODY
 
-MOST_EMPTY_DEALS = 1000
 NO_STEP = -1
 
 
@@ -94,7 +92,7 @@ class Rollout:
         self._learners = (room.owners == CALLER) & (np.arange(self.carried) < self._sizes)
         self._states = room.variant.named(room.states)
         self.times, self.out_of = Counter[str](), Counter[str]()  # habits, since the last `collect`
-        self._deal(room.rows)
+        room.deal_until_asked(room.rows)
 
     def collect(self, network: Callable[[Floats], Floats], reward_scale: float, margin_bonus: float) -> None:
         """`network` gives each row's logits, and then its value."""
@@ -121,18 +119,11 @@ class Rollout:
             self.ended[step] = room.seats == NOBODY
             if len(finished := self.ended[step].nonzero()[0]):
                 self._tally(finished)
-                self._deal(finished)
+                room.deal_until_asked(finished)
 
     def _margins(self, gains: Floats) -> Doubles:
         total = gains @ np.ones((self.carried, 1), np.float32)  # much faster than a sum along a short axis
         return (self._sizes * gains - total) / (self._sizes - 1)
-
-    def _deal(self, rows: Longs) -> None:
-        for _ in range(MOST_EMPTY_DEALS):
-            self.room.deal(rows)
-            if not len(rows := rows[self.room.seats[rows] == NOBODY]):
-                return
-        raise BadInput("there is nothing to learn: games end before the learner has a choice")
 
     def _tally(self, rows: Longs) -> None:
         self.times["truncated"] += int(self.room.tables.truncated[rows].sum())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pubzoo.agents.loader import Player, find_player
+from pubzoo.agents.loader import Player
 from pubzoo.agents.network import Network
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.room import CALLER, Room, open_room, runs_batched
@@ -30,12 +30,12 @@ class League(Policy):
         return self.snapshots[self._playing].probabilities(observations, masks)
 
 
-def training_room(config: TrainConfig, league: League, seed: int) -> Room:
+def training_room(config: TrainConfig, cast: dict[str, Player], league: League, seed: int) -> Room:
     """The learner plays the CALLER's seats."""
     variant = config.variant()
     counts = config.player_counts or [variant.players]
     variant = variant.changed(players=max(counts))
-    opponents = [find_player(name, variant) for name in config.opponents] if config.opponent_share else []
+    opponents = [cast[name] for name in config.opponents] if config.opponent_share else []
     tables = config.tables if runs_batched(opponents) else min(config.tables, MOST_TABLES_WITH_BOTS)
     rng = np.random.default_rng(seed)
     sizes = rng.permutation(np.resize(counts, tables))

@@ -13,11 +13,12 @@ CASUAL_RAISES_BELOW, CASUAL_FOLDS_ABOVE = 0.25, 0.7  # chances of being lowest
 BLUFFS = 0.5
 
 # The expert's model of the others. Found by a search against the baselines and itself.
-BOLD_BELOW = 0.64  # a seat bets big when its risk is below this many even shares
-BOLD_SHARPNESS = 3.5
-NOISE = 0.39  # the share of its moves that say nothing
-RAISE_BELOW = 1.3  # the same threshold, for the expert's own bets
-RAISE_RISK = 0.77  # the share of the way to the highest bet that a doubtful hand is pushed
+BOLD_BELOW = 0.99  # a seat bets big when its risk is below this many even shares
+BOLD_SHARPNESS = 3.7
+NOISE = 0.33  # the share of its moves that say nothing
+RAISE_SPARED = 0.5  # the chance that a seat still to act does not make the highest bet
+FOLD_SHARE = 1.0  # the share of the stake that the others go on to drink after its fold
+PRESSURE = 0.3  # the share of the highest bet that a raise wins from others' folds
 
 
 class Belief(Record):
@@ -101,19 +102,24 @@ def risk_given_betting(view: View, mask: Mask) -> float:
 
 
 @kernel
+def value_of_staying(view: View, risk: float, stake: float) -> float:
+    """The margin to expect from a showdown."""
+    return stake * ((1 - risk) / (view.seats - 1) - risk)
+
+
+@kernel
 def expert(view: View, mask: Mask, weights: Doubles) -> None:
     """Takes the exact chance of being lowest, updates it by the betting, and plays for the best margin."""
     risk, highest = risk_given_betting(view, mask), float(highest_bet(mask))
-    if risk * view.seats < RAISE_BELOW:
-        weights[betting(mask, highest)] = 1
-    elif not view.bet:
-        weights[BET] = 1
-    else:
-        still_to_act = -1
-        for player in view.players:
-            still_to_act += player.playing > 0 and player.matched < view.bet
-        stake = view.bet + RAISE_RISK * (highest - view.bet) * (still_to_act > 0)
-        others_lose = stake / (view.seats - 1)
-        staying = (1 - risk) * others_lose - risk * stake
-        folding = others_lose * (view.seats_in > 2) - view.fold_cost
-        weights[FOLD if folding > staying else CALL] = 1
+    still_to_act = -1
+    for player in view.players:
+        still_to_act += player.playing > 0 and (player.matched < view.bet or not view.bet)
+    least = max(view.bet, 1.0)
+    stake = least + (highest - least) * (1 - RAISE_SPARED**still_to_act)
+    chosen, best = CALL if view.bet else BET, value_of_staying(view, risk, stake)
+    folding = FOLD_SHARE * stake / (view.seats - 1) * (view.seats_in > 2) - view.fold_cost
+    if view.bet and folding > best:
+        chosen, best = FOLD, folding
+    # A raise also makes every later fold dear.
+    raising = value_of_staying(view, risk, highest) + PRESSURE * highest * (view.seats_in - 1) / (view.seats - 1) ** 2
+    weights[betting(mask, highest) if view.bet < highest and raising > best else chosen] = 1

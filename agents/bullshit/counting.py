@@ -10,20 +10,20 @@ from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles, Mask
 
 # Found by a search against the baselines and itself.
-TRUST = 0.57  # the chance that a card is where the claims put it
+TRUST = 0.55  # the chance that a card is where the claims put it
 USUAL_PADDING = 0.12  # the chance that a seat adds a card to its play, before it has been seen to
-CAUGHT_PADDING = 0.49  # and how that grows with the share of calls that caught it
+CAUGHT_PADDING = 0.5  # and how that grows with the share of calls that caught it
 CALL_BIAS = 2.5  # log-odds of a lie that a call needs, on a small pile
-CALL_PILE = 1.9  # more for a larger pile
-CALL_THREAT = -0.13  # less against a seat that is nearly out
-CALL_OWN_HAND = 2.8  # more when one is nearly out oneself
-CALL_LATER = 0.57  # more for each seat that could still call instead
-PAD_BIAS = -0.44  # log-odds of adding a card to a play
-PAD_PILE = -0.15
-PAD_SIZE = 1.9
-PAD_CALLERS = 4.8
-PAD_UNNEEDED = 1.6  # more for a card that is owed long after the rest
-PAD_FORCED = 1.6  # less when the play is a lie already
+CALL_PILE = 1.8  # more for a larger pile
+CALL_THREAT = 0.21  # less against a seat that is nearly out
+CALL_OWN_HAND = 3.0  # more when one is nearly out oneself
+CALL_LATER = 0.61  # more for each seat that could still call instead
+PAD_BIAS = 0.041  # log-odds of adding a card to a play
+PAD_PILE = -0.45
+PAD_SIZE = 2.4
+PAD_CALLERS = 5.6
+PAD_UNNEEDED = 1.5  # more for a card that is owed long after the rest
+PAD_FORCED = 1.9  # less when the play is a lie already
 SHARPNESS = 3.0  # how little is left to chance, which keeps it from being read
 
 

@@ -9,16 +9,16 @@ from pubzoo.envs.ninety_nine.rules import total_after
 from pubzoo.envs.ninety_nine.view import View
 
 # In beers. Found by a search against the baselines and itself.
-KEEP_KING = 0.5
-KEEP_TEN = 0.2
-KEEP_FOUR = 0.15
-KEEP_LOW = 0.1  # over the card's value
-SPARE = 0.5  # the share of that which a second of the same rank is worth
-ENDING = 0.5  # ending the pile at someone else's cost
-LEADER = 0.2  # and more if that is the best rival
-LEFT_ENDS = 0.4  # the same, by the next seat's hand
-COMES_ROUND = 0.3  # leaving a total that the seat to the right may well turn into 99
-USUAL_PLAY = 6.0
+KEEP_KING = 0.68
+KEEP_TEN = 0.17
+KEEP_FOUR = 0.095
+KEEP_LOW = 0.15  # over the card's value
+SPARE = 0.52  # the share of that which a second of the same rank is worth
+ENDING = 0.36  # ending the pile at someone else's cost
+LEADER = 0.16  # and more if that is the best rival
+LEFT_ENDS = 0.34  # the same, by the next seat's hand
+COMES_ROUND = 0.34  # leaving a total that the seat to the right may well turn into 99
+USUAL_PLAY = 6.9
 
 
 @kernel

@@ -25,3 +25,7 @@ def check_range(name: str, value: object, low: int, high: int) -> int:
 def plain(text: object) -> str:
     """Text with its control characters spelled out, so that it cannot drive a terminal."""
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(text))
+
+
+def missing_extra(feature: str, extra: str) -> BadInput:
+    return BadInput(f'{feature} needs the {extra} extra: in the checkout, run pip install ".[{extra}]"')

@@ -102,7 +102,7 @@ def show_options(state: State, view: View) -> None:
     flags = (house.can, house.ring_of_fire, house.lasting_mates, house.toilet_card, house.drive)
     for index, flag in enumerate(
         flags + (house.time_to_shine, house.kings_cup, house.cup_rules, house.moose)
-    ):  # noqa: RUF005
+    ):
         view.house[index] = flag
     view.beer = house.beer
     show(model.word_slip, shown.word_slip)

@@ -66,6 +66,7 @@ class QuizView(Record):
     question: Floats = feature("One-hot: the question in play", QUESTIONS)
     ranks: Floats = feature("The ranks of the mover's first two cards, from 1 for a Two", 2, unit=8)
     chance: Floats = feature("The chance that each legal answer is right", ANSWERS)
+    trails: Floats = feature("How many fewer cards make it right than the likeliest answer", ANSWERS, unit=4)
     by_rank: Floats = feature("Cards not yet seen, by rank", RANKS, unit=4)
     by_suit: Floats = feature("Cards not yet turned up, by suit", SUITS, unit=16)
 
@@ -159,7 +160,7 @@ def show_question(table: Table, quiz: Quiz, view: QuizView) -> None:
     show(quiz.by_suit, view.by_suit)
     if quiz.question == QUESTIONS:
         return
-    view.question[quiz.question] = 1
+    view.question[quiz.question], most = 1, 0
     first, second = rank_of(quiz.turned[table.mover, 0]), rank_of(quiz.turned[table.mover, 1])
     view.ranks[0] = (first + 1) * (quiz.question > COLOUR)
     view.ranks[1] = (second + 1) * (quiz.question > HEIGHT)
@@ -171,7 +172,10 @@ def show_question(table: Table, quiz: Quiz, view: QuizView) -> None:
         else:
             for suit in range(SUITS):
                 cards += quiz.by_suit[suit] * suit_is_right(answer, suit)
-        view.chance[answer] = cards / max(quiz.deck.left, 1)
+        view.chance[answer], view.trails[answer] = cards / max(quiz.deck.left, 1), -cards
+        most = max(most, cards)
+    for answer in range(FIRST_ANSWER[quiz.question], FIRST_ANSWER[quiz.question + 1]):
+        view.trails[answer] += most
 
 
 @kernel

@@ -5,7 +5,7 @@ from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Floats, Record, feature
 from pubzoo.envs.core.table import clock, seat_at
 from pubzoo.envs.parts.rivals import RivalView, best_rival_score, show_rival
-from pubzoo.envs.screw_the_dealer.rules import PHASES, SEATS, State, knows_card
+from pubzoo.envs.screw_the_dealer.rules import PHASES, SEATS, State, difference, knows_card
 
 
 class PlayerView(Record):
@@ -28,6 +28,7 @@ class View(Record):
     percent: Floats = feature(
         "The percentage chance of each rank, for all that the viewer knows", RANKS, unit=16
     )
+    miss: Floats = feature("The drinks to expect from each rank as a second guess", RANKS, unit=2)
     players: list[PlayerView] = feature("The seats, by place", SEATS)
 
 
@@ -58,6 +59,11 @@ def observe(state: State, viewer: int, view: View) -> None:
     for rank in range(RANKS):
         view.cards_left += state.unturned[rank]
     show_chances(state, viewer, view)
+    for guess in range(RANKS):
+        drinks = 0.0
+        for rank in range(RANKS):
+            drinks += view.percent[rank] * difference(guess, rank)
+        view.miss[guess] = drinks / 100
     for place in range(table.players):
         seat = seat_at(table, viewer, place)
         show_rival(table, viewer, seat, best, view.players[place].rival)

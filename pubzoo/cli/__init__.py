@@ -5,19 +5,40 @@ from typing import NoReturn
 
 import typer
 
-from pubzoo.cli import evaluating, training
+from pubzoo.cli import evaluating, playing, training
 from pubzoo.envs.core.errors import BadInput, plain
 
 COMMANDS = {
     "train": training.train,
     "compare": evaluating.compare,
+    "tournament": evaluating.tournament,
+    "exploit": training.exploit,
+    "report": evaluating.report,
+    "sweep": training.sweep,
+    "games": playing.games,
+    "play": playing.play,
+    "replay": playing.replay,
 }
+LIST_FLAGS = ("--agents", "--envs", "--seeds", "--opponents")
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 
 
 def _exit(message: object, status: int) -> NoReturn:
     print(f"pubzoo: {plain(message)}", file=sys.stderr)
     sys.exit(status)
+
+
+def _spread(words: list[str]) -> list[str]:
+    """Typer takes one value a flag, so `--agents a b` becomes `--agents a --agents b`."""
+    spread: list[str] = []
+    flag = None
+    for word in words:
+        if word.startswith("--"):
+            flag = word.partition("=")[0] if word.partition("=")[0] in LIST_FLAGS else None
+        elif flag and spread[-1] != flag:
+            spread.append(flag)
+        spread.append(word)
+    return spread
 
 
 def main(only: str | None = None) -> None:
@@ -27,7 +48,7 @@ def main(only: str | None = None) -> None:
         app.command(name)(COMMANDS[name])
     try:
         status = typer.main.get_command(app)(
-            sys.argv[1:] or (None if only else ["--help"]), standalone_mode=False
+            _spread(sys.argv[1:]) or (None if only else ["--help"]), standalone_mode=False
         )
     except typer.TyperException as error:
         hint = "" if "No such command" not in str(error) else f" Choose from: {', '.join(COMMANDS)}"

@@ -21,6 +21,7 @@ Sets = Annotated[
 Hypers = Annotated[
     list[str] | None, Option("--hyper", metavar="KEY=VALUE", help="Any training setting; may be repeated.")
 ]
+Agent = Annotated[str, Option(help="A baseline, ismcts, pretrained, a run folder, or FILE.py:Class.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Games = Annotated[int, Option(help="Games to play, spread evenly over the seats.")]
 JsonFile = Annotated[

@@ -7,8 +7,9 @@ import typer
 from typer import Option
 
 from pubzoo.cli import shared
-from pubzoo.cli.shared import Env, Hypers, Players, Sets
+from pubzoo.cli.shared import Env, Games, Hypers, JsonFile, Players, RayAddress, Seed, Sets, Workers
 from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.core.files import write_json
 
 Seconds = Annotated[float | None, Option(help="Train for this long.", show_default=False)]
 Steps = Annotated[
@@ -93,3 +94,80 @@ def _check_resumable(folder: Path, flags: dict[str, object], out: Path | None, f
         same = after.variant().options == before.variant().options if key == "options" else None
         if key not in _MAY_CHANGE_ON_RESUME and not (same or getattr(after, key) == getattr(before, key)):
             raise BadInput(f"--resume cannot change {key}; only {', '.join(_MAY_CHANGE_ON_RESUME)}")
+
+
+def exploit(
+    agent: shared.Agent,
+    env: Env = None,
+    players: Players = None,
+    sets: Sets = None,
+    exact: Annotated[bool, Option("--exact", help="Walk the whole tree; for games small enough.")] = False,
+    seconds: Seconds = None,
+    steps: Steps = None,
+    hyper: Hypers = None,
+    device: Device = None,
+    games: Games = 20_000,
+    seed: Seed = 0,
+    json: JsonFile = None,
+) -> None:
+    """Find what a best response gains against an agent: exactly, or as a lower bound by training one."""
+    from pubzoo.agents.loader import find_player
+    from pubzoo.evaluate.printing import percent, say, signed
+
+    variant = shared.chosen_variant(env, players, sets)
+    player = find_player(agent, variant)
+    if exact:
+        from pubzoo.evaluate.exact import exploit_exactly
+
+        result = exploit_exactly(variant, player)
+        say(
+            f"NashConv of {agent}: {result['nash_conv']:.5f}, in units of the {variant.options.reward} reward"
+        )
+        say(
+            f"A best response gains, by place from the first seat: {', '.join(f'{g:.5f}' for g in result['gains'])}"
+        )
+        say(f"The first seat earns {result['value_for_first']:+.5f}. The tree has {result['nodes']:,} nodes.")
+    else:
+        from pubzoo.train.best_response import exploit_by_training
+
+        flags = shared.parse_settings(hyper) | shared.given(
+            seed=seed, seconds=seconds, steps=steps, device=device
+        )
+        result = exploit_by_training(variant, player, flags, games)
+        response, gain = result["response"], signed(result["gain"], result["gain_ci"], 3)
+        say(f"A response trained for {result['train_seconds']:.0f} s gains {gain} a game against {agent}.")
+        say(
+            f"It wins {percent(response['win_rate'], response['win_rate_ci'])}; par is {response['par']:.1%}."
+        )
+        say("This is a lower bound: more training may find more, and a gain below zero shows nothing.")
+    if json:
+        write_json(json, result)
+
+
+def sweep(
+    out: Annotated[Path, Option(help="The sweep's folder. Runs that it already holds are skipped.")],
+    envs: Annotated[list[str], Option("--envs", "--env", help="One or more games.")],
+    seeds: Annotated[list[int], Option("--seeds", "--seed", help="One or more seeds.")] = [0],  # noqa: B006
+    vary: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=A,B", help="Try each value of a setting or option; may be repeated."),
+    ] = None,
+    players: Players = None,
+    sets: Sets = None,
+    seconds: Seconds = None,
+    steps: Steps = None,
+    hyper: Hypers = None,
+    config: Annotated[Path | None, Option(help="A TOML file of settings, laid over each recipe.")] = None,
+    workers: Workers = None,
+    ray_address: RayAddress = None,
+) -> None:
+    """Train games × settings × seeds, and gather one table and report."""
+    from pubzoo.train import sweep as sweeps
+
+    options = shared.game_options(players, sets)
+    flags = shared.parse_settings(hyper) | shared.given(seconds=seconds, steps=steps, options=options)
+    varied = {
+        key: value if isinstance(value, list) else [value]
+        for key, value in shared.parse_settings(vary).items()
+    }
+    sweeps.sweep(sweeps.plan(envs, seeds, varied, flags, config), out, workers, ray_address)

@@ -1,0 +1,119 @@
+"""The commands for people: listing the games, playing one, and watching a record."""
+
+import io
+import json
+import secrets
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pubzoo.cli import shared
+from pubzoo.cli.shared import Env, Players, Sets
+from pubzoo.envs import aec, registry
+from pubzoo.envs.core.errors import BadInput, check_range
+from pubzoo.envs.core.events import SPECTATOR
+from pubzoo.envs.core.files import read_json, write_json, write_whole
+from pubzoo.envs.core.options import valid_values
+
+MOST_FRAMES = 500
+FRAME_MILLISECONDS = 900
+PALETTE = 48
+
+
+def games(env: Annotated[str | None, Option(help="Only this game.")] = None) -> None:
+    """List the games, their options and their agents."""
+    from pubzoo.agents.loader import agent_names
+    from pubzoo.evaluate.printing import print_table
+
+    for game in map(registry.find_game, [env] if env else registry.games()):
+        rows = [
+            (
+                name,
+                getattr(field.default, "name", None) or json.dumps(field.default),
+                valid_values(field),
+                field.description,
+            )
+            for name, field in game.options.model_fields.items()
+        ]
+        title = f"{game.name}: {game.title}. Agents: {', '.join(agent_names(game))}"
+        print_table(title, ["option", "default", "values", "meaning"], rows)
+
+
+def play(
+    env: Env = None,
+    against: Annotated[str, Option(help="The agent in all the other seats.")] = "pretrained",
+    players: Players = None,
+    sets: Sets = None,
+    seat: Annotated[int, Option(help="Your seat.")] = 0,
+    seed: Annotated[
+        int | None, Option(help="Fixes the deal; a new one by default.", show_default=False)
+    ] = None,
+    out: Annotated[Path | None, Option(help="Where to save the record; a new file here by default.")] = None,
+) -> None:
+    """Play a game in the terminal, seeing only what your seat sees."""
+    from pubzoo.agents.loader import find_player
+    from pubzoo.cli.terminal_game import TerminalGame
+
+    table = aec.TableEnv(shared.chosen_variant(env, players, sets))
+    if out and out.exists():
+        raise BadInput(f"{out} already exists; choose another --out")
+    seed = secrets.randbits(32) if seed is None else seed
+    you = table.possible_agents[check_range("seat", seat, 0, table.variant.players - 1)]
+    table.reset(seed=seed)
+    game = TerminalGame(table, you, find_player(against, table.variant), seed)
+    try:
+        game.play()
+    finally:
+        if out:
+            write_json(out, table.record())
+        print(
+            f"\nSaved. Watch it with: pubzoo replay {out or shared.save_record(table.record(), Path(), 'game')}"
+        )
+
+
+def replay(
+    record: Annotated[Path, Argument(help="A game record, as JSON.")],
+    seat: Annotated[int | None, Option(help="Watch from this seat; a spectator by default.")] = None,
+    gif: Annotated[Path | None, Option(help="Write an animated GIF instead.", dir_okay=False)] = None,
+    moves: Annotated[int | None, Option(help="Stop after this many moves.", min=0)] = None,
+) -> None:
+    """Step through a game record in the terminal, or write it as a GIF."""
+    stored = read_json(record)
+    actions = aec.replay(stored, moves).chronicle.actions
+    table = aec.replay(stored, 0)
+    viewer = SPECTATOR if seat is None else check_range("seat", seat, 0, table.variant.players - 1)
+    if gif:
+        _write_gif(table, actions, viewer, gif)
+        return
+    told, pauses = 0, sys.stdin.isatty() and sys.stdout.isatty()
+    for number, action in enumerate([*actions, None]):
+        history = table.chronicle.history(viewer)
+        print(*history[told:], "", aec.render(table.position, viewer, "ansi"), "", sep="\n")
+        told = len(history)
+        if action is None:
+            return
+        try:
+            if pauses and input(f"[move {number} of {len(actions)}] Enter for the next, q to stop: ").strip():
+                return
+        except EOFError:
+            return
+        table.step(action)
+
+
+def _write_gif(table: aec.TableEnv, actions: list[int], viewer: int, path: Path) -> None:
+    """A long game is shown at every so many moves."""
+    from pubzoo.envs.picture import draw_table
+
+    every, pictures = len(actions) // MOST_FRAMES + 1, [draw_table(table.position, viewer).quantize(PALETTE)]
+    for number, action in enumerate(actions, 1):
+        table.step(action)
+        if number % every == 0 or number == len(actions):
+            pictures.append(draw_table(table.position, viewer).quantize(PALETTE))
+    file = io.BytesIO()
+    pictures[0].save(
+        file, "GIF", save_all=True, append_images=pictures[1:], duration=FRAME_MILLISECONDS, loop=0
+    )
+    write_whole(path, file.getvalue())
+    print(f"Wrote {path}")

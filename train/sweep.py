@@ -1,0 +1,150 @@
+"""Sweeps: games × settings × seeds, gathered into one folder, table and report."""
+
+import functools
+import hashlib
+import itertools
+import math
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pubzoo.agents.loader import Player
+from pubzoo.envs.core.errors import BadInput, check_range
+from pubzoo.envs.core.files import write_json, write_whole
+from pubzoo.evaluate.html_report import write_report
+from pubzoo.evaluate.printing import percent, print_table, say, write_csv
+from pubzoo.evaluate.run_files import RUN_FORMAT, SUMMARY, read_summary
+from pubzoo.evaluate.workers import run_jobs
+from pubzoo.train import run_folder
+from pubzoo.train.config import TrainConfig, resolve
+
+MAX_RUNS = 10_000
+
+
+def plan(
+    games: Sequence[str],
+    seeds: Sequence[int],
+    varied: dict[str, list[Any]],
+    flags: dict[str, Any],
+    file: Path | None,
+) -> dict[str, tuple[TrainConfig, str]]:
+    """Each run's folder name, with its config and its settings in words. A key that is no setting is an option."""
+    check_range(
+        "the number of runs", len(games) * len(seeds) * math.prod(map(len, varied.values())), 1, MAX_RUNS
+    )
+    runs = {}
+    for game, values, seed in itertools.product(games, itertools.product(*varied.values()), seeds):
+        chosen = dict(zip(varied, values, strict=True))
+        settings = {key: value for key, value in chosen.items() if key in TrainConfig.model_fields}
+        options = flags.get("options", {}) | {
+            key: value for key, value in chosen.items() if key not in settings
+        }
+        config = resolve(flags | settings | {"env": game, "seed": seed, "options": options}, file)
+        # Named by its config, so that a changed sweep never takes an old run for its own.
+        digest = hashlib.sha256(
+            config.model_dump_json(exclude={"seed"}, exclude_defaults=True).encode()
+        ).hexdigest()
+        runs[f"{config.env}-{digest[:8]}-seed{seed}"] = (
+            config,
+            " ".join(f"{k}={v}" for k, v in chosen.items()),
+        )
+    return runs
+
+
+def _train_anywhere(config: TrainConfig, cast: dict[str, Player]) -> dict[str, bytes]:
+    """Returns the run folder's files."""
+    from pubzoo.train import job  # only the workers need torch
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = job.train(config, Path(scratch), "pubzoo sweep", quiet=True, cast=cast)
+        files = (path for path in folder.rglob("*") if path.is_file() and not path.name.startswith("."))
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def _keep(folder: Path, files: dict[str, bytes]) -> None:
+    """The folder appears whole or not at all."""
+    arriving = folder.with_name(f".{folder.name}.arriving")
+    shutil.rmtree(arriving, ignore_errors=True)
+    for name, data in files.items():
+        write_whole(arriving / name, data)
+    arriving.rename(folder)
+
+
+def train_missing(
+    runs: dict[str, TrainConfig], out: Path, workers: int | None, ray_address: str | None
+) -> list[str]:
+    """Train the runs that `out` does not hold yet. Returns what went wrong with any."""
+    missing = [name for name in runs if not (out / name / SUMMARY).exists()]
+    for name in missing:
+        run_folder.check_unused(out / name)
+    say(f"{len(runs)} runs, of which {len(runs) - len(missing)} are finished and skipped")
+    jobs = [functools.partial(_train_anywhere, runs[name], runs[name].cast()) for name in missing]
+    problems = []
+    for number, outcome in run_jobs(jobs, workers, ray_address):
+        if isinstance(outcome, BadInput):
+            problems.append(f"{missing[number]} failed: {outcome}")
+        else:
+            _keep(out / missing[number], outcome)
+            say(f"finished {missing[number]}")
+    return problems
+
+
+def sweep(
+    runs: dict[str, tuple[TrainConfig, str]], out: Path, workers: int | None, ray_address: str | None
+) -> None:
+    with run_folder.held(out):
+        problems = train_missing(
+            {name: config for name, (config, _) in runs.items()}, out, workers, ray_address
+        )
+        finished = [name for name in runs if (out / name / SUMMARY).exists()]
+        if finished:
+            _gather({name: runs[name][1] for name in finished}, out)
+    if problems:
+        raise BadInput("; ".join(problems))
+
+
+def _gather(settings: dict[str, str], out: Path) -> None:
+    summaries = {name: read_summary(out / name) for name in settings}
+    results = [
+        (name, summary, result) for name, summary in summaries.items() for result in summary["results"]
+    ]
+    header = [
+        "run",
+        "game",
+        "settings",
+        "seed",
+        "decisions",
+        "against",
+        "win_rate",
+        "win_low",
+        "win_high",
+        "margin",
+    ]
+    rows = [
+        [
+            name,
+            s["game"],
+            settings[name],
+            s["seed"],
+            s["decisions"],
+            r["against"],
+            r["win_rate"],
+            *r["win_rate_ci"],
+            r["margin"],
+        ]
+        for name, s, r in results
+    ]
+    write_csv(out / "sweep.csv", [header, *rows])
+    write_json(
+        out / "sweep.json",
+        {"format": RUN_FORMAT, "rows": [dict(zip(header, row, strict=True)) for row in rows]},
+    )
+    shown = [
+        [s["game"], settings[name], s["seed"], percent(r["win_rate"], r["win_rate_ci"])]
+        for name, s, r in results
+        if r["against"] == "expert"
+    ]
+    print_table("Win rates against expert", ["game", "settings", "seed", "win rate (95%)"], shown)
+    say(f"Table: {out / 'sweep.csv'}. Report: {write_report([out / name for name in settings], out)}")
