@@ -133,7 +133,14 @@ class SelfPlayPPO(MaskablePPO):
             advantages = (advantages - advantages[rollout.usable].mean()) / (
                 advantages[rollout.usable].std() + 1e-8
             )
-        arrays: tuple[np.ndarray, ...] = (rollout.observations, rollout.masks, rollout.actions, rollout.chances, advantages, returns)
+        arrays: tuple[np.ndarray, ...] = (
+            rollout.observations,
+            rollout.masks,
+            rollout.actions,
+            rollout.chances,
+            advantages,
+            returns,
+        )
         if max(config.imitation):
             arrays += (self._experts_choices(),)
         columns = [torch.from_numpy(array).flatten(0, 1).to(self.device) for array in arrays]
@@ -152,7 +159,9 @@ class SelfPlayPPO(MaskablePPO):
         rollout, expert = self.rollout, baseline("expert", self.variant)
         chances = np.zeros(rollout.masks.shape, np.float32)
         for step, usable in enumerate(rollout.usable):
-            chances[step, usable] = expert.probabilities(rollout.observations[step, usable], rollout.masks[step, usable])
+            chances[step, usable] = expert.probabilities(
+                rollout.observations[step, usable], rollout.masks[step, usable]
+            )
         return chances
 
     def _descend(self, *minibatch: Any) -> torch.Tensor:

@@ -13,12 +13,12 @@ CASUAL_RAISES_BELOW, CASUAL_FOLDS_ABOVE = 0.25, 0.7  # chances of being lowest
 BLUFFS = 0.5
 
 # The expert's model of the others. Found by a search against the baselines and itself.
-BOLD_BELOW = 0.99  # a seat bets big when its risk is below this many even shares
-BOLD_SHARPNESS = 3.7
-NOISE = 0.33  # the share of its moves that say nothing
-RAISE_SPARED = 0.5  # the chance that a seat still to act does not make the highest bet
-FOLD_SHARE = 1.0  # the share of the stake that the others go on to drink after its fold
-PRESSURE = 0.3  # the share of the highest bet that a raise wins from others' folds
+BOLD_BELOW = 0.85  # a seat bets big when its risk is below this many even shares
+BOLD_SHARPNESS = 3.8
+NOISE = 0.3  # the share of its moves that say nothing
+RAISE_SPARED = 0.63  # the chance that a seat still to act does not make the highest bet
+FOLD_SHARE = 0.69  # the share of the stake that the others go on to drink after its fold
+PRESSURE = 0.17  # the share of the highest bet that a raise wins from others' folds
 
 
 class Belief(Record):
@@ -121,5 +121,8 @@ def expert(view: View, mask: Mask, weights: Doubles) -> None:
     if view.bet and folding > best:
         chosen, best = FOLD, folding
     # A raise also makes every later fold dear.
-    raising = value_of_staying(view, risk, highest) + PRESSURE * highest * (view.seats_in - 1) / (view.seats - 1) ** 2
+    raising = (
+        value_of_staying(view, risk, highest)
+        + PRESSURE * highest * (view.seats_in - 1) / (view.seats - 1) ** 2
+    )
     weights[betting(mask, highest) if view.bet < highest and raising > best else chosen] = 1

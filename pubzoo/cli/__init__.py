@@ -18,6 +18,8 @@ COMMANDS = {
     "games": playing.games,
     "play": playing.play,
     "replay": playing.replay,
+    "bench": evaluating.bench,
+    "results": training.results,
 }
 LIST_FLAGS = ("--agents", "--envs", "--seeds", "--opponents")
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130

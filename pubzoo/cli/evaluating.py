@@ -105,3 +105,23 @@ def report(
     from pubzoo.evaluate.printing import say
 
     say(write_report(runs, out or (runs[0] if len(runs) == 1 else runs[0] / "together")))
+
+
+def bench(
+    envs: Annotated[list[str] | None, Option("--envs", "--env", help="Only these games.")] = None,
+    seconds: Annotated[
+        float, Option(help="The length of each of three timed runs.", min=0.001, max=600)
+    ] = 1.5,
+    scaling: Annotated[
+        bool, Option("--scaling", help="Also measure two threads, and 100,000 tables.")
+    ] = False,
+    json: JsonFile = None,
+) -> None:
+    """Measure every game's speed, beside whichever peers are installed."""
+    from pubzoo.envs.registry import find_game, games
+    from pubzoo.evaluate.bench import measure, print_figures
+
+    figures = measure([find_game(name).name for name in envs or games()], seconds, scaling)
+    print_figures(figures)
+    if json:
+        write_json(json, figures)

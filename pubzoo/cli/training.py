@@ -171,3 +171,19 @@ def sweep(
         for key, value in shared.parse_settings(vary).items()
     }
     sweeps.sweep(sweeps.plan(envs, seeds, varied, flags, config), out, workers, ray_address)
+
+
+def results(
+    docs: Annotated[Path, Option(help="The docs folder of a checkout.", exists=True, file_okay=False)] = Path(
+        "docs"
+    ),
+    work: Annotated[Path, Option(help="Holds the measurements; those it has are not made again.")] = Path(
+        "sweeps/results"
+    ),
+    workers: Workers = None,
+) -> None:
+    """Measure every game's agents and recipes, and write the results page."""
+    from pubzoo.train.measurements import measure_all
+    from pubzoo.train.results_page import write_results
+
+    write_results(measure_all(work, workers), docs)

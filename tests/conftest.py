@@ -1,0 +1,38 @@
+"""The tests run with bounds checks on, from a cache in which each game was compiled by a process of its own."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+os.environ.setdefault("PUBZOO_CACHE_DIR", str(ROOT / ".pytest_cache" / "compiled"))
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+COMPILE = """
+import sys, pubzoo
+from pubzoo.agents.loader import baseline, baselines
+from tests.soak import soak
+env = pubzoo.make(sys.argv[1])
+env.reset(seed=0)
+env.resample("player_0", 0)
+soak(env.variant, 2, 2, 0)
+for name in baselines(env.variant.game):
+    baseline(name, env.variant)
+"""
+
+
+def pytest_sessionstart(session):
+    if hasattr(session.config, "workerinput"):
+        return
+    import pubzoo
+
+    def compile_alone(name):
+        done = subprocess.run([sys.executable, "-c", COMPILE, name], cwd=ROOT, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(compile_alone, reversed(pubzoo.games())))
