@@ -90,9 +90,7 @@ class GameTree:
         self._masks: list[Mask] = []
         self._grow()
         self.masks = np.array(self._masks)
-        self.observations = (
-            np.frombuffer(b"".join(self.numbers), np.float32).reshape(len(self.masks), -1).copy()
-        )
+        self.observations = np.frombuffer(b"".join(self.numbers), np.float32).reshape(len(self.masks), -1).copy()
 
     def __len__(self) -> int:
         return sum(len(level.sets) for level in self.levels)
@@ -154,7 +152,7 @@ class GameTree:
             own.append(own[-1][level.parents] * np.where(mine, chances, 1))
             edges.append((slots, chances, mine))
         action_values, reach = np.zeros((2, policy.size))
-        values = np.zeros(len(self.levels[-1].sets))
+        values: Doubles = np.zeros(len(self.levels[-1].sets))
         for depth in range(len(edges), 0, -1):
             level, (slots, chances, mine) = self.levels[depth], edges[depth - 1]
             values = values + level.rewards[:, seat]
@@ -164,16 +162,12 @@ class GameTree:
                 best = np.where(self.masks, action_values.reshape(policy.shape), -np.inf).argmax(1)
                 chances = np.where(mine, best[slots // self.variant.actions] == level.actions, chances)
             values = np.bincount(level.parents, chances * values, len(self.levels[depth - 1].sets))
-        return Walk(
-            float(values @ self.chances), action_values.reshape(policy.shape), reach.reshape(policy.shape)
-        )
+        return Walk(float(values @ self.chances), action_values.reshape(policy.shape), reach.reshape(policy.shape))
 
     def gains(self, policy: Doubles) -> list[float]:
         """What a best response gains in each seat. Their sum is NashConv."""
         seats = range(self.variant.players)
-        return [
-            max(self.walk(policy, seat, True).value - self.walk(policy, seat).value, 0.0) for seat in seats
-        ]
+        return [max(self.walk(policy, seat, True).value - self.walk(policy, seat).value, 0.0) for seat in seats]
 
 
 @dataclass(frozen=True)

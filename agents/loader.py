@@ -14,7 +14,7 @@ from pubzoo.agents.network import POLICY_FILE, load_network
 from pubzoo.agents.policy import Baseline, Policy, random
 from pubzoo.agents.search import MAX_SIMULATIONS, SIMULATIONS, Search
 from pubzoo.agents.seat import Agent, AgentMaker, PolicyAgent, Seat
-from pubzoo.agents.user_bot import find_bot
+from pubzoo.agents.user_bot import find_bot, is_bot_name
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput, check_range, unknown
 from pubzoo.envs.core.game import Game
@@ -50,7 +50,10 @@ def baselines(game: Game) -> dict[str, Callable[..., None]]:
 
 
 def baseline(name: str, variant: Variant) -> Baseline:
-    return Baseline(baselines(variant.game)[name], variant)
+    rules = baselines(variant.game)
+    if name not in rules:
+        raise unknown("baseline", name, rules)
+    return Baseline(rules[name], variant)
 
 
 def shipped_policy(game: Game) -> Path:
@@ -72,8 +75,8 @@ def _named(name: str, variant: Variant) -> Policy | AgentMaker:
         return Search(baseline("casual", variant), check_range("simulations", count, 1, MAX_SIMULATIONS))
     if name in agent_names(game):
         return Solved(variant) if name == "cfr" else load_network(shipped_policy(game), variant, name)
-    if bot := find_bot(name):
-        return bot
+    if is_bot_name(name):
+        return find_bot(name)
     if name and os.path.exists(name):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         return load_network(Path(name, POLICY_FILE) if Path(name).is_dir() else Path(name), variant, name)
     raise unknown("agent", name, [*agent_names(game), "a run folder", "FILE.py:Class"])

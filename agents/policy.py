@@ -43,9 +43,7 @@ def consult(baseline: int, engine: Engine, mask: Mask, weights: Doubles) -> floa
 
 
 @entry
-def _consult_rows(
-    baseline: int, engines: np.ndarray, observations: Floats, masks: Mask, chances: Doubles
-) -> None:
+def _consult_rows(baseline: int, engines: np.ndarray, observations: Floats, masks: Mask, chances: Doubles) -> None:
     engine = engines[0]
     for row in range(len(masks)):
         for index in range(observations.shape[1]):

@@ -44,7 +44,7 @@ class SeatVecEnv(VecEnv):
         self._lengths += 1
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         for row in (finished := ended.nonzero()[0]):
-            infos[row] = self._lobby.result(row) | {
+            infos[row] = self._lobby.result(int(row)) | {
                 "episode": {"r": self._returns[row], "l": int(self._lengths[row])},
                 "terminal_observation": self._lobby.room.observations[row].copy(),
                 "TimeLimit.truncated": False,  # a truncated game is paid in full, so SB3 must not bootstrap
@@ -56,9 +56,7 @@ class SeatVecEnv(VecEnv):
     def action_masks(self) -> Bools:
         return self._lobby.masks()
 
-    def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         return list(getattr(self, method_name)(*args, **kwargs)[list(self._get_indices(indices))])
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
@@ -93,9 +91,7 @@ class Sb3Policy(Policy):
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
         expected = (self._policy.observation_space.shape[0], self._policy.action_space.n)
         if (observations.shape[1], masks.shape[1]) != expected:
-            raise BadInput(
-                f"the model takes {expected[0]} features and {expected[1]} actions: it is for another game"
-            )
+            raise BadInput(f"the model takes {expected[0]} features and {expected[1]} actions: it is for another game")
         with torch.no_grad():
             features = self._policy.obs_to_tensor(observations)[0]
             chances = self._policy.get_distribution(features, masks != 0).distribution.probs.cpu().numpy()

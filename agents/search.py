@@ -69,9 +69,7 @@ def _select(visits: Doubles, totals: Doubles, mask: Mask, spread: float, dice: L
         if mask[action]:
             if not visits[action]:
                 return action
-            bound = totals[action] / visits[action] + EXPLORATION * spread * math.sqrt(
-                math.log(tries) / visits[action]
-            )
+            bound = totals[action] / visits[action] + EXPLORATION * spread * math.sqrt(math.log(tries) / visits[action])
             if bound > best:
                 chosen, best = action, bound
     return chosen
@@ -111,24 +109,18 @@ def _search(
     mask: Mask,
     weights: Doubles,
 ) -> None:
-    engine, table, searcher = engines[0], table_of(state), table_of(root).mover + 0
+    engine, table, searcher = engines[0], table_of(state), table_of(root).mover
     total = squares = 0.0
     for simulation in range(len(generators)):
-        spread = (
-            math.sqrt(max(squares / simulation - (total / simulation) ** 2, 0.0)) + 1e-3
-            if simulation
-            else 1.0
-        )
+        spread = math.sqrt(max(squares / simulation - (total / simulation) ** 2, 0.0)) + 1e-3 if simulation else 1.0
         path = scratch(_PATH)
         steps.find_legal(engine, root, mask)
         action = _select(visits[ROOT], totals[ROOT], mask, spread, dice)
         steps.copy_state(root, state)
-        for word in range(
-            WORDS
-        ):  # every first move meets the same deals in turn, so luck cancels between them
+        for word in range(WORDS):  # every first move meets the same deals in turn, so luck cancels between them
             table.rng[word] = generators[int(visits[ROOT, action]), word]
         call(resample, address_of(state), searcher)
-        _extend(path, ROOT + 0, action, searcher)
+        _extend(path, ROOT, action, searcher)
         in_tree = True
         for _ in range(HORIZON - 1):
             steps.advance(engine, state, action)
@@ -138,7 +130,7 @@ def _search(
             if steps.count_legal(mask) == 1:
                 action = steps.nth_legal(mask, 0)
                 continue
-            node, new = ROOT + 0, True
+            node, new = ROOT, True
             if in_tree:
                 node, new = _find_node(engine, state, keys)
             else:
@@ -149,7 +141,7 @@ def _search(
             else:
                 action = _select(visits[node], totals[node], mask, spread, dice)
             if in_tree:
-                _extend(path, node, action, table.mover + 0)
+                _extend(path, node, action, table.mover)
             in_tree = not new
         _judge(engine, state, path.results[:])
         for depth in range(path.length):

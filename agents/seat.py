@@ -53,9 +53,7 @@ class PolicyAgent:
         features = np.array(observation["observation"], np.float32)
         mask = np.array(observation["action_mask"], np.int8)
         if (features.shape, mask.shape) != ((self._sizes[0],), (self._sizes[1],)):
-            raise BadInput(
-                f"this agent takes {self._sizes[0]} features and a mask of {self._sizes[1]} actions"
-            )
+            raise BadInput(f"this agent takes {self._sizes[0]} features and a mask of {self._sizes[1]} actions")
         if not mask.any():
             raise BadInput(f"the mask is empty: {self.seat.name} is not to move")
         return self.policy.probabilities(features[None], mask[None])[0]

@@ -24,9 +24,7 @@ Illegal = Literal["raise", "random"]
 class Lobby:
     """Tables with one seat each for the caller: seat 0 at table 0, seat 1 at table 1, and so on round."""
 
-    def __init__(
-        self, name: str, tables: int, opponents: AgentSpec, illegal: Illegal, options: dict[str, Any]
-    ) -> None:
+    def __init__(self, name: str, tables: int, opponents: AgentSpec, illegal: Illegal, options: dict[str, Any]) -> None:
         if illegal not in ("raise", "random"):
             raise unknown("illegal", illegal, ["raise", "random"])
         self.variant = Variant(name, options)
@@ -106,9 +104,7 @@ class SeatEnv(gymnasium.Env):
         self.observation_space = self._lobby.variant.feature_space()
         self.action_space = gymnasium.spaces.Discrete(self._lobby.variant.actions)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Floats, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         super().reset(seed=seed)
         if seed is None and self._lobby.started:
             self._lobby.deal(self._lobby.rows)
@@ -164,9 +160,7 @@ class SeatVectorEnv(VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Floats, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         super().reset(seed=seed)
         self._lobby.start(self.np_random)
         return self._lobby.observations(), self._info()

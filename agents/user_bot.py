@@ -22,9 +22,7 @@ def _bots_in(path: Path, source: bytes) -> dict[str, type]:
         exec(compile(source, path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise BadInput(f"{path.name} could not be loaded: {type(error).__name__}: {error}") from error
-    return {
-        name: kind for name, kind in vars(module).items() if isinstance(kind, type) and hasattr(kind, "act")
-    }
+    return {name: kind for name, kind in vars(module).items() if isinstance(kind, type) and hasattr(kind, "act")}
 
 
 @dataclass(frozen=True)
@@ -39,17 +37,16 @@ class UserBot:
         return _bots_in(self.path, self.source)[self.class_name](seat)
 
 
-def find_bot(name: str) -> UserBot | None:
-    """None if `name` does not look like a bot's."""
-    file, marker, class_name = (name + ":" * name.endswith(".py")).rpartition(".py:")
-    if not marker:
-        return None
+def is_bot_name(name: str) -> bool:
+    return ".py:" in name or name.endswith(".py")
+
+
+def find_bot(name: str) -> UserBot:
+    file, _, class_name = (name + ":" * name.endswith(".py")).rpartition(".py:")
     path = Path(f"{file}.py")
     if not path.is_file():
         raise BadInput(f"there is no bot file {path}")
     bot = UserBot(path.resolve(), path.read_bytes(), class_name)
     if class_name not in (bots := _bots_in(bot.path, bot.source)):
-        raise BadInput(
-            f"{path} has no class {class_name!r} with an act method; it has: {', '.join(bots) or 'none'}"
-        )
+        raise BadInput(f"{path} has no class {class_name!r} with an act method; it has: {', '.join(bots) or 'none'}")
     return bot

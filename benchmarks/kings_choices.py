@@ -63,9 +63,7 @@ def loss(phases: list[int], instead: Callable[[Mask], Doubles], games: int, opti
     """Among its equals `expert` wins par, by symmetry, so the loss is par less the win rate."""
     agent = ExpertExcept(Variant("kings", options), phases, instead)
     result = pubzoo.compare("kings", agent, "expert", games, **options)
-    return (
-        f"{100 * (result.par - result.win_rate):.1f} ± {100 * (result.win_rate_ci[1] - result.win_rate):.1f}"
-    )
+    return f"{100 * (result.par - result.win_rate):.1f} ± {100 * (result.win_rate_ci[1] - result.win_rate):.1f}"
 
 
 def main(games: int) -> None:

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.lib.recfunctions import structured_to_unstructured
 from pettingzoo import AECEnv
 
 from pubzoo.envs.chronicle import Chronicle, Deal
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range, unknown
 from pubzoo.envs.core.events import SPECTATOR
-from pubzoo.envs.core.records import Floats
+from pubzoo.envs.core.records import Floats, as_numbers
 from pubzoo.envs.core.rng import WORDS, seeded
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position
@@ -41,7 +40,7 @@ class TableEnv(AECEnv[str, Any, Any]):
             "is_parallelizable": False,
         }
         self.possible_agents = list(variant.seat_names)
-        self.agents = []
+        self.agents: list[str] = []
         self._seats = {name: seat for seat, name in enumerate(self.possible_agents)}
         self._viewer = SPECTATOR if viewer is None else self.seat_number(viewer)
         self._position = Position(variant)
@@ -110,7 +109,7 @@ class TableEnv(AECEnv[str, Any, Any]):
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
-        self.infos = {name: {} for name in self.agents}
+        self.infos: dict[str, dict[str, Any]] = {name: {} for name in self.agents}
         self._pass_turn()
 
     def _pass_turn(self) -> None:
@@ -223,8 +222,7 @@ def render(position: Position, viewer: int, mode: str | None) -> Any:
 
 
 def _flatten(position: Position) -> Floats:
-    records = position.state.view(position.variant.game.state.dtype)
-    return structured_to_unstructured(records, np.float32, copy=True)[0, WORDS:]
+    return np.concatenate(list(as_numbers(position.variant.game.state, position.record)), dtype=np.float32)[WORDS:]
 
 
 def make(name: str, render_mode: str | None = None, viewer: str | None = None, **options: Any) -> TableEnv:

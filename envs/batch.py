@@ -143,8 +143,10 @@ class Batch:
 
     @property
     def masks(self) -> Mask:
-        """[tables, actions]. Read it, never write it: `step` checks the actions against it."""
-        return self._masks
+        """[tables, actions]. It is read-only, since `step` checks the actions against it."""
+        shown = self._masks.view()
+        shown.flags.writeable = False
+        return shown
 
     @property
     def seats(self) -> Longs:
@@ -168,9 +170,7 @@ class Batch:
     def random_actions(self) -> Longs:
         """A uniformly random legal action for every table, from generators apart from the games'."""
         actions = np.empty(len(self), np.int64)
-        self._on_every_share(
-            lambda _, rows: _pick_at_random(self._dice[rows], self._masks[rows], actions[rows])
-        )
+        self._on_every_share(lambda _, rows: _pick_at_random(self._dice[rows], self._masks[rows], actions[rows]))
         return actions
 
 

@@ -89,6 +89,6 @@ class Chronicle:
 
 
 def ending(position: Position) -> str:
-    winners = [seat_name(seat) for seat in position.wins().nonzero()[0]]
+    winners = [seat_name(seat) for seat in position.wins().nonzero()[0].tolist()]
     result = f"{winners[0]} wins" if len(winners) == 1 else f"{', '.join(winners)} share the win"
     return f"The game is {'truncated' if position.table.truncated else 'over'}: {result}"

@@ -44,9 +44,7 @@ class Canvas:
         corners = (round(left), round(top), round(left + width), round(top + height))
         self._pen.rounded_rectangle(corners, radius * ZOOM, fill, outline, round(line * ZOOM))
 
-    def text(
-        self, x: float, y: float, text: str, size: float, colour: str, room: float, anchor: str = "mm"
-    ) -> None:
+    def text(self, x: float, y: float, text: str, size: float, colour: str, room: float, anchor: str = "mm") -> None:
         """Shrunk if it is wider than `room`."""
         wanted = _font(max(round(size * ZOOM), 1)).getlength(text) / ZOOM
         font = _font(max(int(size * ZOOM * min(room / max(wanted, 1), 1)), 1))
@@ -108,9 +106,7 @@ def _draw_ring(canvas: Canvas, row: Row, box: Box) -> None:
     canvas.piece(middle, x, y, 1.6)
     for number, piece in enumerate(places):
         angle = 2 * math.pi * number / len(places)
-        canvas.piece(
-            piece, x + (width / 2 - 20) * math.sin(angle), y - (height / 2 - 12) * math.cos(angle), 0.33
-        )
+        canvas.piece(piece, x + (width / 2 - 20) * math.sin(angle), y - (height / 2 - 12) * math.cos(angle), 0.33)
 
 
 def _draw_centre(canvas: Canvas, rows: list[Row], box: Box) -> None:

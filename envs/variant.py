@@ -49,9 +49,7 @@ class Variant:
     def _name_moves(self, mover: int, context: int) -> list[str]:
         # As many places as the largest table has, so that the actions do not depend on `players`.
         empty = ["(empty)"] * (self.game.options.player_counts()[-1] - self.players)
-        return self.game.moves(
-            self.options, self.seat_names[mover:] + self.seat_names[:mover] + empty, context
-        )
+        return self.game.moves(self.options, self.seat_names[mover:] + self.seat_names[:mover] + empty, context)
 
     def move_names(self, state: Any, mover: int) -> list[str]:
         """The name of each action, for the mover in a state record."""
@@ -120,9 +118,7 @@ class Variant:
     def decode(self, vector: Any) -> dict[str, Any]:
         vector = np.asarray(vector["observation"] if isinstance(vector, Mapping) else vector, np.float32)
         if vector.shape != (self.features,):
-            raise BadInput(
-                f"an observation of {self.game.id} has shape ({self.features},), not {vector.shape}"
-            )
+            raise BadInput(f"an observation of {self.game.id} has shape ({self.features},), not {vector.shape}")
         return as_python(self.views(vector[None])[0])
 
     def feature_space(self) -> spaces.Box:
@@ -131,11 +127,7 @@ class Variant:
     def stacked_cards(self, names: Sequence[str]) -> Bytes:
         """Turn the `deck` option of `reset` into card numbers."""
         words, deck = self.vocabulary["card"], Counter(self.game.deck(self.options))
-        if (
-            isinstance(names, str)
-            or not isinstance(names, Sequence | np.ndarray)
-            or len(names) > deck.total()
-        ):
+        if isinstance(names, str) or not isinstance(names, Sequence | np.ndarray) or len(names) > deck.total():
             raise BadInput(f"deck must be a list of at most {deck.total()} card names")
         numbers = {words[card].casefold(): card for card in deck}
         cards = []

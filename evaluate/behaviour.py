@@ -23,9 +23,7 @@ NAMED_EVERY = 7  # naming moves is slow, and a sample will do
 class Positions:
     observations: Floats
     masks: Mask
-    verbs: dict[
-        str, list[tuple[int, list[int]]]
-    ]  # the first word of a move -> (row, its legal actions there)
+    verbs: dict[str, list[tuple[int, list[int]]]]  # the first word of a move -> (row, its legal actions there)
 
 
 def _note_verbs(room: CompiledRoom, first_row: int, verbs: dict[str, list[tuple[int, list[int]]]]) -> None:
@@ -70,9 +68,7 @@ def chart_lines(
 ) -> dict[str, tuple[Longs, Doubles]]:
     """Each line's x values, and the mean y at each."""
     lines = {}
-    for label, (counted, x, y) in chart.lines(
-        variant.views(positions.observations), positions.masks, chances
-    ).items():
+    for label, (counted, x, y) in chart.lines(variant.views(positions.observations), positions.masks, chances).items():
         values, bins, counts = np.unique(x[counted], return_inverse=True, return_counts=True)
         enough = counts >= FEWEST_DECISIONS
         lines[label] = values[enough], (np.bincount(bins, y[counted], len(values)) / counts)[enough]

@@ -96,9 +96,7 @@ def measure(names: Sequence[str], seconds: float, scaling: bool) -> dict[str, An
 
 def print_figures(figures: dict[str, Any]) -> None:
     games, others = figures["games"], figures["peers"]
-    means = {
-        kind: statistics.geometric_mean(game[kind] for game in games.values()) for kind in ("batched", "aec")
-    }
+    means = {kind: statistics.geometric_mean(game[kind] for game in games.values()) for kind in ("batched", "aec")}
 
     def cells(game: dict[str, float]) -> Iterator[str]:
         for kind, peer in (("batched", "pgx"), ("aec", "pettingzoo")):
@@ -110,17 +108,13 @@ def print_figures(figures: dict[str, Any]) -> None:
     header = ["game", "batched", "over pgx", "AEC loop", "over PettingZoo", "one legal move"]
     print_table("Decisions a second on one core", header, rows)
     rates = [[name, f"{speed:,.0f}" if speed else "not installed"] for name, speed in others.items()]
-    print_table(
-        "Peers, each at its Leduc hold'em, which is a different game", ["peer", "decisions a second"], rates
-    )
+    print_table("Peers, each at its Leduc hold'em, which is a different game", ["peer", "decisions a second"], rates)
     if not all(others.values()):
         say('To measure every peer: in the checkout, run pip install ".[peers]"')
     if scaled := [(name, game) for name, game in games.items() if "two_threads" in game]:
         header = ["game", "two threads", "time, 10× tables", "memory, 10× tables", "bytes a table"]
         ratios = ("two_threads", "time_ratio", "memory_ratio")
-        rows = [
-            [name, *(f"{g[key]:.2f}×" for key in ratios), f"{g['bytes_a_table']:,.0f}"] for name, g in scaled
-        ]
+        rows = [[name, *(f"{g[key]:.2f}×" for key in ratios), f"{g['bytes_a_table']:,.0f}"] for name, g in scaled]
         print_table(
             f"Two threads at {THREADED_TABLES:,} tables; {MANY_TABLES:,} tables over {FEW_TABLES:,}",
             header,

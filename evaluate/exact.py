@@ -33,9 +33,7 @@ def _ask_bot(tree: GameTree, player: Player) -> Doubles:
             raise BadInput(f"{player.name} failed: {type(error).__name__}: {error}") from error
         fits = chances.shape == tree.masks[number].shape and (chances >= 0).all()
         if not fits or not np.allclose([chances.sum(), chances @ tree.masks[number]], 1, atol=1e-4):
-            raise BadInput(
-                f"{player.name} must give a chance for each action, adding up to 1 over the legal ones"
-            )
+            raise BadInput(f"{player.name} must give a chance for each action, adding up to 1 over the legal ones")
         policy[number] = chances / chances.sum()
     return policy
 

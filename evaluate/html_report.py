@@ -88,9 +88,7 @@ def learning_plots(runs: Sequence[Run]) -> dict[str, bytes]:
 def behaviour_plots(variant: Variant, policies: Sequence[Policy]) -> dict[str, bytes]:
     expert = baseline("expert", variant)
     positions = behaviour.sample_positions(variant, [policies[0], expert])
-    chances = [
-        policy.probabilities(positions.observations, positions.masks) for policy in (*policies, expert)
-    ]
+    chances = [policy.probabilities(positions.observations, positions.masks) for policy in (*policies, expert)]
     found = {}
     for number, chart in enumerate(getattr(agents_module(variant.game), "CHARTS", ()), 1):
         *learned, rule_based = (behaviour.chart_lines(chart, variant, positions, own) for own in chances)
@@ -118,8 +116,7 @@ def _section(runs: list[Run], out: Path, prefix: str) -> dict[str, Any]:
         "learning": embed(learning_plots(runs)),
         "behaviour": embed(behaviour_plots(first.variant, [run.policy for run in runs])),
         "settings": {
-            k: json.dumps(v, ensure_ascii=False)
-            for k, v in (first.variant.option_values() | settings).items()
+            k: json.dumps(v, ensure_ascii=False) for k, v in (first.variant.option_values() | settings).items()
         },
     }
 
@@ -131,8 +128,6 @@ def write_report(folders: Sequence[Path], out: Path) -> Path:
         groups[json.dumps(run.config | {"seed": 0}, sort_keys=True, default=str)].append(run)
     prefixes = [f"{number + 1}-" * (len(groups) > 1) for number in range(len(groups))]
     sections = [_section(runs, out, prefix) for runs, prefix in zip(groups.values(), prefixes, strict=True)]
-    pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, finalize=plain
-    )
+    pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, finalize=plain)
     write_whole(out / "report.html", pages.get_template("report.html.jinja").render(sections=sections))
     return out / "report.html"

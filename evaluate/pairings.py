@@ -75,9 +75,7 @@ class Tournament:
         redrawn = np.random.default_rng(0).normal(rates, errors, (BOOTSTRAPS, len(rates))).clip(0, 1)
         halves = INTERVAL_WIDTH / 2 * np.std([fit(sample) for sample in redrawn], axis=0)
         found = zip(rated, fit(rates).tolist(), halves.tolist(), strict=True)
-        return sorted(
-            (Rating(name, r, (r - half, r + half)) for name, r, half in found), key=lambda r: -r.rating
-        )
+        return sorted((Rating(name, r, (r - half, r + half)) for name, r, half in found), key=lambda r: -r.rating)
 
     def cross_table(self, margins: bool = False) -> tuple[list[str], list[list[str]]]:
         """A row an agent, best first: its rating, and its result alone against each column's agent."""
@@ -85,11 +83,7 @@ class Tournament:
         def cell(match: Comparison | None) -> str:
             if match is None:
                 return "-"
-            return (
-                signed(match.margin, match.margin_ci)
-                if margins
-                else percent(match.win_rate, match.win_rate_ci)
-            )
+            return signed(match.margin, match.margin_ci) if margins else percent(match.win_rate, match.win_rate_ci)
 
         ratings = self.ratings()
         names = [rating.agent for rating in ratings]
@@ -116,7 +110,7 @@ class Tournament:
             "failures": [dataclasses.asdict(failure) for failure in self.failures],
         }
 
-    def as_csv(self) -> list[list[object]]:
+    def as_csv(self) -> list[list[Any]]:
         ratings = {rating.agent: rating.rating for rating in self.ratings()}
         header = "agent against games truncated win_rate win_low win_high margin margin_low margin_high agent_rating"
         return [list(header.split())] + [
@@ -161,10 +155,7 @@ def play_tournament(
     result = Tournament(variant, [player.name for player in players], check_games(games), seed)
     pairs = list(itertools.permutations(players, 2))
     seeds = [derive_seed(evaluation_seed(seed), "pairing", number) for number in range(len(pairs))]
-    jobs = [
-        functools.partial(play_match, variant, *pair, games, own)
-        for pair, own in zip(pairs, seeds, strict=True)
-    ]
+    jobs = [functools.partial(play_match, variant, *pair, games, own) for pair, own in zip(pairs, seeds, strict=True)]
     for number, outcome in run_jobs(jobs, workers, ray_address):
         names = (pairs[number][0].name, pairs[number][1].name)
         if isinstance(outcome, BotFailure):

@@ -127,6 +127,5 @@ _PEERS = {
 def peers() -> dict[str, Callable[[], Work] | None]:
     """Each peer's builder, or None if it is not installed."""
     return {
-        name: build if all(map(importlib.util.find_spec, needs)) else None
-        for name, (needs, build) in _PEERS.items()
+        name: build if all(map(importlib.util.find_spec, needs)) else None for name, (needs, build) in _PEERS.items()
     }

@@ -46,10 +46,7 @@ def curves(
     """Columns of the training logs against decisions, as far as every run got."""
     axes = new_axes(title, "decisions (millions)", y_label)
     for number, column in enumerate(columns):
-        runs = [
-            np.array([(row["time/decisions"] / 1e6, row[column]) for row in log if column in row])
-            for log in logs
-        ]
+        runs = [np.array([(row["time/decisions"] / 1e6, row[column]) for row in log if column in row]) for log in logs]
         if all(map(len, runs)):
             end = min(run[-1, 0] for run in runs)
             x = (

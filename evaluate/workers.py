@@ -1,5 +1,6 @@
 """Running jobs on local processes or on a Ray cluster. Jobs and results travel by value: no disk is shared."""
 
+import logging
 import multiprocessing
 import os
 import queue
@@ -37,9 +38,7 @@ def _run(job: Job) -> Any:
 
 def _new_process() -> ProcessPoolExecutor:
     """A pool of one, so that a worker's death takes no other job with it."""
-    return ProcessPoolExecutor(
-        1, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN)
-    )
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
 
 
 def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[tuple[int, Any]]:
@@ -82,10 +81,8 @@ def _run_on_ray(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Any]]:
         try:
             socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
         except (OSError, ValueError, OverflowError) as error:
-            raise BadInput(
-                f"no Ray cluster answers at {address!r}, which should be HOST:PORT ({error})"
-            ) from None
-    ray.init(address, log_to_driver=False, logging_level="ERROR")
+            raise BadInput(f"no Ray cluster answers at {address!r}, which should be HOST:PORT ({error})") from None
+    ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     try:
         remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_run)
         numbers = {remote.remote(job): number for number, job in enumerate(jobs)}
@@ -104,9 +101,7 @@ def _run_on_ray(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Any]]:
         ray.shutdown()
 
 
-def run_jobs(
-    jobs: Sequence[Job], workers: int | None, ray_address: str | None = None
-) -> Iterator[tuple[int, Any]]:
+def run_jobs(jobs: Sequence[Job], workers: int | None, ray_address: str | None = None) -> Iterator[tuple[int, Any]]:
     """Each job's number and result, as it finishes. With `workers=0` they run in this process."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = check_range("workers", cores if workers is None else workers, 0, MAX_WORKERS)

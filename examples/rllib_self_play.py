@@ -16,9 +16,7 @@ class Masked(TorchRLModule, ValueFunctionAPI):
 
     def setup(self) -> None:
         features, outputs = self.observation_space["observation"].shape[0], self.action_space.n + 1
-        self.net = torch.nn.Sequential(
-            torch.nn.Linear(features, 64), torch.nn.ReLU(), torch.nn.Linear(64, outputs)
-        )
+        self.net = torch.nn.Sequential(torch.nn.Linear(features, 64), torch.nn.ReLU(), torch.nn.Linear(64, outputs))
 
     def _forward(self, batch: dict, **_: object) -> dict:
         logits = self.net(batch[Columns.OBS]["observation"])[:, :-1]

@@ -14,15 +14,11 @@ def make() -> PettingZooEnv:
 
 
 env = make()
-net = Net(
-    state_shape=env.observation_space["observation"].shape, action_shape=env.action_space.n, hidden_sizes=[64]
-)
+net = Net(state_shape=env.observation_space["observation"].shape, action_shape=env.action_space.n, hidden_sizes=[64])
 policy = DiscreteQLearningPolicy(model=net, action_space=env.action_space, eps_training=0.2)
 learner = DQN(policy=policy, optim=AdamOptimizerFactory(lr=0.001))
 everyone = MultiAgentOffPolicyAlgorithm(algorithms=[learner] * len(env.agents), env=env)
-collector = Collector(
-    everyone, DummyVectorEnv([make] * 4), VectorReplayBuffer(10_000, 4), exploration_noise=True
-)
+collector = Collector(everyone, DummyVectorEnv([make] * 4), VectorReplayBuffer(10_000, 4), exploration_noise=True)
 result = everyone.run_training(
     OffPolicyTrainerParams(
         training_collector=collector,

@@ -16,9 +16,7 @@ class _Alias(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     folder: str
 
     def find_spec(self, fullname: str, *_: object, **__: object) -> importlib.machinery.ModuleSpec | None:
-        return (
-            importlib.machinery.ModuleSpec(fullname, self) if fullname.startswith(f"{self.folder}.") else None
-        )
+        return importlib.machinery.ModuleSpec(fullname, self) if fullname.startswith(f"{self.folder}.") else None
 
     def exec_module(self, module: ModuleType) -> None:
         sys.modules[module.__name__] = importlib.import_module(f"pubzoo.{module.__name__}")

@@ -17,7 +17,7 @@ from pettingzoo.test import api_test, seed_test
 
 import pubzoo
 from pubzoo.envs.variant import Variant
-from tests.helpers import ROOT, is_over, play_randomly, python, received, same_position, table
+from tests.helpers import ROOT, is_over, play_randomly, python, same_position, table
 from tests.soak import audit, soak
 from tests.variants import option_sets, player_counts, random_options
 
@@ -169,9 +169,7 @@ def playthrough(name):
     env, digest = table(name, seed=2024, max_steps=150), hashlib.sha256()
     opening = env.text("player_0")
     for step in range(150):
-        digest.update(
-            np.round(play_randomly(env, 1, step).last()[0]["observation"].astype(float), 3).tobytes()
-        )
+        digest.update(np.round(play_randomly(env, 1, step).last()[0]["observation"].astype(float), 3).tobytes())
     sections = [
         opening,
         "\n".join(env.history("player_0")),
@@ -190,9 +188,14 @@ def test_the_golden_playthrough(name):
 
 
 def test_another_process_plays_the_same_game_without_the_compiler(name):
-    code = "import pubzoo, sys, json; print(pubzoo.replay(json.load(sys.stdin)).text('player_0'))"
-    env = play_randomly(table(name, seed=8), 60)
-    done = python(
-        "-W", "error::RuntimeWarning", "-c", code, text=json.dumps(env.record()), NUMBA_DISABLE_JIT=1
-    )
-    assert done.stdout.rstrip("\n") == received(env, "player_0")["text"], done.stderr
+    code = """
+import json, sys, pubzoo
+env = pubzoo.replay(json.load(sys.stdin))
+print(json.dumps([env.text("player_0"), env.state().tolist(), env.resample("player_0", 1).state().tolist()]))
+"""
+    env = play_randomly(table(name, seed=8), 300 if name == "bullshit" else 900)
+    done = python("-W", "error::RuntimeWarning", "-c", code, text=json.dumps(env.record()), NUMBA_DISABLE_JIT=1)
+    assert done.returncode == 0, done.stderr
+    text, state, resampled = json.loads(done.stdout)
+    assert text == env.text("player_0")
+    assert np.allclose([state, resampled], [env.state(), env.resample("player_0", 1).state()], atol=1e-4)

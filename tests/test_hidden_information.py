@@ -34,9 +34,7 @@ def step_alike(games, seat, rng):
         return False
     chosen = rng.choice(sorted(heard[0] & heard[1]))
     for game in games:
-        game.step(
-            rng.choice([action for move, action in game.legal_moves().items() if overheard(move) == chosen])
-        )
+        game.step(rng.choice([action for move, action in game.legal_moves().items() if overheard(move) == chosen]))
     return True
 
 
@@ -101,9 +99,7 @@ def test_a_hidden_card_is_not_in_the_history(name, swap, seat, decisions):
     for _ in range(decisions):
         for game in games:
             game.step(
-                max(game.legal_moves().values())
-                if name == "screw_the_dealer"
-                else min(game.legal_moves().values())
+                max(game.legal_moves().values()) if name == "screw_the_dealer" else min(game.legal_moves().values())
             )
         assert games[0].history(seat) == games[1].history(seat)
     assert any(games[0].history(other) != games[1].history(other) for other in games[0].agents)

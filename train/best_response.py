@@ -42,9 +42,7 @@ def exploit_by_training(
             model.run(monitor)
     response = play_match(variant, Player("response", model.snapshot()), player, games, evaluation_seed(seed))
     gain, half = response.reward, response.reward_ci[1] - response.reward
-    if (
-        variant.options.reward == "score"
-    ):  # otherwise the game is zero-sum, and a seat among its equals earns 0
+    if variant.options.reward == "score":  # otherwise the game is zero-sum, and a seat among its equals earns 0
         itself = play_match(variant, player, player, games, derive_seed(seed, "itself"))
         gain, half = gain - itself.reward, (half**2 + (itself.reward_ci[1] - itself.reward) ** 2) ** 0.5
     return {

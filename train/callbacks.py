@@ -68,9 +68,7 @@ class Monitor(BaseCallback):
         if checked or self._latest is None:
             self._checks, seed = due, derive_seed(config.seed, "progress", model.updates)
             learner = Player("policy", model.snapshot())
-            self._latest = play_match(
-                model.variant, learner, model.cast[config.watch], config.check_games, seed
-            )
+            self._latest = play_match(model.variant, learner, model.cast[config.watch], config.check_games, seed)
             self.logger.record("eval/win_rate", self._latest.win_rate)
             self.logger.record("eval/margin", self._latest.margin)
         self.logger.record("time/decisions", model.num_timesteps)
@@ -98,9 +96,7 @@ class Checkpoints(BaseCallback):
 
     def __enter__(self) -> "Checkpoints":
         if threading.current_thread() is threading.main_thread():
-            self._handlers = {
-                number: signal.signal(number, self._stop) for number in (signal.SIGINT, signal.SIGTERM)
-            }
+            self._handlers = {number: signal.signal(number, self._stop) for number in (signal.SIGINT, signal.SIGTERM)}
         return self
 
     def __exit__(self, *_: object) -> None:

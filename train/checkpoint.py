@@ -48,9 +48,7 @@ def save_checkpoint(path: Path, model: SelfPlayPPO) -> None:
         seconds=model.seconds,
         snapshots=len(model.league.snapshots),
     )
-    arrays = {
-        f"{group}/{name}": array for group, members in groups.items() for name, array in members.items()
-    }
+    arrays = {f"{group}/{name}": array for group, members in groups.items() for name, array in members.items()}
     save_arrays(path, header.model_dump(), arrays)
 
 

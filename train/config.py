@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from pubzoo.agents.loader import Player, find_player
+from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import CONFIGS, read_toml
 from pubzoo.envs.core.options import Chance, Format, Settings
@@ -30,9 +31,7 @@ class TrainConfig(Settings):
     player_counts: list[int] = Field(
         [], max_length=64, description="Table sizes to train on in equal shares; empty for `players` alone"
     )
-    seed: int = Field(
-        0, ge=0, le=2**63 - 1, description="Fixes the deals, the first weights and the sampling"
-    )
+    seed: int = Field(0, ge=0, le=2**63 - 1, description="Fixes the deals, the first weights and the sampling")
     seconds: float | None = Field(None, gt=0, le=1e8, description="Stop after this much training time")
     steps: int | None = Field(None, ge=1, le=10**15, description="Stop after this many decisions")
 
@@ -52,7 +51,8 @@ class TrainConfig(Settings):
     learning_rate: Schedule = Field((0.002, 0), description="Adam's step size")
     entropy: Schedule = Field((0.02, 0), description="The weight of the entropy bonus")
     margin_bonus: Schedule = Field((0, 0), description="Extra reward for each point of score margin")
-    imitation: Schedule = Field((0, 0), description="The weight of a loss for choosing unlike `expert`")
+    imitation: Schedule = Field((0, 0), description="The weight of a loss for choosing unlike `teacher`")
+    teacher: str = Field("expert", description="A baseline; `random` keeps every move in play")
     reward_scale: float = Field(1, ge=0, le=100, description="Multiplies the game's rewards")
     gamma: Chance = Field(1, description="The discount between one seat's choices")
     gae_lambda: Chance = Field(0.9, description="The λ of advantage estimation")
@@ -102,6 +102,16 @@ def _overlay(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
+def check_runs_no_code(stored: TrainConfig, flags: dict[str, Any], where: object) -> None:
+    """A file may be someone else's, so a bot's file is run only if the flags name it too."""
+    named = flags.get("opponents", [])
+    allowed = [*([named] if isinstance(named, str) else named), flags.get("watch")]
+    for name in (*stored.opponents, stored.watch):
+        if is_bot_name(name) and name not in allowed:
+            flag = "--opponents " if name in stored.opponents else "--hyper watch="
+            raise BadInput(f"{where} names the bot {name}, whose file would be run; to allow that, add {flag}{name}")
+
+
 def resolve(flags: dict[str, Any], file: Path | None = None) -> TrainConfig:
     """The result holds every option of the game, and the contents of any file that one names."""
     own = read_toml(file) if file else {}
@@ -111,6 +121,7 @@ def resolve(flags: dict[str, Any], file: Path | None = None) -> TrainConfig:
     recipe = CONFIGS / f"{find_game(name).name}.toml"
     settings = _overlay(_overlay(read_toml(recipe) if recipe.exists() else {"seconds": 60}, own), flags)
     config = TrainConfig.check(settings, file or "training")
+    check_runs_no_code(config, flags, file)
     variant = config.variant()
     for players in config.player_counts:
         variant.changed(players=players)

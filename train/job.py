@@ -19,7 +19,7 @@ from pubzoo.evaluate.run_files import CHECKPOINT, RUN_FORMAT, SUMMARY
 from pubzoo.train import run_folder
 from pubzoo.train.callbacks import Checkpoints, Monitor, open_logs
 from pubzoo.train.checkpoint import load_checkpoint, save_checkpoint
-from pubzoo.train.config import TrainConfig, with_flags
+from pubzoo.train.config import TrainConfig, check_runs_no_code, with_flags
 from pubzoo.train.learner import SelfPlayPPO
 
 
@@ -62,7 +62,9 @@ def train(
 
 def resume(folder: Path, flags: dict[str, Any] | None = None, quiet: bool = False) -> Path:
     """Go on from a run's checkpoint. `seconds` and `steps` among the flags set the whole run's budget."""
-    config = with_flags(run_folder.read_config(folder), flags or {})
+    stored, flags = run_folder.read_config(folder), flags or {}
+    check_runs_no_code(stored, flags, folder)
+    config = with_flags(stored, {key: value for key, value in flags.items() if key not in ("opponents", "watch")})
     with run_folder.held(folder), torch_threads(config.threads):
         model = SelfPlayPPO(config)
         if (folder / CHECKPOINT).exists() or (folder / POLICY_FILE).exists():  # else it died before any work

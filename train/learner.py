@@ -61,6 +61,7 @@ class SelfPlayPPO(MaskablePPO):
         super().__init__("MlpPolicy", None, device=checked_device(config.device), _init_setup_model=False)  # type: ignore[arg-type]
         self.config, self.variant = config, config.variant()
         self.cast = cast or config.cast()
+        self._teacher = baseline(config.teacher if max(config.imitation) else "random", self.variant)
         widths = [self.variant.features, *config.hidden, self.variant.actions + 1]
         self.net = LeanPolicy(widths, derive_seed(config.seed, "weights") % 2**63).to(self.device)
         self.optimizer = torch.optim.Adam(self.net.parameters(), eps=1e-5, fused=True)
@@ -86,9 +87,7 @@ class SelfPlayPPO(MaskablePPO):
         return schedule[0] + (schedule[1] - schedule[0]) * self.progress
 
     def snapshot(self) -> Network:
-        return Network(
-            {name: value.detach().cpu().numpy().copy() for name, value in self.net.named_parameters()}
-        )
+        return Network({name: value.detach().cpu().numpy().copy() for name, value in self.net.named_parameters()})
 
     def run(self, callback: BaseCallback | list[BaseCallback] | None = None) -> None:
         """Train until the budget is spent, or a callback says stop. A callback's step is one update."""
@@ -130,9 +129,7 @@ class SelfPlayPPO(MaskablePPO):
             return
         returns, advantages = rollout.advantages + rollout.values, rollout.advantages
         if config.normalize_advantage:
-            advantages = (advantages - advantages[rollout.usable].mean()) / (
-                advantages[rollout.usable].std() + 1e-8
-            )
+            advantages = (advantages - advantages[rollout.usable].mean()) / (advantages[rollout.usable].std() + 1e-8)
         arrays: tuple[np.ndarray, ...] = (
             rollout.observations,
             rollout.masks,
@@ -142,7 +139,7 @@ class SelfPlayPPO(MaskablePPO):
             returns,
         )
         if max(config.imitation):
-            arrays += (self._experts_choices(),)
+            arrays += (self._teachers_choices(),)
         columns = [torch.from_numpy(array).flatten(0, 1).to(self.device) for array in arrays]
         self.optimizer.param_groups[0]["lr"] = self.scheduled(config.learning_rate)
         losses = []
@@ -155,11 +152,11 @@ class SelfPlayPPO(MaskablePPO):
         if config.league_share and self.updates % config.snapshot_every == 0:
             self.league.add(self.snapshot())
 
-    def _experts_choices(self) -> Floats:
-        rollout, expert = self.rollout, baseline("expert", self.variant)
+    def _teachers_choices(self) -> Floats:
+        rollout, teacher = self.rollout, self._teacher
         chances = np.zeros(rollout.masks.shape, np.float32)
         for step, usable in enumerate(rollout.usable):
-            chances[step, usable] = expert.probabilities(
+            chances[step, usable] = teacher.probabilities(
                 rollout.observations[step, usable], rollout.masks[step, usable]
             )
         return chances

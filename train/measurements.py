@@ -89,8 +89,5 @@ def measure_all(work: Path, workers: int | None) -> Measurements:
         plan,
         {name: [work / run for run in runs if run.startswith(f"{name}-seed")] for name in games()},
         {key: read_json(work / f"{key}.json") for key in jobs},
-        [
-            exploit_exactly(variant, find_player(agent, variant)) | {"agent": label}
-            for label, agent in agents.items()
-        ],
+        [exploit_exactly(variant, find_player(agent, variant)) | {"agent": label} for label, agent in agents.items()],
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 from pubzoo.agents.loader import shipped_policy
 from pubzoo.agents.network import read_policy
+from pubzoo.agents.search import SIMULATIONS
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.registry import find_game
 from pubzoo.evaluate.comparison import compare
@@ -70,17 +71,17 @@ def _search(found: Measurements) -> str:
     table = markdown_table(
         ["game", "win rate", "score margin"], [[_link(n), _win(r), _margin(r)] for n, r in results.items()]
     )
-    return f"## `ismcts` against `expert`\n\n{found.plan['search_games']} games each, at 200 simulations a move.\n\n{table}"
+    size = f"{found.plan['search_games']} games each, at {SIMULATIONS} simulations a move."
+    return f"## `ismcts` against `expert`\n\n{size}\n\n{table}"
 
 
 def _leaderboards(found: Measurements) -> str:
     intro = (
-        f"## Leaderboards\n\n{found.plan['leaderboard_games']:,} games a cell. A cell is the row's win rate, or its margin "
-        "where that is the reward. Ratings are on the Elo scale, from the win rates."
+        f"## Leaderboards\n\n{found.plan['leaderboard_games']:,} games a cell. A cell is the row's win rate, "
+        "or its margin where that is the reward. Ratings are on the Elo scale, from the win rates."
     )
     boards = [
-        f"### {find_game(n).title}\n\n{markdown_table(*found.figures[f'{n}.leaderboard']['table'])}"
-        for n in found.runs
+        f"### {find_game(n).title}\n\n{markdown_table(*found.figures[f'{n}.leaderboard']['table'])}" for n in found.runs
     ]
     return "\n\n".join([intro, *boards])
 
@@ -99,13 +100,15 @@ def _seeds(name: str, runs: list[Run], docs: Path) -> str:
     for kind in ("learning", "behaviour-1"):
         write_whole(docs / "images" / f"{name}-{kind}.png", pictures[kind])
     return (
-        f"## The {find_game(name).title} recipe over {len(runs)} seeds\n\n{_size(runs[0])}\n\n{markdown_table(*seeds_table(runs))}\n\n"
+        f"## The {find_game(name).title} recipe over {len(runs)} seeds\n\n{_size(runs[0])}\n\n"
+        f"{markdown_table(*seeds_table(runs))}\n\n"
         f"![Learning curve](images/{name}-learning.png) ![What it learned](images/{name}-behaviour-1.png)"
     )
 
 
 def _size(run: Run) -> str:
-    return f"Seed 0 made {run.decisions / 1e6:.0f} million decisions in {run.seconds:.0f} s. Each row is {run.results[0].games:,} games."
+    work = f"{run.decisions / 1e6:.0f} million decisions in {run.seconds:.0f} s"
+    return f"Seed 0 made {work}. Each row is {run.results[0].games:,} games."
 
 
 def _recipe(name: str, runs: list[Run]) -> str:
@@ -119,8 +122,9 @@ def _recipe(name: str, runs: list[Run]) -> str:
         measure, par = ("win_rate", last.par) if run.variant.options.reward == "win" else ("margin", 0)
         closed = (getattr(last, measure) - getattr(floor, measure)) / (par - getattr(floor, measure))
         text = (
-            f"{_size(run)}\n\n{markdown_table(*comparison_table(run.results))}\n\nAgainst three `expert` bots, `random` wins "
-            f"{floor.win_rate:.1%} with a margin of {floor.margin:+.2f}. By {measure.replace('_', ' ')}, the policy closes "
+            f"{_size(run)}\n\n{markdown_table(*comparison_table(run.results))}\n\n"
+            f"Against three `expert` bots, `random` wins {floor.win_rate:.1%} with a margin of {floor.margin:+.2f}. "
+            f"By {measure.replace('_', ' ')}, the policy closes "
             f"**{closed:.0%}** of the gap from `random` to `expert`."
         )
     if last.habits:
@@ -129,9 +133,7 @@ def _recipe(name: str, runs: list[Run]) -> str:
             [habit.replace("_", " "), f"{rate:.1%}", f"{itself.habits[habit]:.1%}"]
             for habit, rate in last.habits.items()
         ]
-        rows.append(
-            ["games truncated", *(f"{result.truncated / result.games:.2%}" for result in (last, itself))]
-        )
+        rows.append(["games truncated", *(f"{result.truncated / result.games:.2%}" for result in (last, itself))])
         text += f"\n\n{markdown_table(['seed 0', 'against `expert`', 'in self-play'], rows)}"
     return text
 

@@ -144,6 +144,4 @@ class Rollout:
     def give_credit(self, gamma: float, gae_lambda: float) -> None:
         self.usable[:], self._open_steps[:] = False, NO_STEP
         results = (self.advantages, self.usable, self._open_steps, self._open_rewards)
-        give_credit(
-            self.seats, self.values, self.rewards, self.ended, float(gamma), float(gae_lambda), *results
-        )
+        give_credit(self.seats, self.values, self.rewards, self.ended, float(gamma), float(gae_lambda), *results)

@@ -31,21 +31,15 @@ def plan(
     file: Path | None,
 ) -> dict[str, tuple[TrainConfig, str]]:
     """Each run's folder name, with its config and its settings in words. A key that is no setting is an option."""
-    check_range(
-        "the number of runs", len(games) * len(seeds) * math.prod(map(len, varied.values())), 1, MAX_RUNS
-    )
+    check_range("the number of runs", len(games) * len(seeds) * math.prod(map(len, varied.values())), 1, MAX_RUNS)
     runs = {}
     for game, values, seed in itertools.product(games, itertools.product(*varied.values()), seeds):
         chosen = dict(zip(varied, values, strict=True))
         settings = {key: value for key, value in chosen.items() if key in TrainConfig.model_fields}
-        options = flags.get("options", {}) | {
-            key: value for key, value in chosen.items() if key not in settings
-        }
+        options = flags.get("options", {}) | {key: value for key, value in chosen.items() if key not in settings}
         config = resolve(flags | settings | {"env": game, "seed": seed, "options": options}, file)
         # Named by its config, so that a changed sweep never takes an old run for its own.
-        digest = hashlib.sha256(
-            config.model_dump_json(exclude={"seed"}, exclude_defaults=True).encode()
-        ).hexdigest()
+        digest = hashlib.sha256(config.model_dump_json(exclude={"seed"}, exclude_defaults=True).encode()).hexdigest()
         runs[f"{config.env}-{digest[:8]}-seed{seed}"] = (
             config,
             " ".join(f"{k}={v}" for k, v in chosen.items()),
@@ -72,9 +66,7 @@ def _keep(folder: Path, files: dict[str, bytes]) -> None:
     arriving.rename(folder)
 
 
-def train_missing(
-    runs: dict[str, TrainConfig], out: Path, workers: int | None, ray_address: str | None
-) -> list[str]:
+def train_missing(runs: dict[str, TrainConfig], out: Path, workers: int | None, ray_address: str | None) -> list[str]:
     """Train the runs that `out` does not hold yet. Returns what went wrong with any."""
     missing = [name for name in runs if not (out / name / SUMMARY).exists()]
     for name in missing:
@@ -91,13 +83,9 @@ def train_missing(
     return problems
 
 
-def sweep(
-    runs: dict[str, tuple[TrainConfig, str]], out: Path, workers: int | None, ray_address: str | None
-) -> None:
+def sweep(runs: dict[str, tuple[TrainConfig, str]], out: Path, workers: int | None, ray_address: str | None) -> None:
     with run_folder.held(out):
-        problems = train_missing(
-            {name: config for name, (config, _) in runs.items()}, out, workers, ray_address
-        )
+        problems = train_missing({name: config for name, (config, _) in runs.items()}, out, workers, ray_address)
         finished = [name for name in runs if (out / name / SUMMARY).exists()]
         if finished:
             _gather({name: runs[name][1] for name in finished}, out)
@@ -107,9 +95,7 @@ def sweep(
 
 def _gather(settings: dict[str, str], out: Path) -> None:
     summaries = {name: read_summary(out / name) for name in settings}
-    results = [
-        (name, summary, result) for name, summary in summaries.items() for result in summary["results"]
-    ]
+    results = [(name, summary, result) for name, summary in summaries.items() for result in summary["results"]]
     header = [
         "run",
         "game",

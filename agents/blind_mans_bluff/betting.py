@@ -74,7 +74,7 @@ def boldness(view: View, mask: Mask, place: int) -> int:
 @kernel
 def lowest_seen_by(view: View, place: int) -> float:
     """The lowest card still in that this place sees, apart from the viewer's."""
-    lowest = view.ranks + 0.0
+    lowest = view.ranks
     for other in range(1, SEATS):
         if other != place and view.players[other].playing:
             lowest = min(lowest, view.players[other].card)
@@ -121,8 +121,5 @@ def expert(view: View, mask: Mask, weights: Doubles) -> None:
     if view.bet and folding > best:
         chosen, best = FOLD, folding
     # A raise also makes every later fold dear.
-    raising = (
-        value_of_staying(view, risk, highest)
-        + PRESSURE * highest * (view.seats_in - 1) / (view.seats - 1) ** 2
-    )
+    raising = value_of_staying(view, risk, highest) + PRESSURE * highest * (view.seats_in - 1) / (view.seats - 1) ** 2
     weights[betting(mask, highest) if view.bet < highest and raising > best else chosen] = 1

@@ -97,9 +97,7 @@ def weigh_padding(view: View, turns_saved: float) -> float:
     if view.players[0].cards == 1:  # a last play is always called
         return 0.0
     log_odds = PAD_BIAS - PAD_PILE * math.log(view.pile) - PAD_SIZE * (view.play_size - 1)
-    log_odds += (
-        PAD_UNNEEDED * math.log(turns_saved) - PAD_CALLERS * (1 - unchallenged) - PAD_FORCED * view.lying
-    )
+    log_odds += PAD_UNNEEDED * math.log(turns_saved) - PAD_CALLERS * (1 - unchallenged) - PAD_FORCED * view.lying
     return leaning(log_odds)
 
 

@@ -9,10 +9,7 @@ from pubzoo.envs.four_pints import state as s
 
 def _drawing(views: Any, masks: Mask, chances: Doubles) -> Lines:
     drunk, may_draw = views["players"]["drunk"][:, 0], masks[:, s.DRAW] == 1
-    return {
-        f"{n} Drunk": (may_draw & (drunk == n), views["money"], chances[:, s.DRAW])
-        for n in range(s.LOSES_ALL)
-    }
+    return {f"{n} Drunk": (may_draw & (drunk == n), views["money"], chances[:, s.DRAW]) for n in range(s.LOSES_ALL)}
 
 
 CHARTS = [Chart("When to stop drawing", "money (£)", "chance of drawing again", _drawing)]

@@ -157,10 +157,7 @@ def value_of_drawing(view: View, plan: Plan, halved: int, drunk: int, extra: int
     for coin in range(s.MAX_COINS):
         if plan.chance[coin]:
             total += plan.chance[coin]
-            value += (
-                plan.chance[coin]
-                * plan.value[halved, drunk, min(extra + int(view.coin_value[coin]), HORIZON - 1)]
-            )
+            value += plan.chance[coin] * plan.value[halved, drunk, min(extra + int(view.coin_value[coin]), HORIZON - 1)]
     return value / total if total else plan.stopping[halved, extra] + value
 
 
@@ -182,9 +179,7 @@ def look_ahead(view: View, beers: int, plan: Plan) -> float:
                 plan.value[halved, drunk, extra] = plan.stopping[halved, enough] - plan.hangover[drunk]
             for extra in range(enough - 1, -1, -1):
                 drawing = value_of_drawing(view, plan, halved, drunk, extra)
-                plan.value[halved, drunk, extra] = max(
-                    drawing, plan.stopping[halved, extra] - plan.hangover[drunk]
-                )
+                plan.value[halved, drunk, extra] = max(drawing, plan.stopping[halved, extra] - plan.hangover[drunk])
     return drawing
 
 

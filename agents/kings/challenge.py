@@ -8,11 +8,11 @@ from pubzoo.envs.kings import state as s
 from pubzoo.envs.kings.view import View
 
 # In beers. Found by a search against the baselines and itself.
-LOSING = 3.0  # popping the can in the challenge
-WORTH_A_CAN = 0.05  # keeping the challenge, for each can still to come
-WORTH_ANYWAY = 0.02
-FAR_OFF = 0.03  # for each card before the pop, since others may shift it back
-SHARPNESS = 2.0  # of the logistic curve that stands in for the limit's distribution
+LOSING = 3.7  # popping the can in the challenge
+WORTH_A_CAN = 0.058  # keeping the challenge, for each can still to come
+WORTH_ANYWAY = 0.009
+FAR_OFF = 0.028  # for each card before the pop, since others may shift it back
+SHARPNESS = 1.8  # of the logistic curve that stands in for the limit's distribution
 HORIZON = 8  # cards
 
 
@@ -44,5 +44,5 @@ def value_challenges(view: View, stakes: Doubles, values: Doubles) -> None:
         return
     keeping = WORTH_ANYWAY + WORTH_A_CAN * view.cards_left / max(can.life, 1.0) + FAR_OFF * can.slack
     values[s.PASS] = value_of_can(view, stakes, 0.0, 0.0) + keeping
-    values[s.TOUCH] = value_of_can(view, stakes, can.touch_strain + 0.0, can.touch_strain / math.sqrt(3))
-    values[s.MOVE] = value_of_can(view, stakes, can.move_strain + 0.0, can.move_spread + 0.0)
+    values[s.TOUCH] = value_of_can(view, stakes, can.touch_strain, can.touch_strain / math.sqrt(3))
+    values[s.MOVE] = value_of_can(view, stakes, can.move_strain, can.move_spread)

@@ -12,8 +12,8 @@ from pubzoo.envs.kings import state as s
 from pubzoo.envs.kings.mini_games import FINGERS
 from pubzoo.envs.kings.view import View
 
-RIVAL_RANGE = 1.2  # the lead that makes a rival e times as dangerous, over the root of the cards left
-WIT_TO_COME = 0.1  # the drinks a card that a clumsy seat is expected to take for its wit
+RIVAL_RANGE = 1.3  # the lead that makes a rival e times as dangerous, over the root of the cards left
+WIT_TO_COME = 0.094  # the drinks a card that a clumsy seat is expected to take for its wit
 WORD_ROUND = 16  # answers looked ahead
 GAMBLE = 0.02  # what doubled drinks are worth for each drink behind
 
@@ -126,9 +126,7 @@ def value_trades(view: View, worth: Doubles, values: Doubles) -> None:
             values[s.ACCEPT] = gain - drinks_spared(view, 0)
         for drinks in range(1, s.MOST_OFFERED + 1):
             # A refusal gains nothing, and a higher offer is more often taken.
-            values[s.OFFER + (place - 1) * s.MOST_OFFERED + drinks - 1] = (
-                drinks_spared(view, 0) - drinks
-            ) * drinks
+            values[s.OFFER + (place - 1) * s.MOST_OFFERED + drinks - 1] = (drinks_spared(view, 0) - drinks) * drinks
 
 
 @kernel

@@ -62,9 +62,7 @@ def value_of_leaving(view: View, total: int) -> float:
     value = makes_99 * (LEFT_ENDS + LEADER * view.players[2].rival.best_rival)
     value += stuck * (LEFT_ENDS + LEADER * view.players[1].rival.best_rival)
     short_at_right = s.LIMIT - total - USUAL_PLAY * (seats - 2)
-    return value - COMES_ROUND * (1 - makes_99 - stuck) / (
-        1 + ((short_at_right - USUAL_PLAY) / USUAL_PLAY) ** 2
-    )
+    return value - COMES_ROUND * (1 - makes_99 - stuck) / (1 + ((short_at_right - USUAL_PLAY) / USUAL_PLAY) ** 2)
 
 
 @kernel
@@ -77,9 +75,7 @@ def expert(view: View, mask: Mask, weights: Doubles) -> None:
         total = int(view.total)
         for rank in range(RANKS):
             if mask[s.PLAY + rank]:
-                weights[s.PLAY + rank] = value_of_leaving(view, total_after(total, rank)) - worth_keeping(
-                    view, rank
-                )
+                weights[s.PLAY + rank] = value_of_leaving(view, total_after(total, rank)) - worth_keeping(view, rank)
         if mask[s.SKIP]:
             weights[s.SKIP] = value_of_leaving(view, total) - worth_keeping(view, FOUR)
     choose_best(mask, weights)

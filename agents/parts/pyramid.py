@@ -58,9 +58,7 @@ def expert(view: View, mask: Mask, weights: Doubles) -> None:
         for place in range(1, len(mask) - s.GIVE + 1):
             player = view.players[place]
             to_come = WRONG_SUIT * player.yet_to_be_asked * view.stage[s.DEALING]
-            weights[s.GIVE + place - 1] = (
-                player.rival.lead - to_come - bus_drinks(view) * chance_to_ride(view, place)
-            )
+            weights[s.GIVE + place - 1] = player.rival.lead - to_come - bus_drinks(view) * chance_to_ride(view, place)
     elif view.stage[s.CLIMBING]:
         weights[s.HOLD] = gain_by_holding(view)
     else:

@@ -10,9 +10,7 @@ from pubzoo.envs.parts import questions as q
 from pubzoo.envs.red_or_black.rules import GIVE
 from pubzoo.envs.red_or_black.view import PlayerView, View
 
-LUCKY_SUIT = (
-    1.0  # what a suit still to be named costs a rival that goes on to win: such rivals tend to hit it
-)
+LUCKY_SUIT = 1.0  # what a suit still to be named costs a rival that goes on to win: such rivals tend to hit it
 
 
 @kernel

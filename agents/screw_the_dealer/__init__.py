@@ -75,9 +75,7 @@ def expert(view: View, mask: Mask, weights: Doubles) -> None:
             if view.phase[r.SECOND_GUESS]:
                 value = value_of_second_guess(view, guess, 0, RANKS, at_second)
             else:
-                value = view.percent[guess] * at_once - 100 * view.closed_out_drinks * (
-                    view.unturned[guess] == 0
-                )
+                value = view.percent[guess] * at_once - 100 * view.closed_out_drinks * (view.unturned[guess] == 0)
                 value += value_after_hint(view, 0, guess, at_second) + value_after_hint(
                     view, guess + 1, RANKS, at_second
                 )

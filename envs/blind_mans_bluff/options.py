@@ -26,9 +26,7 @@ class BluffOptions(Options):
     @model_validator(mode="after")
     def _a_card_each(self) -> Self:
         if self.ranks * SUITS < self.players:
-            raise ValueError(
-                f"ranks={self.ranks} gives {self.ranks * SUITS} cards, too few for {self.players} seats"
-            )
+            raise ValueError(f"ranks={self.ranks} gives {self.ranks * SUITS} cards, too few for {self.players} seats")
         return self
 
 
@@ -43,17 +41,13 @@ def deals(options: BluffOptions) -> tuple[int, Iterator[tuple[list[int], float]]
         raise BadInput(f"exact solving covers one hand, not hands={options.hands}")
     ways = [1] + [0] * options.players  # to give so many seats the ranks so far
     for _ in range(options.ranks):
-        ways = [
-            sum(math.comb(n, k) * ways[n - k] for k in range(min(n, SUITS) + 1)) for n in range(len(ways))
-        ]
+        ways = [sum(math.comb(n, k) * ways[n - k] for k in range(min(n, SUITS) + 1)) for n in range(len(ways))]
 
     def each() -> Iterator[tuple[list[int], float]]:
         for ranks in itertools.product(range(options.ranks), repeat=options.players):
             suits = [ranks[:seat].count(rank) for seat, rank in enumerate(ranks)]
             if max(suits) < SUITS:
-                chance = math.prod(SUITS - suit for suit in suits) / math.perm(
-                    options.ranks * SUITS, options.players
-                )
+                chance = math.prod(SUITS - suit for suit in suits) / math.perm(options.ranks * SUITS, options.players)
                 yield list(map(card_of, ranks, suits)), chance
 
     return ways[-1], each()

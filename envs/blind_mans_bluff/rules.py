@@ -103,7 +103,7 @@ def tally_bet(state: State, bet: int) -> None:
     player.bets += state.bet > 0
     if bet > 1:
         player.big_bets += 1
-        player.bluffs += chance_lowest(state, state.table.mover + 0) * state.seats_in > 1
+        player.bluffs += chance_lowest(state, state.table.mover) * state.seats_in > 1
 
 
 @kernel

@@ -38,9 +38,7 @@ class View(Record):
     opener: float = feature("The place that opened", unit=8)
     bet: float = feature("The bet to match", unit=4)
     fold_cost: float = feature("What a fold would drink", unit=4)
-    chance_lowest: float = feature(
-        "The chance, from the cards alone, that no card still in is below the viewer's"
-    )
+    chance_lowest: float = feature("The chance, from the cards alone, that no card still in is below the viewer's")
     lowest: Floats = feature("One-hot: the lowest rank among the others still in", RANKS)
     seen: Floats = feature("The others' cards, by rank", RANKS)
     players: list[PlayerView] = feature("The seats, by place", SEATS)
@@ -71,4 +69,4 @@ def observe(state: State, viewer: int, view: View) -> None:
     for level in range(state.bet):
         view.bets[level].current = level + 1 == state.bet
         if state.bettors[level] != NOBODY:
-            view.bets[level].made_by[places_from(table, viewer, state.bettors[level] + 0)] = 1
+            view.bets[level].made_by[places_from(table, viewer, state.bettors[level])] = 1

@@ -16,9 +16,7 @@ def scene(state: State, options: BluffOptions, viewer: int) -> Scene:
     def place(seat: int) -> Place:
         player = state.players[seat]
         card = Piece("card", RANK_NAMES[player.rank]) if seat != viewer or state.shown else Piece("back")
-        return Place(
-            [card], [f"folded to {player.folded_at}" if player.folded_at else f"in for {player.matched}"]
-        )
+        return Place([card], [f"folded to {player.folded_at}" if player.folded_at else f"in for {player.matched}"])
 
     status = f"Hand {state.hands_played + 1} of {options.hands}. The lowest card still in drinks the bet."
     bet = [Piece("coin", str(state.bet))] if state.bet else []

@@ -24,9 +24,7 @@ def room_for_claim(state: State, viewer: int) -> int:
 def remember_claim(state: State) -> None:
     """A play went unchallenged."""
     for memory in state.memories:
-        memory.likely[state.layer, state.due] = max(
-            memory.likely[state.layer, state.due] - state.play_size, 0
-        )
+        memory.likely[state.layer, state.due] = max(memory.likely[state.layer, state.due] - state.play_size, 0)
 
 
 @kernel

@@ -51,9 +51,7 @@ class Player(Record):
 class Memory(Record):
     """What one seat remembers of the others, by seat and rank."""
 
-    certain: Bytes = array(
-        SEATS, RANKS
-    )  # at least these are in that seat's hand, or among its cards in the pile
+    certain: Bytes = array(SEATS, RANKS)  # at least these are in that seat's hand, or among its cards in the pile
     likely: Bytes = array(SEATS, RANKS)  # in its hand, if every claim not turned up was true
 
 

@@ -77,7 +77,7 @@ def show_player(player: Player, shown: PlayerView) -> None:
 
 @kernel
 def show_ranks_owed(state: State, viewer: int, view: View) -> None:
-    above, seat = 0, state.layer + 0
+    above, seat = 0, state.layer
     while seat != viewer:
         above, seat = above + 1, next_in(state, seat)
     for turns in range(RANKS):

@@ -45,9 +45,7 @@ def _read_module(name: str) -> tuple[bytes, frozenset[str]]:
             package = name if path.stem == "__init__" else name.rpartition(".")[0]
             parent = package.rsplit(".", node.level - 1)[0] if node.level else ""
             base = ".".join(filter(None, (parent, node.module)))
-            imported |= {
-                f"{base}.{a.name}" if f"{base}.{a.name}" in sys.modules else base for a in node.names
-            }
+            imported |= {f"{base}.{a.name}" if f"{base}.{a.name}" in sys.modules else base for a in node.names}
     files = {other: getattr(sys.modules.get(other), "__file__", None) for other in imported}
     ours = ("pubzoo", name.partition(".")[0])
     return source, frozenset(

@@ -4,7 +4,7 @@ A deck is shuffled as it is drawn: each draw picks at random among the cards lef
 cards to come is thus in no field, and cannot leak. Only cards stacked by `reset` have an order.
 """
 
-from pubzoo.envs.core.compiled import kernel
+from pubzoo.envs.core.compiled import kernel, widen
 from pubzoo.envs.core.events import event, tell
 from pubzoo.envs.core.records import Bytes, Floats, Ints, Record, array
 from pubzoo.envs.core.rng import below
@@ -115,11 +115,11 @@ def draw(table: Table, deck: Deck) -> int:
     if deck.stacked:
         deck.stacked -= 1
         place = deck.left
-    card = deck.cards[place] + 0
+    card = deck.cards[place]
     deck.cards[place] = deck.cards[deck.left]
     deck.cards[deck.left] = 0
     tell(table, UNSEEN, DEALT, NOBODY, card)
-    return card
+    return widen(card)
 
 
 @kernel

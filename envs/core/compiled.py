@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.extending import register_jitable
 
 from pubzoo.envs.core.cache import DiskCache, source_digest
@@ -19,15 +20,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile `function` into whatever compiled code calls it. From Python it is an ordinary function."""
     source_digest(function.__module__)
-    return register_jitable(error_model="numpy")(function)
+    return register_jitable(error_model="numpy", forceinline=True)(function)
 
 
 def _dispatcher(function: Callable[..., Any], **options: Any) -> Any:
     if numba.config.DISABLE_JIT:
         return function
-    dispatcher = numba.njit(nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
+    dispatcher = numba.njit(nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     if sources := source_digest(function.__module__):
         dispatcher._cache = DiskCache(function, sources)
     return dispatcher
@@ -44,3 +43,9 @@ def native(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     dispatcher = _dispatcher(function, no_cpython_wrapper=True)
     dispatcher.compile(arguments)
     return dispatcher.overloads[arguments]
+
+
+@kernel
+def widen(number: Any) -> Any:
+    """A small field's number in 64 bits. Compiled arithmetic does this by itself, but uncompiled NumPy does not."""
+    return np.int64(number)

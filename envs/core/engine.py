@@ -47,7 +47,7 @@ def deal(engine: Engine, state: Longs, first: int, stacked: Bytes) -> None:
 @kernel
 def advance(engine: Engine, state: Longs, action: int) -> None:
     """Play an action that is known to be legal."""
-    call(engine.step, address_of(state), action + 0)
+    call(engine.step, address_of(state), action)
     table = table_of(state)
     table.steps += 1
     if table.steps >= table.max_steps and not table.over:
@@ -67,7 +67,7 @@ def look(engine: Engine, state: Longs, seat: int) -> None:
     """Put a seat's view in `engine.seen`, in the game's own units."""
     for index in range(engine.view_size):
         engine.seen[index] = 0
-    call(engine.observe, address_of(state), seat + 0, address_of(engine.seen))
+    call(engine.observe, address_of(state), seat, address_of(engine.seen))
 
 
 @kernel

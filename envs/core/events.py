@@ -1,6 +1,9 @@
 """What happened and who saw it. Histories and the list of dealt cards come from this one log."""
 
 import zlib
+from typing import Any
+
+import numpy as np
 
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.pointers import record_at
@@ -43,7 +46,8 @@ LOG = Log.dtype
 
 
 @kernel
-def _write(address: int, audience: int, kind: int, seat: int, what: int, amount: int) -> None:
+def _write(address: int, audience: int, kind: int, seat: Any, what: Any, amount: Any) -> None:
+    """Callers widen the numbers, so that this is compiled once."""
     log = record_at(address, LOG)
     if log.count == EVENTS_PER_STEP:
         raise OverflowError("too many events in one step")
@@ -56,14 +60,14 @@ def _write(address: int, audience: int, kind: int, seat: int, what: int, amount:
 def tell(table: Table, audience: int, kind: int, seat: int, what: int = 0, amount: int = 0) -> None:
     """Note an event that only `audience` sees."""
     if table.log:
-        _write(table.log, audience, kind, seat + 0, what + 0, amount + 0)  # + 0 widens: one copy of _write
+        _write(table.log, audience, kind, np.int64(seat), np.int64(what), np.int64(amount))
 
 
 @kernel
 def announce(table: Table, kind: int, seat: int, what: int = 0, amount: int = 0) -> None:
     """Note an event that everyone sees."""
     if table.log:
-        _write(table.log, EVERYONE + 0, kind, seat + 0, what + 0, amount + 0)
+        _write(table.log, EVERYONE, kind, np.int64(seat), np.int64(what), np.int64(amount))
 
 
 @kernel

@@ -73,9 +73,7 @@ class Settings(BaseModel):
 def from_file(settings: type[Settings]) -> BeforeValidator:
     """For an option that takes a TOML file's path, or its contents."""
     return BeforeValidator(
-        lambda given: (
-            settings.check(read_toml(given), given) if isinstance(given, str | os.PathLike) else given
-        )
+        lambda given: settings.check(read_toml(given), given) if isinstance(given, str | os.PathLike) else given
     )
 
 
@@ -85,9 +83,7 @@ def valid_values(field: FieldInfo) -> str:
         return " or ".join(map(repr, typing.get_args(field.annotation)))
     if field.annotation is bool:
         return "true or false"
-    bounds = {
-        key: getattr(rule, key) for rule in field.metadata for key in ("ge", "le") if hasattr(rule, key)
-    }
+    bounds = {key: getattr(rule, key) for rule in field.metadata for key in ("ge", "le") if hasattr(rule, key)}
     if len(bounds) == 2:
         return f"a {'whole ' if field.annotation is int else ''}number from {bounds['ge']} to {bounds['le']}"
     return ""

@@ -15,7 +15,8 @@ import numba
 import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin, type_callable
 
 from pubzoo.envs.core.compiled import native
 from pubzoo.envs.core.records import Record
@@ -33,9 +34,13 @@ def _is_record(kind: Any) -> bool:
     return inspect.isclass(kind) and issubclass(kind, Record)
 
 
-@functools.cache
 def link(function: Callable[..., None], *arguments: Any) -> int:
     """The address of a kernel, compiled for these Record classes and Numba types. Never zero."""
+    return _link(function, arguments)
+
+
+@functools.cache
+def _link(function: Callable[..., None], arguments: tuple[Any, ...]) -> int:
     if numba.config.DISABLE_JIT:
         _interpreted.append((function, arguments))
         return len(_interpreted)
@@ -57,7 +62,7 @@ def address_of(array: np.ndarray) -> int:
 
 
 def record_at(address: int, dtype: np.dtype) -> Any:
-    return np.frombuffer((ctypes.c_char * dtype.itemsize).from_address(int(address)), dtype)[0]
+    return np.frombuffer(memoryview((ctypes.c_char * dtype.itemsize).from_address(int(address))), dtype)[0]
 
 
 def scratch(dtype: np.dtype) -> Any:
@@ -65,50 +70,42 @@ def scratch(dtype: np.dtype) -> Any:
     return np.zeros(1, dtype)[0]
 
 
-@intrinsic
-def _scratch(_: Any, dtype: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        space = cgutils.alloca_once(builder, context.get_data_type(signature.return_type))
-        space.align = 8
-        cgutils.memset(builder, space, cgutils.intp_t(signature.return_type.size), 0)
-        return space
-
-    return dtype.dtype(dtype), generate
+# How each of those is typed and compiled. They are lowered in place rather than as inlined overloads,
+# after which Numba would drop writes to a record's arrays as dead code.
+type_callable(address_of)(lambda _: lambda array: types.int64)
+type_callable(record_at)(lambda _: lambda address, dtype: dtype.dtype)
+type_callable(scratch)(lambda _: lambda dtype: dtype.dtype)
 
 
-@intrinsic
-def _call(_: Any, address: Any, arguments: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kinds = tuple(arguments)
-        convention = context.call_conv
-        function = builder.inttoptr(values[0], convention.get_function_type(types.none, kinds).as_pointer())
-        unpacked = cgutils.unpack_tuple(builder, values[1])
-        status, _ = convention.call_function(builder, function, types.none, kinds, unpacked)
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return context.get_dummy_value()
-
-    return types.none(types.int64, arguments), generate
+@infer_global(call)
+class _CallTyping(AbstractTemplate):
+    def generic(self, args: Any, kws: Any) -> Any:
+        return types.none(*(NUMBER if isinstance(kind, types.Integer) else kind for kind in args))
 
 
-@intrinsic
-def _record_at(_: Any, address: Any, dtype: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.inttoptr(values[0], context.get_value_type(signature.return_type))
-
-    return dtype.dtype(types.int64, dtype), generate
-
-
-@intrinsic
-def _address_of(_: Any, array: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.ptrtoint(context.make_array(array)(context, builder, values[0]).data, cgutils.intp_t)
-
-    return types.int64(array), generate
+@lower_builtin(call, types.Integer, types.VarArg(types.Any))
+def _lower_call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kinds, convention = signature.args[1:], context.call_conv
+    function = builder.inttoptr(values[0], convention.get_function_type(types.none, kinds).as_pointer())
+    status, _ = convention.call_function(builder, function, types.none, kinds, values[1:])
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return context.get_dummy_value()
 
 
-_INLINED = {"forceinline": True}
-overload(call, _INLINED)(lambda address, *arguments: lambda address, *arguments: _call(address, arguments))
-overload(record_at, _INLINED)(lambda address, dtype: lambda address, dtype: _record_at(address, dtype))
-overload(address_of, _INLINED)(lambda array: lambda array: _address_of(array))
-overload(scratch, inline="always")(lambda dtype: lambda dtype: _scratch(dtype))  # on the caller's stack
+@lower_builtin(address_of, types.Array)
+def _lower_address_of(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.ptrtoint(context.make_array(signature.args[0])(context, builder, values[0]).data, cgutils.intp_t)
+
+
+@lower_builtin(record_at, types.Integer, types.DType)
+def _lower_record_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.inttoptr(values[0], context.get_value_type(signature.return_type))
+
+
+@lower_builtin(scratch, types.DType)
+def _lower_scratch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    space = cgutils.alloca_once(builder, context.get_data_type(signature.return_type))
+    space.align = np.dtype(np.int64).alignment
+    cgutils.memset(builder, space, cgutils.intp_t(signature.return_type.size), 0)
+    return space

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Long = Annotated[int, np.int64]
+Bits = Annotated[int, "bits", np.int64]  # a set of small numbers
 Bytes = Annotated[NDArray[Any], np.int8]
 Ints = Annotated[NDArray[Any], np.int32]
 Longs = Annotated[NDArray[Any], np.int64]
@@ -45,16 +46,19 @@ class Record:
     """Annotate fields with `int`, `float`, `bool`, an array alias, a Record or a `list` of Records."""
 
     dtype: ClassVar[np.dtype]
+    bit_sets: ClassVar[set[str]]
     _aligned: ClassVar[Any]
     declared: ClassVar[dict[str, tuple[Any, Field]]]
 
     def __init_subclass__(cls) -> None:
-        cls.declared = {}
+        cls.declared, cls.bit_sets = {}, set()
         for name, hint in inspect.get_annotations(cls, eval_str=True).items():
             if hasattr(np.record, name):
                 raise TypeError(f"{cls.__name__}.{name} would be hidden by an attribute of numpy.record")
             element = typing.get_args(hint)[-1] if typing.get_origin(hint) else _SCALARS.get(hint, hint)
             cls.declared[name] = element, getattr(cls, name, Field())
+            if hint == Bits:
+                cls.bit_sets.add(name)
         # A numpy.record type forgets its alignment, so the offsets come from a plain twin.
         cls._aligned = np.dtype(cls._formats("_aligned"), align=True)
         offsets = [cls._aligned.fields[name][1] for name in cls.declared]
@@ -94,3 +98,14 @@ def as_python(value: Any) -> Any:
     if value.dtype.names:
         return {name: as_python(value[name]) for name in value.dtype.names}
     return int(value) if value == int(value) else float(value)
+
+
+def as_numbers(kind: type[Record], records: Any) -> Iterator[np.ndarray]:
+    """Every field as a flat array, with a set of bits spread out into noughts and ones."""
+    for name, (element, _) in kind.declared.items():
+        if issubclass(element, Record):
+            yield from as_numbers(element, records[name])
+        elif name in kind.bit_sets:
+            yield np.unpackbits(np.array(records[name], "<i8").reshape(-1).view(np.uint8), bitorder="little")
+        else:
+            yield np.ravel(records[name])

@@ -83,15 +83,11 @@ class Cards(Settings):
         if purchases <= held:
             raise ValueError("the seats could hold every Purchase card, leaving none to reveal")
         if beers <= (set_up := SET_ASIDE[players] + BAR_SIZE):
-            raise ValueError(
-                f"the set-up for {players} takes {set_up} Beer cards, and {beers} do not outlast it"
-            )
+            raise ValueError(f"the set-up for {players} takes {set_up} Beer cards, and {beers} do not outlast it")
         pounds = sum(value * copies for value, copies in self.money.items())
         for beer in self.beers:
             if beer.price > pounds:
-                raise ValueError(
-                    f"{beer.name} can never be afforded: it costs {beer.price} of £{pounds} in all"
-                )
+                raise ValueError(f"{beer.name} can never be afforded: it costs {beer.price} of £{pounds} in all")
 
 
 class FourPintsOptions(Options):

@@ -299,9 +299,7 @@ def standing(state: State, standings: Longs) -> None:
     """A tie goes to the best single round."""
     for seat in range(state.table.players):
         player = state.players[seat]
-        standings[seat] = state.table.scores[seat] * TIE_BREAK_RANGE + max(
-            player.best_round, player.round_score
-        )
+        standings[seat] = standings[seat] * TIE_BREAK_RANGE + max(player.best_round, player.round_score)
 
 
 @kernel

@@ -33,9 +33,7 @@ class BeerView(Record):
 
 class View(Record):
     clock: float = feature("The share of `max_steps` used")
-    phase: Floats = feature(
-        "One-hot: choosing, settling, discarding, spilling drunk, slipping, elbowing", s.PHASES
-    )
+    phase: Floats = feature("One-hot: choosing, settling, discarding, spilling drunk, slipping, elbowing", s.PHASES)
     rounds_left: float = feature("Rounds after this one", unit=2)
     beers_to_draw: float = feature("Beer cards still to come to the Bar", unit=8)
     last_lap: float = feature("1 once no Beer is left to draw")

@@ -30,7 +30,7 @@ def pops(state: State, seat: int) -> bool:
     if known_strain(state) + can.touch_strain <= can.limit:
         return False
     announce(state.table, POPS, seat)
-    take_drinks(state, seat, state.house.beer + 0)
+    take_drinks(state, seat, state.house.beer)
     can.touch_strain = can.cards = can.touches = can.put_back = can.touched_cards = 0
     draw_limit(state, 0.0)
     return True

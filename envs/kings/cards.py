@@ -27,7 +27,7 @@ def is_kept(state: State, rank: int) -> bool:
 @kernel
 def group_drinks(state: State, girls: bool) -> None:
     for seat in range(state.table.players):
-        standing_rules.take_drinks(state, seat, (state.players[seat].girl == girls) + 0)
+        standing_rules.take_drinks(state, seat, int(state.players[seat].girl == girls))
 
 
 @kernel

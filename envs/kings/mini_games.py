@@ -49,7 +49,7 @@ def race(state: State) -> None:
 
 @kernel
 def go_round_with_word(state: State, word: int) -> None:
-    seat, chance = state.drawer + 0, state.model.word_slip[word] + 0.0
+    seat, chance = state.drawer, state.model.word_slip[word]
     failed = slips(state, seat, s.WIT, chance * state.model.opening_share)
     while not failed:
         announce(state.table, ANSWERS, seat)
@@ -85,7 +85,7 @@ def say_never(state: State, statement: int) -> None:
         state.phase, table.mover = s.NEVER, left_of(table, table.mover)
         return
     for seat in range(table.players):
-        take_drinks(state, seat, (state.players[seat].fingers == fewest) + 0)
+        take_drinks(state, seat, int(state.players[seat].fingers == fewest))
         state.players[seat].fingers = 0
     for other in range(s.STATEMENTS):
         state.said_now[other] = False
@@ -97,7 +97,7 @@ def say_never(state: State, statement: int) -> None:
 @kernel
 def drink_a_beat(state: State) -> None:
     """The mover and all after it drink. After each beat the mover, first of them, may stop."""
-    table, seat = state.table, state.table.mover + 0
+    table, seat = state.table, state.table.mover
     while True:
         take_drinks(state, seat, 1)
         seat = seat_at(table, seat, state.direction)
@@ -143,8 +143,8 @@ def drive(state: State, action: int) -> None:
     elif action == s.SKERT:
         state.direction = table.players - state.direction
     table.mover = seat_at(table, table.mover, table.players // 2 if action == s.BEEP else state.direction)
-    if slips(state, table.mover + 0, s.REFLEX, state.model.drive_slip[max(action - s.VROOM, 0)] + 0.0):
-        fail(state, table.mover + 0)
+    if slips(state, table.mover, s.REFLEX, state.model.drive_slip[max(action - s.VROOM, 0)]):
+        fail(state, table.mover)
     else:
         state.phase = s.DRIVING
 
@@ -156,7 +156,7 @@ def drive(state: State, action: int) -> None:
 def do_push_ups(state: State) -> None:
     short = 0
     for _ in range(PUSH_UPS):
-        short += slips(state, state.drawer + 0, s.FITNESS, state.model.push_up_slip + 0.0)
+        short += slips(state, state.drawer, s.FITNESS, state.model.push_up_slip)
     announce(state.table, PUSHES_UP, state.drawer, 0, PUSH_UPS - short)
     take_drinks(state, state.drawer, short)
 
@@ -180,7 +180,7 @@ def allow_picks(state: State, mask: Mask) -> None:
 @kernel
 def pick(state: State, seat: int) -> None:
     state.players[seat].had_a_go = True
-    if slips(state, seat, s.WIT, state.model.moose_slip * state.count + 0.0):
+    if slips(state, seat, s.WIT, state.model.moose_slip * state.count):
         fail(state, seat)
     elif state.count + 1 == state.table.players:
         announce(state.table, IS_LAST, seat)

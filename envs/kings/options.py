@@ -48,9 +48,7 @@ class KingsOptions(Options):
     players: int = seats(2, s.SEATS)
     beer: Beer = 10
     can: bool = Field(True, description="Cards go under the can's tab, and each seat has a challenge")
-    mates: Literal["once", "lasting"] = Field(
-        "once", description="Whether a mate goes on drinking with the seat"
-    )
+    mates: Literal["once", "lasting"] = Field("once", description="Whether a mate goes on drinking with the seat")
     groups: tuple[Literal["guy", "girl"], ...] | None = Field(
         None, max_length=s.SEATS, description="`guy` or `girl` for each seat; alternating by default"
     )

@@ -34,5 +34,5 @@ def breaking_places(empty: int) -> int:
 def pick_from_ring(state: State, place: int) -> None:
     if includes(breaking_places(state.ring), place):
         announce(state.table, BREAKS_CIRCLE, state.drawer)
-        take_drinks(state, state.drawer, state.house.beer + 0)
+        take_drinks(state, state.drawer, state.house.beer)
     state.ring |= 1 << place

@@ -96,7 +96,7 @@ def finish_turn(state: State) -> None:
 
 @kernel
 def step(state: State, action: int) -> None:
-    phase = state.phase + 0
+    phase = state.phase
     if phase == s.CHALLENGING:
         if action != s.PASS:
             can.challenge(state, action)

@@ -23,7 +23,7 @@ SPENDS_CARD = event("{seat} spends a toilet card")
 def take_drinks(state: State, seat: int, drinks: int) -> None:
     """Every drink in Kings goes through here. A mate's own mates do not join in."""
     counted = drinks * (1 + (state.rule == s.DOUBLE_RULE and not state.in_mini_game))
-    drink(state.table, seat + 0, counted)
+    drink(state.table, seat, counted)
     mates = state.players[seat].mates
     for mate in range(state.table.players if mates else 0):
         drink(state.table, mate, counted * ((mates >> mate) & 1))
@@ -42,7 +42,7 @@ def ask_question(state: State, seat: int) -> None:
     slipped = slips(state, seat, s.WIT, state.model.question_slip * (1 - state.players[seat].wariness))
     state.players[seat].wariness = 1
     announce(state.table, SLIPS_UP if slipped else ASKS_BACK, seat)
-    take_drinks(state, seat, slipped + 0)
+    take_drinks(state, seat, int(slipped))
 
 
 @kernel
@@ -55,7 +55,7 @@ def crown(state: State) -> None:
         state.phase = s.POURING
     else:
         announce(state.table, EMPTIES_CUP, state.drawer)
-        take_drinks(state, state.drawer, state.cup + 0)
+        take_drinks(state, state.drawer, state.cup)
         state.cup = 0
 
 
@@ -73,7 +73,7 @@ def obey_rule(state: State) -> None:
         state.players[seat].wariness *= state.model.wariness_kept
         if state.rule == s.SOCIAL_RULE:
             take_drinks(state, seat, 1)
-        elif state.rule == s.WORD_RULE and slips(state, seat, s.WIT, state.model.forbidden_slip + 0.0):
+        elif state.rule == s.WORD_RULE and slips(state, seat, s.WIT, state.model.forbidden_slip):
             announce(state.table, SAYS_THE_WORD, seat)
             take_drinks(state, seat, 1)
 
@@ -99,7 +99,7 @@ def bargain(state: State, accepted: bool) -> None:
     if accepted:
         state.players[state.table.mover].toilet_cards -= 1
         state.players[state.drawer].toilet_cards += 1
-        take_drinks(state, state.drawer, state.offer + 0)
+        take_drinks(state, state.drawer, state.offer)
     state.offer = 0
 
 
@@ -109,7 +109,7 @@ def feel_needs(state: State) -> None:
     for seat in range(state.table.players):
         player = state.players[seat]
         if player.needy and not player.toilet_cards and seat == state.drawer:
-            take_drinks(state, seat, state.model.need_drinks + 0)
+            take_drinks(state, seat, state.model.need_drinks)
         if not player.needy and happens(state.table.rng, state.model.need_chance):
             player.needy = True
             announce(state.table, NEEDS_TO_LEAVE, seat)

@@ -1,7 +1,7 @@
 """The state, phases and actions of Kings."""
 
 from pubzoo.envs.core.cards import RANKS, Deck
-from pubzoo.envs.core.records import Bytes, Floats, Ints, Long, Record, array
+from pubzoo.envs.core.records import Bits, Bytes, Floats, Ints, Record, array
 from pubzoo.envs.core.table import Table
 
 SEATS = 10
@@ -39,9 +39,7 @@ PHASES = 15
 # Points in a turn at which no one is asked.
 EFFECT_DONE, QUESTION_DONE, TRADE_DONE = range(PHASES, PHASES + 3)
 
-PASS, TOUCH, MOVE, DRAW, ASK_NOBODY, STOP, GO, VROOM_LEFT, VROOM_RIGHT, OFFER_NOTHING, ACCEPT, REFUSE, AIM = (
-    range(13)
-)
+PASS, TOUCH, MOVE, DRAW, ASK_NOBODY, STOP, GO, VROOM_LEFT, VROOM_RIGHT, OFFER_NOTHING, ACCEPT, REFUSE, AIM = range(13)
 WORD = AIM + SEATS - 1  # AIM + place - 1 is give, mate, ask or pick, by the phase
 SAY_NEVER = WORD + WORDS
 MAKE_RULE = SAY_NEVER + STATEMENTS
@@ -126,7 +124,7 @@ class State(Record):
     direction: int  # in Waterfall and Drive: the places from one seat to the next
     count: int  # beats in Waterfall; signs in Moose
     offer: int
-    ring: Long  # a bit for each empty place
+    ring: Bits  # a bit for each empty place
     can: Can
     undrawn: Ints = array(RANKS)
     said_now: Bytes = array(STATEMENTS)

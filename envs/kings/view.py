@@ -28,13 +28,25 @@ class CanView(Record):
     life: float = feature("The mean limit", unit=16)
 
 
+class HouseView(Record):
+    can: float = feature("1 with that option")
+    ring_of_fire: float = feature("1 with that option")
+    lasting_mates: float = feature("1 with that option")
+    toilet_card: float = feature("1 with that option")
+    drive: float = feature("1 with that option")
+    time_to_shine: float = feature("1 with that option")
+    kings_cup: float = feature("1 with that option")
+    cup_rules: float = feature("1 with that option")
+    moose: float = feature("1 with that option")
+
+
 class ModelView(Record):
-    word_slip: Floats = feature("The model's constant of that name", s.WORDS)
-    word_step: float = feature("The same")
-    opening_share: float = feature("The same")
-    forbidden_slip: float = feature("The same")
-    drive_slip: Floats = feature("The same", s.SENDS)
-    need_drinks: float = feature("The same")
+    word_slip: Floats = feature("The model's constant", s.WORDS)
+    word_step: float = feature("The model's constant")
+    opening_share: float = feature("The model's constant")
+    forbidden_slip: float = feature("The model's constant")
+    drive_slip: Floats = feature("The model's constant", s.SENDS)
+    need_drinks: float = feature("The model's constant")
 
 
 class PlayerView(Record):
@@ -54,15 +66,15 @@ class PlayerView(Record):
     clumsiness: Floats = feature(
         "Its slips by reflex, wit and fitness over a middling seat's; the viewer's own is exact", s.TRAITS
     )
-    has_done: Floats = feature(
-        "Each experience: 0 or 1 once known, and until then the base rate", s.STATEMENTS
-    )
+    has_done: Floats = feature("Each experience: 0 or 1 once known, and until then the base rate", s.STATEMENTS)
 
 
 class View(Record):
     clock: float = feature("The share of `max_steps` used")
-    phase: Floats = feature("One-hot: the kind of decision, in the order of `state.py`", s.PHASES)
-    house: Floats = feature("1 for `can`, `ring_of_fire`, lasting mates and each later optional rule", 9)
+    phase: Floats = feature(
+        "One-hot: the kind of decision, in the order of the phases in `envs/kings/state.py`", s.PHASES
+    )
+    house: HouseView = feature("The rules in play")
     beer: float = feature("The option of that name", unit=16)
     seats: float = feature("Seats at the table", unit=8)
     cards_left: float = feature("Cards not yet drawn", unit=32)
@@ -91,19 +103,16 @@ def show_can(state: State, view: CanView) -> None:
     view.slack_spread = math.sqrt(UNIFORM_VARIANCE * (width * width + most_by_touches * most_by_touches))
     view.touch_strain = model.touch_strain * can.cards / 2
     view.move_strain = model.put_back_strain * can.cards * model.fall_chance
-    view.move_spread = model.put_back_strain * math.sqrt(
-        can.cards * model.fall_chance * (1 - model.fall_chance)
-    )
+    view.move_spread = model.put_back_strain * math.sqrt(can.cards * model.fall_chance * (1 - model.fall_chance))
 
 
 @kernel
 def show_options(state: State, view: View) -> None:
     house, model, shown = state.house, state.model, view.model
-    flags = (house.can, house.ring_of_fire, house.lasting_mates, house.toilet_card, house.drive)
-    for index, flag in enumerate(
-        flags + (house.time_to_shine, house.kings_cup, house.cup_rules, house.moose)
-    ):
-        view.house[index] = flag
+    rules = view.house
+    rules.can, rules.ring_of_fire, rules.lasting_mates = house.can, house.ring_of_fire, house.lasting_mates
+    rules.toilet_card, rules.drive, rules.time_to_shine = house.toilet_card, house.drive, house.time_to_shine
+    rules.kings_cup, rules.cup_rules, rules.moose = house.kings_cup, house.cup_rules, house.moose
     view.beer = house.beer
     show(model.word_slip, shown.word_slip)
     show(model.drive_slip, shown.drive_slip)
@@ -128,9 +137,7 @@ def show_player(state: State, viewer: int, seat: int, shown: PlayerView) -> None
             shown.clumsiness[trait] = (player.slips[trait] + PRIOR_SLIPS) / (player.par[trait] + PRIOR_SLIPS)
     for statement in range(s.STATEMENTS):
         known = (seat == viewer) | state.said_ever[statement]
-        shown.has_done[statement] = (
-            player.has_done[statement] if known else state.model.experiences[statement]
-        )
+        shown.has_done[statement] = player.has_done[statement] if known else state.model.experiences[statement]
 
 
 @kernel

@@ -65,9 +65,7 @@ def scene(state: State, options: KingsOptions, viewer: int) -> Scene:
     last = [] if state.card == NO_CARD else [card(state.card)]
     cup = [Piece("pint", "cup", f"{state.cup} drinks")] * options.kings_cup
     if options.ring_of_fire:
-        places = [
-            Piece("gap") if includes(state.ring, n) else Piece("back", "", str(n)) for n in range(CARDS)
-        ]
+        places = [Piece("gap") if includes(state.ring, n) else Piece("back", "", str(n)) for n in range(CARDS)]
         centre = [Row("Ring", [can if options.can else Piece("gap"), *places], ring=True)]
     else:
         centre = [Row("Table", [can] * options.can + pile(state.deck.left))]

@@ -33,9 +33,7 @@ def _deal_one(state: State, dealing: _Dealing, seat: int, slot: int, urgency: in
     player, total = state.players[seat], 0.0
     for rank in range(RANKS):
         allowed = slot >= player.blocked_cards or is_blocked(player, rank)
-        dealing.weights[rank] = allowed * (
-            dealing.unseen[rank] + urgency * max(dealing.must_be_held[rank] + 0.0, 0.0)
-        )
+        dealing.weights[rank] = allowed * (dealing.unseen[rank] + urgency * max(dealing.must_be_held[rank], 0.0))
         total += dealing.weights[rank]
     if total:
         rank = dealing.hands[seat, slot] = weighted(state.table.rng, dealing.weights)
@@ -94,7 +92,7 @@ def resample(state: State, viewer: int) -> None:
         for rank in range(RANKS):
             player.hand.by_rank[rank] = player.drawn[rank] = 0
         for slot in range(HAND_SIZE):
-            put(player.hand, _next_card(dealing, dealing.hands[seat, slot] + 0))
+            put(player.hand, _next_card(dealing, dealing.hands[seat, slot]))
     clear(state.deck)
     for rank in range(RANKS):
         for _ in range(dealing.unseen[rank]):

@@ -41,7 +41,7 @@ def social_drinks(total: int) -> int:
 @kernel
 def remake_draw_pile(state: State) -> None:
     for card in range(CARDS):
-        add(state.deck, card, holds(state.played, card) + 0)
+        add(state.deck, card, int(holds(state.played, card)))
     for rank in range(RANKS):
         state.shuffled_in[rank] = state.played.by_rank[rank]
         for seat in range(state.table.players):
@@ -65,7 +65,7 @@ def discard_and_draw(state: State, rank: int) -> None:
     player = state.players[state.table.mover]
     put(state.played, take_rank(player.hand, rank))
     player.blocked_cards -= player.blocked_cards > 0 and is_blocked(player, rank)
-    draw_card(state, state.table.mover + 0)
+    draw_card(state, state.table.mover)
 
 
 @kernel
@@ -93,7 +93,7 @@ def play(state: State, rank: int) -> None:
         social(table, social_drinks(state.total))
     state.ender, table.mover = table.mover, left_of(table, table.mover)
     if state.total == s.LIMIT:
-        owe(state, table.mover + 0)
+        owe(state, table.mover)
 
 
 @kernel
@@ -117,7 +117,7 @@ def step(state: State, action: int) -> None:
     elif action == s.STUCK:
         show_no_play(state, action == s.STUCK)
         state.ender = table.mover
-        owe(state, table.mover + 0)
+        owe(state, table.mover)
     elif action == s.DRINK:
         drink(table, table.mover, state.beer)
         end_pile(state)

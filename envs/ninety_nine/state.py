@@ -5,7 +5,7 @@ from pydantic import Field
 from pubzoo.envs.core.cards import RANKS, Deck
 from pubzoo.envs.core.events import event
 from pubzoo.envs.core.options import Beer, Options, seats
-from pubzoo.envs.core.records import Bytes, Long, Record, array
+from pubzoo.envs.core.records import Bits, Bytes, Record, array
 from pubzoo.envs.core.table import Table
 from pubzoo.envs.parts.hands import Hand
 
@@ -29,7 +29,7 @@ OWES = event("{seat} owes a beer")
 class Player(Record):
     hand: Hand
     # When a seat skips from need or is stuck, all learn that its hand had no play.
-    blocked_ranks: Long  # a bit a rank
+    blocked_ranks: Bits  # a bit a rank
     blocked_cards: int  # at least this many cards of those ranks are still in the hand
     drawn: Bytes = array(RANKS)  # since the draw pile was last made
 

@@ -34,7 +34,7 @@ class Gift(Record):
 
 @kernel
 def give(table: Table, gift: Gift, seat: int) -> None:
-    drink(table, seat, gift.drinks_each + 0)
+    drink(table, seat, gift.drinks_each)
     gift.decisions -= 1
 
 

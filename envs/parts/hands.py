@@ -1,12 +1,12 @@
 """A set of playing cards, which keeps no trace of the order they came in."""
 
 from pubzoo.envs.core.cards import CARDS, RANKS, SUITS, card_of, rank_of
-from pubzoo.envs.core.compiled import kernel
-from pubzoo.envs.core.records import Bytes, Long, Record, array
+from pubzoo.envs.core.compiled import kernel, widen
+from pubzoo.envs.core.records import Bits, Bytes, Record, array
 
 
 class Hand(Record):
-    bits: Long
+    bits: Bits
     cards: int
     by_rank: Bytes = array(RANKS)
 
@@ -18,7 +18,7 @@ def holds(hand: Hand, card: int) -> bool:
 
 @kernel
 def put(hand: Hand, card: int) -> None:
-    hand.bits |= 1 << card
+    hand.bits |= 1 << widen(card)
     hand.cards += 1
     hand.by_rank[rank_of(card)] += 1
 

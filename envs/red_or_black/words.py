@@ -13,9 +13,7 @@ def moves(options: Options, seats: list[str], context: int) -> list[str]:
 
 def scene(state: State, options: Options, viewer: int) -> Scene:
     table, quiz, gift = state.table, state.quiz, state.gift
-    status = (
-        f"Round {quiz.question + 1}: {QUESTION_NAMES[quiz.question]}" if quiz.question < QUESTIONS else ""
-    )
+    status = f"Round {quiz.question + 1}: {QUESTION_NAMES[quiz.question]}" if quiz.question < QUESTIONS else ""
     if gift.decisions:
         status = f"{seat_name(table.mover)} has {gift.decisions * gift.drinks_each} to give."
     places = [

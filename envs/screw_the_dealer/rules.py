@@ -188,13 +188,13 @@ def step(state: State, action: int) -> None:
 def resample(state: State, viewer: int) -> None:
     in_hand, known = state.card != NO_CARD, knows_card(state, viewer)
     if in_hand and not known:
-        add(state.deck, state.card + 0)
+        add(state.deck, state.card)
     forget_order(state.deck)
     while in_hand and not known:
         state.card = draw(state.table, state.deck)
         if state.lowest <= rank_of(state.card) <= state.highest:
             break
-        add(state.deck, state.card + 0)
+        add(state.deck, state.card)
     if in_hand and viewer != state.guesser:
         state.told = happens(state.table.rng, state.inattention)
 

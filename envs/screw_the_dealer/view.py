@@ -25,9 +25,7 @@ class View(Record):
     knows_card: float = feature("1 if the viewer has looked at the card, or been told it")
     unturned: Floats = feature("Cards not yet face up, by rank", RANKS, unit=4)
     allowed: Floats = feature("1 for each rank that the hint allows", RANKS)
-    percent: Floats = feature(
-        "The percentage chance of each rank, for all that the viewer knows", RANKS, unit=16
-    )
+    percent: Floats = feature("The percentage chance of each rank, for all that the viewer knows", RANKS, unit=16)
     miss: Floats = feature("The drinks to expect from each rank as a second guess", RANKS, unit=2)
     players: list[PlayerView] = feature("The seats, by place", SEATS)
 

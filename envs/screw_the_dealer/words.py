@@ -11,9 +11,7 @@ def moves(options: Options, seats: list[str], context: int) -> list[str]:
 
 
 def scene(state: State, options: Options, viewer: int) -> Scene:
-    status = (
-        "" if state.table.over else "The dealer may sneak." if state.phase == SNEAKING else "First guess."
-    )
+    status = "" if state.table.over else "The dealer may sneak." if state.phase == SNEAKING else "First guess."
     if state.phase == SECOND_GUESS and not state.table.over:
         status = f"Second guess: it is from {RANK_NAMES[state.lowest]} to {RANK_NAMES[state.highest]}."
     held = [] if state.card == NO_CARD else [card(state.card) if knows_card(state, viewer) else Piece("back")]

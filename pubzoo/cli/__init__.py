@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that mistakes are reported at once."""
 
 import sys
+from collections.abc import Callable
 from typing import NoReturn
 
 import typer
@@ -8,7 +9,7 @@ import typer
 from pubzoo.cli import evaluating, playing, training
 from pubzoo.envs.core.errors import BadInput, plain
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "train": training.train,
     "compare": evaluating.compare,
     "tournament": evaluating.tournament,

@@ -32,9 +32,7 @@ def compare(
     try:
         with progress_bar() as bar:
             task = bar.add_task("playing", total=games)
-            result = play_match(
-                variant, *seated, games, evaluation_seed(seed), lambda done: bar.advance(task, done)
-            )
+            result = play_match(variant, *seated, games, evaluation_seed(seed), lambda done: bar.advance(task, done))
     except BotFailure as failure:
         path = shared.save_record(failure.record, json.parent if json else Path(), "failure")
         raise BadInput(f"{failure}. See it with: pubzoo replay {path}") from None
@@ -72,9 +70,7 @@ def tournament(
             play_tournament(variant, agents, games, seed, workers, ray_address, advance)
     finally:  # also on Ctrl-C, so that finished matches are kept
         for result in latest:
-            title = (
-                f"{variant.game.id}, {variant.players} players, {games:,} games a cell: the row's agent alone"
-            )
+            title = f"{variant.game.id}, {variant.players} players, {games:,} games a cell: the row's agent alone"
             print_table(f"{title}. Win rate (95%); par is {1 / variant.players:.1%}", *result.cross_table())
             if variant.options.reward != "win":
                 print_table("Margin (95%)", *result.cross_table(margins=True))
@@ -92,9 +88,7 @@ def tournament(
 
 
 def report(
-    runs: Annotated[
-        list[Path], Argument(help="Run folders. Those that differ only in seed are shown together.")
-    ],
+    runs: Annotated[list[Path], Argument(help="Run folders. Those that differ only in seed are shown together.")],
     out: Annotated[
         Path | None,
         Option(help="The folder to write to: the run's own, or `together` in the first of several."),
@@ -109,12 +103,8 @@ def report(
 
 def bench(
     envs: Annotated[list[str] | None, Option("--envs", "--env", help="Only these games.")] = None,
-    seconds: Annotated[
-        float, Option(help="The length of each of three timed runs.", min=0.001, max=600)
-    ] = 1.5,
-    scaling: Annotated[
-        bool, Option("--scaling", help="Also measure two threads, and 100,000 tables.")
-    ] = False,
+    seconds: Annotated[float, Option(help="The length of each of three timed runs.", min=0.001, max=600)] = 1.5,
+    scaling: Annotated[bool, Option("--scaling", help="Also measure two threads, and 100,000 tables.")] = False,
     json: JsonFile = None,
 ) -> None:
     """Measure every game's speed, beside whichever peers are installed."""

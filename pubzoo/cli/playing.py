@@ -47,9 +47,7 @@ def play(
     players: Players = None,
     sets: Sets = None,
     seat: Annotated[int, Option(help="Your seat.")] = 0,
-    seed: Annotated[
-        int | None, Option(help="Fixes the deal; a new one by default.", show_default=False)
-    ] = None,
+    seed: Annotated[int | None, Option(help="Fixes the deal; a new one by default.", show_default=False)] = None,
     out: Annotated[Path | None, Option(help="Where to save the record; a new file here by default.")] = None,
 ) -> None:
     """Play a game in the terminal, seeing only what your seat sees."""
@@ -68,9 +66,7 @@ def play(
     finally:
         if out:
             write_json(out, table.record())
-        print(
-            f"\nSaved. Watch it with: pubzoo replay {out or shared.save_record(table.record(), Path(), 'game')}"
-        )
+        print(f"\nSaved. Watch it with: pubzoo replay {out or shared.save_record(table.record(), Path(), 'game')}")
 
 
 def replay(
@@ -112,8 +108,6 @@ def _write_gif(table: aec.TableEnv, actions: list[int], viewer: int, path: Path)
         if number % every == 0 or number == len(actions):
             pictures.append(draw_table(table.position, viewer).quantize(PALETTE))
     file = io.BytesIO()
-    pictures[0].save(
-        file, "GIF", save_all=True, append_images=pictures[1:], duration=FRAME_MILLISECONDS, loop=0
-    )
+    pictures[0].save(file, "GIF", save_all=True, append_images=pictures[1:], duration=FRAME_MILLISECONDS, loop=0)
     write_whole(path, file.getvalue())
     print(f"Wrote {path}")

@@ -15,18 +15,14 @@ from pubzoo.envs.variant import Variant
 
 Env = Annotated[str | None, Option(help="The game; see `pubzoo games`.", show_default=False)]
 Players = Annotated[int | None, Option(help="Seats at the table; 4 by default.", show_default=False)]
-Sets = Annotated[
-    list[str] | None, Option("--set", metavar="OPTION=VALUE", help="A game option; may be repeated.")
-]
+Sets = Annotated[list[str] | None, Option("--set", metavar="OPTION=VALUE", help="A game option; may be repeated.")]
 Hypers = Annotated[
     list[str] | None, Option("--hyper", metavar="KEY=VALUE", help="Any training setting; may be repeated.")
 ]
 Agent = Annotated[str, Option(help="A baseline, ismcts, pretrained, a run folder, or FILE.py:Class.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Games = Annotated[int, Option(help="Games to play, spread evenly over the seats.")]
-JsonFile = Annotated[
-    Path | None, Option("--json", help="Also write the result to this file.", dir_okay=False)
-]
+JsonFile = Annotated[Path | None, Option("--json", help="Also write the result to this file.", dir_okay=False)]
 Workers = Annotated[int | None, Option(help="Local processes; one a core by default.", show_default=False)]
 RayAddress = Annotated[str | None, Option(help="Run on this Ray cluster, as HOST:PORT.", show_default=False)]
 
@@ -70,11 +66,7 @@ def command_line(command: str) -> str:
     """This command as an installed copy would run it, without the folder that it writes to."""
     words = sys.argv[2:] if sys.argv[1:2] == [command] else sys.argv[1:]
     before = ["", *words]
-    kept = [
-        word
-        for word, last in zip(words, before, strict=False)
-        if "--out" not in (word.partition("=")[0], last)
-    ]
+    kept = [word for word, last in zip(words, before, strict=False) if "--out" not in (word.partition("=")[0], last)]
     return shlex.join(["pubzoo", command, *kept])
 
 

@@ -16,9 +16,7 @@ HELP = "Type a move's name or number, `hint` for advice, or `quit`."
 class TerminalGame:
     def __init__(self, env: TableEnv, you: str, opponent: Player, seed: int) -> None:
         self._env, self._you, self._opponent = env, you, opponent
-        self._bots = {
-            name: opponent.take_seat(env, name, seed) for name in env.possible_agents if name != you
-        }
+        self._bots = {name: opponent.take_seat(env, name, seed) for name in env.possible_agents if name != you}
         self._told = 0
 
     def play(self) -> None:
@@ -70,11 +68,7 @@ class TerminalGame:
         """The shipped policy if it fits these options; else the opponent, if it gives probabilities; else expert."""
         with contextlib.suppress(BadInput):
             return find_player("pretrained", self._env.variant)
-        return (
-            self._opponent
-            if isinstance(self._opponent.source, Policy)
-            else find_player("expert", self._env.variant)
-        )
+        return self._opponent if isinstance(self._opponent.source, Policy) else find_player("expert", self._env.variant)
 
     def _hint(self, moves: dict[str, int]) -> str:
         agent: Any = self._adviser.take_seat(self._env, self._you, 0)

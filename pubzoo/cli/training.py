@@ -12,9 +12,7 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_json
 
 Seconds = Annotated[float | None, Option(help="Train for this long.", show_default=False)]
-Steps = Annotated[
-    int | None, Option(help="Train for this many decisions; repeatable to the bit.", show_default=False)
-]
+Steps = Annotated[int | None, Option(help="Train for this many decisions; repeatable to the bit.", show_default=False)]
 Device = Annotated[str | None, Option(help="A torch device, such as cuda.", show_default=False)]
 _MAY_CHANGE_ON_RESUME = ("seconds", "steps", "device", "threads")
 
@@ -26,19 +24,11 @@ def train(
     seed: Annotated[int | None, Option(help="0 by default.", show_default=False)] = None,
     seconds: Seconds = None,
     steps: Steps = None,
-    opponents: Annotated[
-        list[str] | None, Option(help="Learn against this fixed agent; may be repeated.")
-    ] = None,
-    opponent_share: Annotated[
-        float | None, Option(help="The share of tables that seat the opponents.")
-    ] = None,
-    league_share: Annotated[
-        float | None, Option(help="The share of tables that seat past snapshots.")
-    ] = None,
+    opponents: Annotated[list[str] | None, Option(help="Learn against this fixed agent; may be repeated.")] = None,
+    opponent_share: Annotated[float | None, Option(help="The share of tables that seat the opponents.")] = None,
+    league_share: Annotated[float | None, Option(help="The share of tables that seat past snapshots.")] = None,
     hyper: Hypers = None,
-    config: Annotated[
-        Path | None, Option(help="A TOML file of settings, laid over the game's recipe.")
-    ] = None,
+    config: Annotated[Path | None, Option(help="A TOML file of settings, laid over the game's recipe.")] = None,
     device: Device = None,
     out: Annotated[Path | None, Option(help="The run folder; a new one under runs/ by default.")] = None,
     resume: Annotated[Path | None, Option(help="Go on with this run, from its checkpoint.")] = None,
@@ -69,7 +59,9 @@ def train(
 
     try:
         if resume:
-            job.resume(resume, {key: flags[key] for key in _MAY_CHANGE_ON_RESUME if key in flags})
+            job.resume(
+                resume, {key: flags[key] for key in (*_MAY_CHANGE_ON_RESUME, "opponents", "watch") if key in flags}
+            )
         else:
             job.train(resolved, out, shared.command_line("train"))
     except job.Stopped as stopped:
@@ -84,9 +76,7 @@ def _check_resumable(folder: Path, flags: dict[str, object], out: Path | None, f
     from pubzoo.train.run_folder import read_config
 
     if file or (out and out.resolve() != folder.resolve()):
-        raise BadInput(
-            "--resume goes on in the run's own folder with its own config; leave out --out and --config"
-        )
+        raise BadInput("--resume goes on in the run's own folder with its own config; leave out --out and --config")
     before = read_config(folder)
     after = with_flags(before, flags)
     after = after.model_copy(update={"env": find_game(after.env).id})
@@ -120,25 +110,17 @@ def exploit(
         from pubzoo.evaluate.exact import exploit_exactly
 
         result = exploit_exactly(variant, player)
-        say(
-            f"NashConv of {agent}: {result['nash_conv']:.5f}, in units of the {variant.options.reward} reward"
-        )
-        say(
-            f"A best response gains, by place from the first seat: {', '.join(f'{g:.5f}' for g in result['gains'])}"
-        )
+        say(f"NashConv of {agent}: {result['nash_conv']:.5f}, in units of the {variant.options.reward} reward")
+        say(f"A best response gains, by place from the first seat: {', '.join(f'{g:.5f}' for g in result['gains'])}")
         say(f"The first seat earns {result['value_for_first']:+.5f}. The tree has {result['nodes']:,} nodes.")
     else:
         from pubzoo.train.best_response import exploit_by_training
 
-        flags = shared.parse_settings(hyper) | shared.given(
-            seed=seed, seconds=seconds, steps=steps, device=device
-        )
+        flags = shared.parse_settings(hyper) | shared.given(seed=seed, seconds=seconds, steps=steps, device=device)
         result = exploit_by_training(variant, player, flags, games)
         response, gain = result["response"], signed(result["gain"], result["gain_ci"], 3)
         say(f"A response trained for {result['train_seconds']:.0f} s gains {gain} a game against {agent}.")
-        say(
-            f"It wins {percent(response['win_rate'], response['win_rate_ci'])}; par is {response['par']:.1%}."
-        )
+        say(f"It wins {percent(response['win_rate'], response['win_rate_ci'])}; par is {response['par']:.1%}.")
         say("This is a lower bound: more training may find more, and a gain below zero shows nothing.")
     if json:
         write_json(json, result)
@@ -166,17 +148,12 @@ def sweep(
 
     options = shared.game_options(players, sets)
     flags = shared.parse_settings(hyper) | shared.given(seconds=seconds, steps=steps, options=options)
-    varied = {
-        key: value if isinstance(value, list) else [value]
-        for key, value in shared.parse_settings(vary).items()
-    }
+    varied = {key: value if isinstance(value, list) else [value] for key, value in shared.parse_settings(vary).items()}
     sweeps.sweep(sweeps.plan(envs, seeds, varied, flags, config), out, workers, ray_address)
 
 
 def results(
-    docs: Annotated[Path, Option(help="The docs folder of a checkout.", exists=True, file_okay=False)] = Path(
-        "docs"
-    ),
+    docs: Annotated[Path, Option(help="The docs folder of a checkout.", exists=True, file_okay=False)] = Path("docs"),
     work: Annotated[Path, Option(help="Holds the measurements; those it has are not made again.")] = Path(
         "sweeps/results"
     ),

@@ -9,9 +9,7 @@ NO_ONE = "pass, pass, pass"
 
 def kings(ranks, model=None, can=False, **options):
     """Without the can, unless asked, and with seats that all slip alike."""
-    return table(
-        "kings", with_suits(ranks), can=can, model=MODEL | {"trait_spread": 0} | (model or {}), **options
-    )
+    return table("kings", with_suits(ranks), can=can, model=MODEL | {"trait_spread": 0} | (model or {}), **options)
 
 
 def aimed(verb):
@@ -204,8 +202,6 @@ def test_traits_and_the_limit_reach_no_other_view_and_resample_draws_them_again(
     assert not any(line.startswith("player_2 has") for line in env.history("player_0"))
     twins = [env.resample("player_0", seed).position.record for seed in range(5)]
     assert (
-        len({float(twin.can.limit) for twin in twins})
-        == len({twin.players[2].traits.tobytes() for twin in twins})
-        == 5
+        len({float(twin.can.limit) for twin in twins}) == len({twin.players[2].traits.tobytes() for twin in twins}) == 5
     )
     assert len({twin.players[0].traits.tobytes() for twin in twins}) == 1

@@ -86,9 +86,7 @@ def test_every_seat_is_asked_and_a_match_hands_out_its_row_and_asks_again():
 
 
 def test_a_seat_without_cards_is_not_asked_and_without_cards_no_one_rides():
-    env = play(
-        pyramid("22233 44455", "2345", row_drinks=(0, 0, 0, 0)), "lay, lay, lay, hold, hold, lay, lay, hold"
-    )
+    env = play(pyramid("22233 44455", "2345", row_drinks=(0, 0, 0, 0)), "lay, lay, lay, hold, hold, lay, lay, hold")
     assert mover(env) == 1
     play(env, "lay, lay, lay, hold, lay, lay")
     assert (is_over(env), riders(env), len(env.dealt())) == (True, [], 20)

@@ -1,7 +1,7 @@
 """The rules of a pyramid game, from the end of the deal. Each game adds its own `reset`."""
 
 from pubzoo.envs.core.cards import CARDS, RANKS, SUITS, add, clear, copies_in, draw, forget_order, rank_of
-from pubzoo.envs.core.compiled import kernel
+from pubzoo.envs.core.compiled import kernel, widen
 from pubzoo.envs.core.events import announce
 from pubzoo.envs.core.pointers import scratch
 from pubzoo.envs.core.records import Mask
@@ -29,7 +29,7 @@ def rank_turned(state: State) -> int:
 @kernel
 def burden(hand: Hand) -> int:
     """Orders hands by their size, and then by their ranks from the highest down."""
-    weight = hand.cards + 0
+    weight = widen(hand.cards)
     for rank in range(RANKS - 1, -1, -1):
         weight = weight * (SUITS + 1) + hand.by_rank[rank]
     return weight
@@ -109,7 +109,7 @@ def step(state: State, action: int) -> None:
         lay(state)
     elif state.stage == s.DEALING:
         questions.answer_in_round(table, quiz, state.gift, action)
-        put(state.players[table.mover].hand, quiz.turned[table.mover, quiz.question] + 0)
+        put(state.players[table.mover].hand, quiz.turned[table.mover, quiz.question])
     elif state.stage == s.RIDING:
         if not bus.answer_on_bus(table, quiz, action):
             next_ride(state)
@@ -155,7 +155,7 @@ def resample(state: State, viewer: int) -> None:
         return
     unseen = scratch(_HAND)
     for place in range(deck.left):
-        unseen.bits |= 1 << (deck.cards[place] + 0)
+        unseen.bits |= 1 << widen(deck.cards[place])
     for place in range(1, table.players):
         player = state.players[seat_at(table, viewer, place)]
         unseen.bits |= player.hand.bits | player.laid.bits
@@ -163,7 +163,7 @@ def resample(state: State, viewer: int) -> None:
         _lay_again(state, state.players[seat_at(table, viewer, place)], unseen)
     clear(deck)
     for card in range(CARDS):
-        add(deck, card, holds(unseen, card) + 0)
+        add(deck, card, int(holds(unseen, card)))
     for place in range(1, table.players):
         hand = state.players[seat_at(table, viewer, place)].hand
         cards = hand.cards
@@ -183,7 +183,8 @@ def audit(state: State) -> None:
     for card in range(CARDS):
         copies = copies_in(state.quiz.deck, card)
         for seat in range(state.table.players):
-            copies += holds(state.players[seat].hand, card) + 0 + holds(state.players[seat].laid, card)
+            copies += holds(state.players[seat].hand, card)
+            copies += holds(state.players[seat].laid, card)
         for turned in range(state.turned):
             copies += state.pyramid[turned] == card
         assert copies == 1

@@ -36,9 +36,7 @@ class View(Record):
     unseen: float = feature("All the cards that it has not seen", unit=32)
     quiz: QuizView = feature("The questions and the count")
     players: list[PlayerView] = feature("The seats, by place", s.SEATS)
-    hands: list[HandView] = feature(
-        "The hands, by place; in Pyramid the vector has only the viewer's", s.SEATS
-    )
+    hands: list[HandView] = feature("The hands, by place; in Pyramid the vector has only the viewer's", s.SEATS)
 
 
 @kernel

@@ -28,11 +28,7 @@ def scene(state: State, options: PyramidOptions, viewer: int) -> Scene:
     def place(seat: int) -> Place:
         player = state.players[seat]
         seen = state.open_hands or seat == viewer
-        pieces = (
-            [card(number) for number in cards_in(player.hand)]
-            if seen
-            else [Piece("back")] * player.hand.cards
-        )
+        pieces = [card(number) for number in cards_in(player.hand)] if seen else [Piece("back")] * player.hand.cards
         return Place(pieces, ["waits to ride"] if player.rides else [])
 
     question = QUESTION_NAMES[quiz.question] if quiz.question < QUESTIONS and not table.over else ""
@@ -42,13 +38,9 @@ def scene(state: State, options: PyramidOptions, viewer: int) -> Scene:
         status, centre = question, [Row("Deck", pile(quiz.deck.left)), rank_counts("Left", quiz.by_rank)]
     if state.stage == s.RIDING and not table.over:
         status = f"{seat_name(table.mover)} rides the bus. {question}"
-        centre.insert(
-            0, Row("Right so far", [card(number) for number in quiz.turned[table.mover, : quiz.question]])
-        )
+        centre.insert(0, Row("Right so far", [card(number) for number in quiz.turned[table.mover, : quiz.question]]))
     elif state.stage == s.DEALING and quiz.question:
-        centre.insert(
-            0, Row("In order", [card(number) for number in quiz.turned[table.mover, : quiz.question]])
-        )
+        centre.insert(0, Row("In order", [card(number) for number in quiz.turned[table.mover, : quiz.question]]))
     if state.gift.decisions:
         status = f"{seat_name(table.mover)} has {state.gift.decisions} to hand out."
     return Scene(status, centre, [place(seat) for seat in range(options.players)])

@@ -1,0 +1,117 @@
+import io
+import json
+import sys
+
+import pytest
+from PIL import Image
+
+import pubzoo
+from pubzoo.cli import main
+from tests.helpers import python
+
+SMALL = "--hyper tables=16 --hyper rollout=8 --hyper final_games=8 --hyper check_games=4"
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, typed=""):
+        monkeypatch.setattr(sys, "argv", ["pubzoo", *command.split()])
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, errors = capsys.readouterr()
+        return ended.value.code or 0, out, [line for line in errors.splitlines() if "compiling" not in line]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train --env four_pint", "choose from: four_pints"),
+        ("train", "give a game"),
+        ("train --env kings --set cann=false", "unknown option 'cann'"),
+        ("train --env kings --set can", "name=value"),
+        ("train --env kings --players many", "not a valid"),
+        ("train --env kings --config none.toml", "cannot read none.toml"),
+        ("train --env kings --device tpu", "choose from: cpu"),
+        ("train --env kings --opponents nobody", "choose from: random"),
+        ("train --env kings --hyper tabels=3", "unknown option 'tabels'"),
+        ("train --resume nowhere", "not a run folder"),
+        ("train --sceonds 3", "--seconds"),
+        ("compare --env kings --agent bots.py:X", "no bot file"),
+        ("compare --env kings --agent random --games 0", "games must be"),
+        ("exploit --env blind_mans_bluff --players 2 --agent ismcts --exact", "no probabilities"),
+        ("tournament --env kings --agents random casual --ray-address nonsense", "HOST:PORT"),
+        ("report nowhere", "not a finished run"),
+        ("replay none.json", "cannot read"),
+        ("trian", "train"),
+    ],
+)
+def test_a_mistake_gets_one_line(run, tmp_path, command, message):
+    status, _, errors = run(command)
+    assert (status, len(errors)) == (2, 1)
+    assert message in errors[0]
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_missing_extra_gets_the_install_command(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    _, _, errors = run("tournament --env kings --agents random casual --ray-address 127.0.0.1:1")
+    assert errors == ['pubzoo: --ray-address needs the ray extra: in the checkout, run pip install ".[ray]"']
+
+
+def test_train_then_compare_then_report(run, tmp_path):
+    status, out, _ = run(f"train --env pyramid --players 3 --set row_drinks=1,2,3,9 --steps 500 --out run {SMALL}")
+    assert (status, "33.3%" in out, (tmp_path / "run/report.html").exists()) == (0, True, True)
+    assert "row_drinks" in run("compare --env pyramid --agent run")[2][0]
+    assert run("compare --env pyramid --set row_drinks=(1,2,3,9) --agent run --games 10 --json c.json")[0] == 0
+    assert {"games", "truncated", "win_rate_ci", "margin_ci"} <= json.loads((tmp_path / "c.json").read_text()).keys()
+    assert "cannot change seed" in run("train --resume run --seed 4")[2][0]
+    assert run("train --resume run --env pyramid --players 3 --steps 900")[0] == 0
+
+
+def test_a_sweep_started_again_skips_what_is_finished(run, tmp_path):
+    command = f"sweep --envs red_or_black --vary players=2,3 --steps 300 --out s --workers 0 {SMALL} --seeds 0"
+    assert run(command)[0] == 0
+    assert "4 runs, of which 2 are finished and skipped" in run(f"{command} 1")[1]
+    assert len(json.loads((tmp_path / "s/sweep.json").read_text())["rows"]) == 4 * 3
+    assert (tmp_path / "s/report.html").read_text().count("<section>") == 2
+
+
+def test_play_asks_again_gives_hints_and_saves_on_quitting(run, tmp_path):
+    status, out, _ = run("play --env bullshit --seed 1 --out g.json", "wat\nhint\n1\nquit\n")
+    assert (status, "is not a move here" in out, "pretrained would play" in out) == (0, True, True)
+    assert "player_1 is dealt" not in out
+    env = pubzoo.replay(json.loads((tmp_path / "g.json").read_text()))
+    assert env.history("player_0")[-1] in out
+    assert env.text("player_2") in run("replay g.json --seat 2")[1]
+    assert run("replay g.json --gif g.gif --moves 3")[0] == 0
+    assert Image.open(tmp_path / "g.gif").n_frames > 1
+
+
+def test_play_to_the_end(run, tmp_path):
+    assert "The game is over" in run("play --env red_or_black --against casual", "1\n" * 30)[1]
+    assert len(list(tmp_path.glob("game-*.json"))) == 1
+
+
+def test_games_lists_options_and_agents(run):
+    out = run("games")[1]
+    assert all(word in out for word in (*pubzoo.games(), "ring_of_fire", "rulebook", "cfr", "pretrained"))
+
+
+def test_bench_reports_every_figure(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("pubzoo.evaluate.bench.peers", lambda: {"pgx": None, "pettingzoo": None})
+    assert run("bench --env blind_mans_bluff --seconds 0.01 --scaling --json b.json")[0] == 0
+    figures = json.loads((tmp_path / "b.json").read_text())["games"]["blind_mans_bluff"]
+    assert figures["bytes_a_table"] < 4096
+    assert figures["batched"] > 0
+
+
+@pytest.mark.parametrize(
+    "script", ["train/ppo", "train/exploit", "evaluate/compare", "evaluate/tournament", "evaluate/report"]
+)
+def test_each_script_is_its_command(script):
+    assert "Usage" in python(f"{script}.py", "--help").stdout

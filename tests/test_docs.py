@@ -1,0 +1,68 @@
+"""The docs' tables and examples come from the code. PUBZOO_WRITE=1 brings them up to date."""
+
+import json
+import os
+import re
+
+import pytest
+
+import pubzoo
+from pubzoo.agents.loader import baselines
+from pubzoo.envs.core.options import valid_values
+from pubzoo.envs.core.records import Record
+from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.markdown import fill_block, markdown_table
+from pubzoo.train.config import TrainConfig
+from tests.helpers import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def settings_table(settings):
+    def default(field):
+        return "" if field.is_required() else f"`{getattr(field.default, 'name', None) or json.dumps(field.default)}`"
+
+    fields = {name: field for name, field in settings.model_fields.items() if field.description}
+    rows = [[f"`{name}`", default(field), valid_values(field), field.description] for name, field in fields.items()]
+    return markdown_table(["name", "default", "values", "meaning"], rows)
+
+
+def features(record, prefix=""):
+    for name, (element, field) in record.declared.items():
+        path = prefix + name + "".join(f"[{size}]" for size in field.shape)
+        nested = issubclass(element, Record)
+        yield [f"`{path}`", "" if nested or field.unit == 1 else field.unit, field.meaning]
+        if nested:
+            yield from features(element, f"{prefix}{name}{'[]' * len(field.shape)}.")
+
+
+def blocks(page):
+    found = {f"example {path.stem}": f"```python\n{path.read_text()}```" for path in (ROOT / "examples").glob("*.py")}
+    found["settings"] = settings_table(TrainConfig)
+    found["kings model"] = "```toml\n" + (ROOT / "configs/kings_model.toml").read_text().partition("\n\n")[2] + "```"
+    if page.stem in pubzoo.games():
+        variant = Variant(page.stem, {})
+        size = f"With the default options there are {variant.features} features and {variant.actions} actions."
+        table = markdown_table(["field", "unit", "meaning"], features(variant.game.view))
+        found["options"] = settings_table(variant.game.options)
+        found["observation"] = f"{size}\n\n<details><summary>The fields</summary>\n\n{table}\n\n</details>"
+        found["baselines"] = "\n".join(f"- `{name}`: {rule.__doc__}" for name, rule in baselines(variant.game).items())
+    return found
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_page_is_current_and_its_links_lead_somewhere(page):
+    text = page.read_text("utf-8")
+    for name, block in blocks(page).items():
+        text = fill_block(text, name, block)
+    if os.environ.get("PUBZOO_WRITE"):
+        page.write_text(text, "utf-8")
+    assert text == page.read_text("utf-8")
+    assert not re.search(r"-->\n<!-- end", text)
+    links = [link.partition("#")[0] for link in re.findall(r"\]\(([^)\s]+)\)", text) if "://" not in link]
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_game_has_a_page_with_the_same_headings():
+    pages = [(ROOT / "docs" / "games" / f"{name}.md").read_text("utf-8") for name in pubzoo.games()]
+    assert len({tuple(re.findall(r"^## .*", page, re.MULTILINE)) for page in pages}) == 1

@@ -1,0 +1,126 @@
+"""The batch, the generator, the compile cache and the package's imports."""
+
+import copy
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import pubzoo
+from pubzoo.envs.core import rng
+from pubzoo.envs.core.cards import RANK_COUNTS, RANKS
+from pubzoo.envs.core.compiled import entry
+from pubzoo.envs.core.pointers import scratch
+from tests.helpers import ROOT, python
+from tests.soak import main as soak_everything
+
+
+def test_the_generator_is_xoshiro128_star_star():
+    words = np.array([1, 2, 3, 4])
+    assert [rng.next_word(words) for _ in range(4)] == [11520, 0, 5927040, 70819200]
+
+
+@entry
+def write_then_read(index):
+    counts = scratch(RANK_COUNTS)
+    for rank in range(RANKS):
+        counts.by_rank[rank] = rank
+    return counts.by_rank[index]
+
+
+def test_writes_to_scratch_space_are_not_optimised_away():
+    assert write_then_read(5) == 5
+
+
+def test_deals_and_first_seats_are_uniform():
+    states = (batch := pubzoo.make_batch("screw_the_dealer", tables=20_000, seed=0)).variant.named(batch.states)
+    assert stats.chisquare(np.bincount(states.card * 4 + states.table.first)).pvalue > 0.001
+
+
+def test_threads_copies_and_seeds_give_identical_results():
+    one, two = (pubzoo.make_batch("ride_the_bus", tables=101, seed=4, threads=threads) for threads in (1, 2))
+    for step in range(300):
+        two = copy.deepcopy(two) if step == 150 else two
+        results = [batch.step(batch.random_actions()) for batch in (one, two)]
+        assert all(map(np.array_equal, *results))
+        assert np.array_equal(one.observations, two.observations)
+    assert not np.array_equal(one.states, pubzoo.make_batch("ride_the_bus", tables=101, seed=5).states)
+
+
+def test_a_short_soak(capsys):
+    soak_everything(500_000, tables=32, steps=300)
+    assert "no invariant failed" in capsys.readouterr().out
+
+
+def test_importing_loads_no_heavy_library_and_envs_is_the_same_package():
+    code = """
+import sys, pubzoo, envs, envs.bullshit, envs.core.errors
+assert envs is pubzoo.envs and envs.bullshit is sys.modules["pubzoo.envs.bullshit"]
+assert envs.core.errors.IllegalMove is pubzoo.IllegalMove
+pubzoo.load_agent("pretrained", envs.make("bullshit"), "player_0")
+print(sorted({"torch", "PIL", "matplotlib", "ray"} & set(sys.modules)))
+"""
+    done = python("-c", code)
+    assert done.stdout == "[]\n", done.stderr
+
+
+def test_a_script_without_an_install_says_how_to_install():
+    done = python("-S", "train/ppo.py", "--env", "four_pints")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "pip install" in done.stderr
+
+
+@pytest.fixture
+def project(tmp_path):
+    """Compiled code that leans on a helper in another file."""
+    (tmp_path / "helper.py").write_text(
+        "from pubzoo.envs.core.compiled import kernel\n@kernel\ndef value(): return 1\n"
+    )
+    (tmp_path / "main.py").write_text(
+        "from helper import value\nfrom pubzoo.envs.core.compiled import entry\n"
+        "@entry\ndef answer(): return value()\nprint(answer())\n"
+    )
+
+    def run(cache=tmp_path / "cache"):
+        done = python("-B", "main.py", cwd=tmp_path, PUBZOO_CACHE_DIR=cache)
+        assert done.returncode == 0, done.stderr
+        return int(done.stdout), "compiling" in done.stderr
+
+    return run
+
+
+def test_the_cache_notices_an_edited_helper_and_survives_damage(project, tmp_path):
+    assert [project(), project()] == [(1, True), (1, False)]
+    (tmp_path / "helper.py").write_text((tmp_path / "helper.py").read_text().replace("return 1", "return 2"))
+    assert project() == (2, True)
+    for file in (tmp_path / "cache").iterdir():
+        file.write_bytes(file.read_bytes()[:100])
+    assert [project(), project()] == [(2, True), (2, False)]
+
+
+def test_with_nowhere_to_write_it_compiles_and_leaves_the_install_alone(project, tmp_path):
+    assert project(tmp_path / "main.py" / "not a folder") == (1, True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["helper.py", "main.py"]
+
+
+def test_several_processes_may_start_cold_at_once(project):
+    with ThreadPoolExecutor(4) as pool:
+        assert [value for value, _ in pool.map(lambda _: project(), range(4))] == [1] * 4
+    assert project() == (1, False)
+
+
+def test_an_edit_to_a_shared_part_changes_the_digest_of_the_games_that_use_it(tmp_path):
+    for folder in ("pubzoo", "envs", "configs"):
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    code = """
+import pubzoo.envs.pyramid, pubzoo.envs.bullshit
+from pubzoo.envs.core.cache import source_digest
+print(source_digest("pubzoo.envs.pyramid.rules"), source_digest("pubzoo.envs.bullshit.rules"))
+"""
+    before = python("-c", code, cwd=tmp_path).stdout.split()
+    with (tmp_path / "envs/parts/bus.py").open("a") as file:
+        file.write("BUS_CARDS = 11\n")
+    after = python("-c", code, cwd=tmp_path).stdout.split()
+    assert [old == new for old, new in zip(before, after, strict=True)] == [False, True]

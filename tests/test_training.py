@@ -1,0 +1,187 @@
+"""Credit by seat, repeatable runs, and run folders that survive kills and a full disk."""
+
+import errno
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+import pubzoo
+from pubzoo.agents.loader import find_player
+from pubzoo.agents.stored import load_arrays
+from pubzoo.envs.core.files import CONFIGS
+from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.html_report import write_report
+from pubzoo.evaluate.run_files import read_progress
+from pubzoo.train import job, run_folder
+from pubzoo.train.best_response import exploit_by_training
+from pubzoo.train.config import resolve
+from pubzoo.train.rollout import give_credit
+from tests.helpers import ROOT, python
+
+SMALL = {
+    "tables": 32,
+    "rollout": 8,
+    "minibatch": 64,
+    "hidden": [16],
+    "checks": 1,
+    "check_games": 4,
+    "final_games": 4,
+}
+
+
+def train(folder, env="red_or_black", **flags):
+    return job.train(resolve({"env": env, "steps": 3000} | SMALL | flags), folder, quiet=True)
+
+
+def weights(folder):
+    return (folder / "policy.safetensors").read_bytes()
+
+
+def decisions(folder):
+    return load_arrays(folder / "checkpoint.safetensors", 1)[0]["decisions"]
+
+
+def test_credit_goes_to_the_same_seats_next_choice():
+    seats = np.array([[0], [1], [0], [1], [1]])
+    values = np.array([[0.5], [0], [0.25], [0], [9]], np.float32)
+    rewards = np.array([[[0, 0]], [[1, 0]], [[0, 2]], [[4, -4]], [[8, 16]]], np.float32)
+    ended = np.array([[False], [False], [False], [True], [False]])
+    advantages, usable = np.zeros((5, 1), np.float32), np.zeros((5, 1), bool)
+    open_steps, open_rewards = np.full((2, 1), -1), np.zeros((2, 1), np.float32)
+    give_credit(seats, values, rewards, ended, 1.0, 1.0, advantages, usable, open_steps, open_rewards)
+    assert advantages[:4, 0].tolist() == [5 - 0.5, -2, 4 - 0.25, -4]
+    assert (usable[4, 0], open_steps[:, 0].tolist(), open_rewards[1, 0]) == (False, [-1, 4], 16)
+
+
+def test_the_trainer_solves_a_game_that_pays_on_the_other_seats_turn():
+    code = f"""
+import pathlib, sys, tempfile, pubzoo, examples.relay
+from pubzoo.train import config, job
+flags = {SMALL} | dict(env="relay", steps=40_000, learning_rate=0.01, options=dict(players=2, reward="score"))
+with tempfile.TemporaryDirectory() as folder:
+    job.train(config.resolve(flags), pathlib.Path(folder), quiet=True)
+    print(pubzoo.compare("relay", folder, "random", 4000, players=2, reward="score").reward)
+"""
+    done = python("-c", code)
+    assert float(done.stdout or 0) > 0.46, done.stderr  # first half the time, and then +1 at best; -1/3 at random
+
+
+@pytest.mark.parametrize("name", pubzoo.games())
+def test_every_recipe_runs(name, tmp_path):
+    assert (CONFIGS / f"{name}.toml").exists()
+    folder = train(tmp_path, name, options={"max_steps": 300}, league_share=0.2, snapshot_every=2, imitation=0.1)
+    summary = json.loads((folder / "summary.json").read_text())
+    assert summary["decisions"] >= 3000
+    assert summary["train_seconds"] > 0
+    assert {"config.toml", "versions.json", "progress.csv", "tensorboard"} <= {path.name for path in folder.iterdir()}
+    assert "data:image/png" in write_report([folder], folder).read_text()
+
+
+def test_the_same_seed_and_steps_give_the_same_policy(tmp_path):
+    first, again, other = (weights(train(tmp_path / str(n), seed=seed)) for n, seed in enumerate((1, 1, 2)))
+    assert first == again != other
+
+
+def test_a_run_is_never_overwritten_or_shared(tmp_path, monkeypatch):
+    before = weights(train(tmp_path / "run"))
+    with pytest.raises(ValueError, match="already in use"):
+        train(tmp_path / "run", seed=5)
+    with run_folder.held(tmp_path / "run"), pytest.raises(ValueError, match="still going"):
+        job.resume(tmp_path / "run")
+    assert weights(tmp_path / "run") == before
+    monkeypatch.chdir(tmp_path)
+    assert len({run_folder.new_folder("kings") for _ in range(3)}) == 3
+
+
+def test_resume_goes_on_and_keeps_the_log(tmp_path):
+    train(tmp_path, league_share=0.3, snapshot_every=1)
+    log = read_progress(tmp_path)
+    job.resume(tmp_path, {"steps": 6000}, quiet=True)
+    assert read_progress(tmp_path)[: len(log)] == log
+    assert 6000 <= decisions(tmp_path) < 7500
+    (tmp_path / "checkpoint.safetensors").write_bytes((tmp_path / "checkpoint.safetensors").read_bytes()[:-4])
+    with pytest.raises(ValueError, match="cut off"):
+        job.resume(tmp_path)
+
+
+def test_a_full_disk_leaves_the_last_checkpoint(tmp_path, monkeypatch):
+    train(tmp_path)
+    before, writes = decisions(tmp_path), iter(range(10**6))
+
+    def fsync(_):
+        if next(writes) > 6:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fsync)
+        with pytest.raises(OSError, match="No space left"):
+            job.resume(tmp_path, {"steps": 10**9, "checkpoint_seconds": 0}, quiet=True)
+    assert decisions(tmp_path) > before
+    assert not list(tmp_path.glob(".*.partial"))
+    job.resume(tmp_path, {"steps": 9000}, quiet=True)
+
+
+def test_killed_at_random_moments_it_always_resumes(tmp_path):
+    train(tmp_path, checkpoint_seconds=0)
+    rng, command = (
+        random.Random(0),
+        [sys.executable, "train/ppo.py", "--resume", tmp_path, "--steps", "1000000000"],
+    )
+    for sent in (signal.SIGKILL, signal.SIGKILL, signal.SIGKILL, signal.SIGINT):
+        before = decisions(tmp_path)
+        with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
+            while decisions(tmp_path) == before and run.poll() is None:
+                time.sleep(0.05)
+            time.sleep(rng.random() / 3)
+            run.send_signal(sent)
+            errors = run.stderr.read()
+        assert decisions(tmp_path) > before, errors
+        find_player(tmp_path, Variant("red_or_black", {}))
+    assert (run.returncode, "--resume" in errors, "Traceback" in errors) == (130, True, False)
+    logged = [row["time/decisions"] for row in read_progress(tmp_path)]
+    assert logged == sorted(set(logged))
+
+
+def test_a_best_response_finds_a_users_bot_out():
+    class Folds:
+        def __init__(self, seat):
+            self.seat = seat
+
+        def act(self, observation):
+            return self.seat.legal_moves().get("fold", 2)
+
+    variant = Variant("blind_mans_bluff", {"players": 2})
+    flags = SMALL | {"steps": 15_000, "learning_rate": 0.01}
+    assert 3 < exploit_by_training(variant, find_player(Folds, variant), flags, 2000, quiet=True)["gain"] < 4
+
+
+def test_names_stay_text_in_the_report_and_seeds_are_shown_together(tmp_path):
+    cards = Variant("four_pints", {}).option_values()["cards"]
+    cards["beers"][0]["name"] = "<script>x</script>"
+    runs = [train(tmp_path / f"<i>{seed}", "four_pints", seed=seed, options={"cards": cards}) for seed in (0, 1)]
+    page = write_report(runs, tmp_path).read_text()
+    assert ("<script>" in page, "<i>" in page, "&lt;script&gt;" in page, "over 2 seeds" in page) == (
+        False,
+        False,
+        True,
+        True,
+    )
+    assert (tmp_path / "behaviour-1.png").exists()
+
+
+def test_a_stored_config_cannot_run_a_bots_file(tmp_path):
+    train(tmp_path / "run")
+    (tmp_path / "bot.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    config = tmp_path / "run/config.toml"
+    config.write_text(config.read_text().replace('"casual"', f'"{tmp_path}/bot.py:Bot"'))
+    for attempt in (lambda: job.resume(tmp_path / "run"), lambda: resolve({}, config)):
+        with pytest.raises(ValueError, match="to allow that, add --opponents"):
+            attempt()
+    assert not (tmp_path / "ran").exists()
