@@ -11,7 +11,7 @@ from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import seeded
-from pubzoo.envs.core.table import NOBODY, table_of
+from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position
 from pubzoo.envs.registry import find_game, games
 from pubzoo.envs.variant import Variant
@@ -31,8 +31,7 @@ def _play_each(
         if actions[row] != steps.NO_ACTION:
             steps.advance(engine, states[row], actions[row])
             steps.pay(engine, states[row], rewards[row])
-        steps.find_legal(engine, states[row], masks[row])
-        steps.observe(engine, states[row], table_of(states[row]).mover, observations[row])
+        steps.show_mover(engine, states[row], observations[row], masks[row])
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def _softmax_rows(logits: Floats, masks: Mask, chances: Doubles) -> None:
                 chances[row, action] = math.exp(logits[row, action] - highest)
                 total += chances[row, action]
         if not total > 0:
-            raise ValueError("the network's output is not finite")
+            raise BadInput("the network's output is not finite; in training, lower the learning_rate")
         share = 1 / total
         for action in range(masks.shape[1]):
             chances[row, action] *= share

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from pubzoo.envs.core import engine as steps
 from pubzoo.envs.core.compiled import entry, kernel
 from pubzoo.envs.core.engine import NO_ACTION, Engine
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
+from pubzoo.envs.core.records import Doubles, Floats, Ints, Longs, Mask
 from pubzoo.envs.core.rng import WORDS, derive_seed, many_seeded, weighted
 from pubzoo.envs.core.table import NOBODY, table_of
 from pubzoo.envs.variant import Variant
@@ -54,10 +55,8 @@ class Room(ABC):
         tables = len(owners)
         self.variant, self.players, self.owners, self.seed = variant, list(players), owners, seed
         self.states = variant.new_states(many_seeded(derive_seed(seed, "deals"), tables))
-        self.tables = variant.named(self.states).table
         if sizes is not None:
             self.tables.players = sizes
-        self.scores = self.tables.scores[:, : variant.players]
         self.dice = many_seeded(derive_seed(seed, "players"), tables)
         self.rows = np.arange(tables)
         self.observations = np.zeros((tables, variant.features), np.float32)
@@ -67,6 +66,22 @@ class Room(ABC):
         self.wins = np.zeros((tables, variant.players))  # of a finished table
         self.decisions = 0
         self.skips_forced_moves = False  # also those of the caller's seats
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy works out its own views of the states, and its own addresses."""
+        return {key: value for key, value in vars(self).items() if not hasattr(type(self), key)}
+
+    @cached_property
+    def tables(self) -> Any:
+        return self.variant.named(self.states).table
+
+    @cached_property
+    def scores(self) -> Ints:
+        return self.tables.scores[:, : self.variant.players]
+
+    @cached_property
+    def engine(self) -> np.ndarray:
+        return self.variant.new_engine()
 
     def deal(self, rows: Longs, generators: Longs | None = None) -> None:
         if generators is not None:
@@ -179,17 +194,15 @@ def _play(
 class CompiledRoom(Room):
     """Baselines play inside the compiled loop; other policies wait for `answer`."""
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    @cached_property
+    def _baselines(self) -> Longs:
         addresses = [p.source.address if isinstance(p.source, Baseline) else 0 for p in self.players]
-        self._baselines = np.array([*addresses, 0], np.int64)[self.owners]  # CALLER indexes the last
-        self._engine = self.variant.new_engine()
-        self._weights = np.zeros(self.variant.actions)
+        return np.array([*addresses, 0], np.int64)[self.owners]  # CALLER indexes the last
 
     def play(self, rows: Longs, actions: Longs) -> None:
-        bots = (self._baselines, self.skips_forced_moves, self.dice, self._weights)
+        bots = (self._baselines, self.skips_forced_moves, self.dice, np.zeros(self.variant.actions))
         shown = (self.observations, self.masks, self.seats, self.rewards, self.wins)
-        self.decisions += _play(self._engine, self.states, rows, actions, *bots, *shown)
+        self.decisions += _play(self.engine, self.states, rows, actions, *bots, *shown)
 
 
 class BotRoom(Room):

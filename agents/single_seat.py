@@ -1,6 +1,5 @@
 """One learning seat against bots, as a Gymnasium environment and as a native vector environment."""
 
-import functools
 from typing import Any, Literal
 
 import gymnasium
@@ -40,10 +39,6 @@ class Lobby:
         self._room = open_room(self.variant, [self._opponents], owners, int(rng.integers(2**63)))
         self.deal(self.rows)
 
-    @functools.cached_property
-    def _engine(self) -> np.ndarray:
-        return self.variant.new_engine()
-
     @property
     def room(self) -> Any:
         if not self.started:
@@ -67,7 +62,7 @@ class Lobby:
         rewards = (room.rewards[self.rows, self.seats] + self._owed) * live
         self._owed[:] = 0
         ended = live & (room.seats == NOBODY)
-        observe_rows(self._engine, room.states, ended.nonzero()[0], self.seats, room.observations)
+        observe_rows(room.engine, room.states, ended.nonzero()[0], self.seats, room.observations)
         return rewards, ended, ended & room.tables.truncated
 
     def observations(self) -> Floats:

@@ -1,5 +1,8 @@
 """The games and their two drivers."""
 
+import importlib
+from types import ModuleType
+
 if not __name__.startswith("pubzoo."):
     from pubzoo.checkout import share_modules
 
@@ -8,7 +11,7 @@ if not __name__.startswith("pubzoo."):
 from pubzoo.envs.aec import TableEnv, make, replay
 from pubzoo.envs.batch import Batch, make_batch
 from pubzoo.envs.core.errors import BadInput, IllegalMove
-from pubzoo.envs.registry import games, register
+from pubzoo.envs.registry import games, listing_of, register
 
 __all__ = [
     "BadInput",
@@ -21,3 +24,10 @@ __all__ = [
     "register",
     "replay",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`pubzoo.envs.bullshit` works without an import of its own."""
+    if name in games():
+        return importlib.import_module(listing_of(name).rules)
+    raise AttributeError(f"module 'pubzoo.envs' has no attribute {name!r}")

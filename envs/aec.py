@@ -42,6 +42,7 @@ class TableEnv(AECEnv[str, Any, Any]):
         self.possible_agents = list(variant.seat_names)
         self.agents: list[str] = []
         self._seats = {name: seat for seat, name in enumerate(self.possible_agents)}
+        self._nothing = dict.fromkeys(self.possible_agents, 0.0)
         self._viewer = SPECTATOR if viewer is None else self.seat_number(viewer)
         self._position = Position(variant)
         self._chronicle: Chronicle | None = None
@@ -105,7 +106,7 @@ class TableEnv(AECEnv[str, Any, Any]):
     def _seat_everyone(self, chronicle: Chronicle) -> None:
         self._chronicle = chronicle
         self.agents = list(self.possible_agents)
-        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self.rewards = self._nothing.copy()
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
@@ -137,11 +138,14 @@ class TableEnv(AECEnv[str, Any, Any]):
             raise IllegalMove(f"{self.agent_selection} cannot play {action!r:.80}; its legal moves: {moves}")
         position.play(number)
         actions.append(number)
-        owed = self._cumulative_rewards
+        owed, rewards = self._cumulative_rewards, position.rewards.tolist()
         owed[self.agent_selection] = 0.0
-        self.rewards = dict(zip(self.agents, position.rewards.tolist(), strict=False))
-        for name, reward in self.rewards.items():
-            owed[name] += reward
+        if any(rewards):
+            self.rewards = dict(zip(self.agents, rewards, strict=True))
+            for name, reward in self.rewards.items():
+                owed[name] += reward
+        else:
+            self.rewards = self._nothing.copy()
         self._pass_turn()
         if self.render_mode == "human":
             self.render()

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from pubzoo.envs.core import engine as steps
-from pubzoo.envs.core.compiled import entry, kernel
-from pubzoo.envs.core.engine import Engine
+from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Ints, Longs, Mask
 from pubzoo.envs.core.rng import derive_seed, many_seeded, seeded
@@ -20,20 +19,12 @@ MAX_TABLES = 4_000_000
 MAX_THREADS = 256
 
 
-@kernel
-def _show(engine: Engine, state: Longs, observation: Floats, mask: Mask) -> int:
-    mover = table_of(state).mover
-    steps.find_legal(engine, state, mask)
-    steps.observe(engine, state, mover, observation)
-    return mover
-
-
 @entry
 def _deal(engines: np.ndarray, states: Longs, observations: Floats, masks: Mask, seats: Longs) -> None:
     engine = engines[0]
     for row in range(len(states)):
         steps.deal(engine, states[row], NOBODY, engine.unstacked)
-        seats[row] = _show(engine, states[row], observations[row], masks[row])
+        seats[row] = steps.show_mover(engine, states[row], observations[row], masks[row])
 
 
 @entry
@@ -63,7 +54,7 @@ def _step(
                 final_scores[row, seat] = table.scores[seat]
                 final_wins[row, seat] = engine.wins[seat]
             steps.deal(engine, state, NOBODY, engine.unstacked)
-        seats[row] = _show(engine, state, observations[row], masks[row])
+        seats[row] = steps.show_mover(engine, state, observations[row], masks[row])
 
 
 @entry

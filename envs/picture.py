@@ -62,7 +62,9 @@ class Canvas:
             self.text(x, y + h / 5, SUITS.get(suit, ""), h / 2.6, colour, room)
         elif piece.shape == "back":
             self.box(whole, BACK, w / 9, LIGHT, scale * 1.5)
-            self.text(x, y, piece.label or piece.detail, h / (3 if scale > 0.4 else 2.2), LIGHT, room)
+            self.text(
+                x, y, f"×{piece.label}" if piece.label else piece.detail, h / (3 if scale > 0.4 else 2.2), LIGHT, room
+            )
         elif piece.shape == "coin":
             self.box((x - w / 2, y - w / 2, w, w), GOLD, w / 2, DARK)
             self.text(x, y, piece.label, w / 2.4, DARK, 0.8 * w)
@@ -126,10 +128,13 @@ def _draw_place(canvas: Canvas, title: str, place: Place, box: Box, to_move: boo
     left, top, width, height = box
     canvas.box(box, PANEL, 10, GOLD if to_move else None, 2.5)
     canvas.text(left + width / 2, top + 15, title, 15, GOLD if to_move else LIGHT, width - 12)
-    notes = textwrap.wrap(", ".join(place.notes), int(width / 6.3))[:7]
-    for number, line in enumerate(reversed(notes)):
-        canvas.text(left + width / 2, top + height - 12 - 13 * number, line, 11, DIM, width - 10)
-    canvas.pieces(place.pieces, (left + 6, top + 28, width - 12, max(height - 34 - 13 * len(notes), 18)), 1.1)
+    size = 12 if place.pieces or width < WIDEST_PANEL / 2 else 16
+    notes = textwrap.wrap(", ".join(place.notes), int(1.75 * width / size))[:7]
+    notes_height = (size + 2) * len(notes)
+    notes_top = top + height - notes_height if place.pieces else top + (height - notes_height + 30) / 2
+    for number, line in enumerate(notes):
+        canvas.text(left + width / 2, notes_top + (size + 2) * number, line, size, DIM, width - 10)
+    canvas.pieces(place.pieces, (left + 6, top + 28, width - 12, max(height - 36 - notes_height, 18)), 1.1)
 
 
 def draw_table(position: Position, viewer: int) -> Image.Image:
@@ -145,7 +150,7 @@ def draw_table(position: Position, viewer: int) -> Image.Image:
         pitch = min((WIDTH - MARGIN) / len(seats), WIDEST_PANEL + MARGIN)
         for column, seat in enumerate(seats):
             left = (WIDTH - pitch * len(seats) + MARGIN) / 2 + column * pitch
-            title = f"{seat_name(seat)}{' (you)' * (seat == viewer)}  {position.table.scores[seat]}"
+            title = f"{seat_name(seat)}{' (you)' * (seat == viewer)}: {position.table.scores[seat]}"
             _draw_place(
                 canvas,
                 title,

@@ -5,20 +5,26 @@ from typing import Any
 import numpy as np
 
 from pubzoo.envs.core import engine as steps
-from pubzoo.envs.core.compiled import entry
-from pubzoo.envs.core.pointers import address_of, call
+from pubzoo.envs.core.compiled import entry, kernel
+from pubzoo.envs.core.engine import Engine
+from pubzoo.envs.core.pointers import address_of, call, record_at
 from pubzoo.envs.core.records import Bytes, Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import WORDS
 from pubzoo.envs.core.table import NOBODY, Table, table_of
 from pubzoo.envs.variant import Variant
 
+_ENGINE = Engine.dtype
+
+
+@kernel
+def _show(engine: Engine, state: Longs, observation: Floats, mask: Mask) -> int:
+    mover = steps.show_mover(engine, state, observation, mask)
+    return NOBODY if table_of(state).over else mover
+
 
 @entry
-def _show(engines: np.ndarray, state: Longs, observation: Floats, mask: Mask) -> int:
-    table = table_of(state)
-    steps.find_legal(engines[0], state, mask)
-    steps.observe(engines[0], state, table.mover, observation)
-    return NOBODY if table.over else table.mover
+def _refresh(engines: np.ndarray, state: Longs, observation: Floats, mask: Mask) -> int:
+    return _show(engines[0], state, observation, mask)
 
 
 @entry
@@ -27,9 +33,12 @@ def _deal(engines: np.ndarray, state: Longs, first: int, stacked: Bytes) -> None
 
 
 @entry
-def _play(engines: np.ndarray, state: Longs, action: int, rewards: Doubles) -> None:
-    steps.advance(engines[0], state, action)
-    steps.pay(engines[0], state, rewards)
+def _play(address: int, state: Longs, action: int, rewards: Doubles, observation: Floats, mask: Mask) -> int:
+    """The engine comes by address, which is far quicker to pass than a record."""
+    engine = record_at(address, _ENGINE)
+    steps.advance(engine, state, action)
+    steps.pay(engine, state, rewards)
+    return _show(engine, state, observation, mask)
 
 
 @entry
@@ -59,6 +68,7 @@ class Position:
     def __init__(self, variant: Variant, state: Longs | None = None) -> None:
         self.variant = variant
         self.engine = variant.new_engine()
+        self._address = address_of(self.engine)
         self.state = variant.new_states(np.zeros((1, WORDS), np.int64))[0] if state is None else state.copy()
         self.record: Any = self.state.view(variant.game.state.dtype)[0]
         self.table: Table = self.record.table
@@ -73,7 +83,7 @@ class Position:
         return Position, (self.variant, self.state)
 
     def _refresh(self) -> None:
-        self.mover = int(_show(self.engine, self.state, self.observation, self.mask))
+        self.mover = int(_refresh(self.engine, self.state, self.observation, self.mask))
 
     def deal(self, generator: Longs, first: int, stacked: Bytes) -> None:
         self.state[:WORDS] = generator
@@ -82,8 +92,7 @@ class Position:
 
     def play(self, action: int) -> None:
         """Play an action that the mask allows."""
-        _play(self.engine, self.state, action, self.rewards)
-        self._refresh()
+        self.mover = int(_play(self._address, self.state, action, self.rewards, self.observation, self.mask))
 
     def move_name(self, action: int) -> str:
         return self.variant.move_names(self.record, self.mover)[action]

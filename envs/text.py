@@ -16,7 +16,7 @@ def turn_line(position: Position) -> str:
 
 def table_text(position: Position, viewer: int) -> str:
     scene = scene_of(position, viewer)
-    lines = [f"{position.variant.game.title}. {scene.status}"]
+    lines = [f"{position.variant.game.title}. {scene.status.strip()}".strip()]
     lines += [f"{row.label}: {describe(row.pieces) or 'none'}" for row in scene.centre]
     for seat, place in enumerate(scene.places):
         parts = [f"score {position.table.scores[seat]}", describe(place.pieces), *place.notes]

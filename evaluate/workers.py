@@ -82,7 +82,10 @@ def _run_on_ray(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Any]]:
             socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
         except (OSError, ValueError, OverflowError) as error:
             raise BadInput(f"no Ray cluster answers at {address!r}, which should be HOST:PORT ({error})") from None
-    ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+    try:
+        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+    except (ConnectionError, ray.exceptions.RayError) as error:
+        raise BadInput(f"cannot join the Ray cluster at {address}: {error}") from None
     try:
         remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_run)
         numbers = {remote.remote(job): number for number, job in enumerate(jobs)}

@@ -3,6 +3,8 @@
 import contextlib
 import ipaddress
 import json
+import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -60,6 +62,7 @@ def check_connections():
 
 def main(folder):
     assert [name for _, name in socket.if_nameindex() if psutil.net_if_stats()[name].isup] == ["lo"]
+    os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)  # for this cluster and its clients
     ray = [sys.executable, "-m", "ray.scripts.scripts", "start", *NODE]
     with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as elsewhere:
         head = ["--head", "--port=6391", "--include-dashboard=false", f"--temp-dir={elsewhere}"]

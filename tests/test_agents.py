@@ -127,10 +127,11 @@ def test_nash_conv_agrees_with_openspiel(players, agent):
         if not legal:
             yield f't "" {len(deck) + len(actions)} "" {{ {" ".join(map(str, earned))} }}'
             return
-        number = sets.setdefault((seat, *env.history(seat)), len(sets) + 1)
-        chances[f"set{number}"] = pubzoo.load_agent(player, env, seat).probabilities(env.last()[0])
+        own = sets.setdefault(seat, {})
+        number = own.setdefault(tuple(env.history(seat)), len(own) + 1)
+        chances[f"{seat}_{number}"] = pubzoo.load_agent(player, env, seat).probabilities(env.last()[0])
         names = " ".join(f'"{action}"' for action in legal)
-        yield f'p "" {env.seat_number(seat) + 1} {number} "set{number}" {{ {names} }} 0'
+        yield f'p "" {env.seat_number(seat) + 1} {number} "{seat}_{number}" {{ {names} }} 0'
         for action in legal:
             yield from nodes(deck, [*actions, action])
 

@@ -34,7 +34,7 @@ def run(monkeypatch, capsys, tmp_path):
         ("train", "give a game"),
         ("train --env kings --set cann=false", "unknown option 'cann'"),
         ("train --env kings --set can", "name=value"),
-        ("train --env kings --players many", "not a valid"),
+        ("train --env kings --players many", "valid integer"),
         ("train --env kings --config none.toml", "cannot read none.toml"),
         ("train --env kings --device tpu", "choose from: cpu"),
         ("train --env kings --opponents nobody", "choose from: random"),

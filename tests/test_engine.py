@@ -58,6 +58,7 @@ def test_importing_loads_no_heavy_library_and_envs_is_the_same_package():
     code = """
 import sys, pubzoo, envs, envs.bullshit, envs.core.errors
 assert envs is pubzoo.envs and envs.bullshit is sys.modules["pubzoo.envs.bullshit"]
+assert pubzoo.envs.kings.env().metadata["name"] == "kings_v0"
 assert envs.core.errors.IllegalMove is pubzoo.IllegalMove
 pubzoo.load_agent("pretrained", envs.make("bullshit"), "player_0")
 print(sorted({"torch", "PIL", "matplotlib", "ray"} & set(sys.modules)))

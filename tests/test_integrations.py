@@ -1,5 +1,6 @@
 """The real libraries, and the examples that the docs show."""
 
+import copy
 import functools
 import shutil
 import subprocess
@@ -117,3 +118,15 @@ def test_stock_maskable_ppo_under_subprocesses():
     model = MaskablePPO("MlpPolicy", envs, n_steps=64, n_epochs=1).learn(128)
     envs.close()
     assert pubzoo.tournament("pyramid", [pubzoo.sb3_agent(model), "random"], games=20).failures == []
+
+
+def test_a_copy_of_the_gymnasium_env_goes_on_identically():
+    env = gymnasium.make("pubzoo/red_or_black-v0")
+    env.reset(seed=0)
+    endings = []
+    for game in (copy.deepcopy(env), env):
+        ended = False
+        while not ended:
+            *_, ended, _, info = game.step(game.action_masks().argmax())
+        endings.append((info["score"], info["win"]))
+    assert endings[0] == endings[1]

@@ -159,7 +159,7 @@ def test_a_best_response_finds_a_users_bot_out():
 
     variant = Variant("blind_mans_bluff", {"players": 2})
     flags = SMALL | {"steps": 15_000, "learning_rate": 0.01}
-    assert 3 < exploit_by_training(variant, find_player(Folds, variant), flags, 2000, quiet=True)["gain"] < 4
+    assert 5.5 < exploit_by_training(variant, find_player(Folds, variant), flags, 2000, quiet=True)["gain"] <= 6
 
 
 def test_names_stay_text_in_the_report_and_seeds_are_shown_together(tmp_path):

@@ -52,6 +52,9 @@ class TrainConfig(Settings):
     entropy: Schedule = Field((0.02, 0), description="The weight of the entropy bonus")
     margin_bonus: Schedule = Field((0, 0), description="Extra reward for each point of score margin")
     imitation: Schedule = Field((0, 0), description="The weight of a loss for choosing unlike `teacher`")
+    imitation_span: float = Field(
+        1, ge=0.001, le=1, description="The share of the run that `imitation` takes to change"
+    )
     teacher: str = Field("expert", description="A baseline; `random` keeps every move in play")
     reward_scale: float = Field(1, ge=0, le=100, description="Multiplies the game's rewards")
     gamma: Chance = Field(1, description="The discount between one seat's choices")

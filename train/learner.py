@@ -83,8 +83,12 @@ class SelfPlayPPO(MaskablePPO):
         by_time = self.seconds / self.config.seconds if self.config.seconds else 0
         return min(max(by_steps, by_time), 1.0)
 
-    def scheduled(self, schedule: tuple[float, float]) -> float:
-        return schedule[0] + (schedule[1] - schedule[0]) * self.progress
+    def scheduled(self, schedule: tuple[float, float], span: float = 1) -> float:
+        return schedule[0] + (schedule[1] - schedule[0]) * min(self.progress / span, 1)
+
+    @property
+    def _imitation(self) -> float:
+        return self.scheduled(self.config.imitation, self.config.imitation_span)
 
     def snapshot(self) -> Network:
         return Network({name: value.detach().cpu().numpy().copy() for name, value in self.net.named_parameters()})
@@ -138,7 +142,7 @@ class SelfPlayPPO(MaskablePPO):
             advantages,
             returns,
         )
-        if max(config.imitation):
+        if self._imitation:
             arrays += (self._teachers_choices(),)
         columns = [torch.from_numpy(array).flatten(0, 1).to(self.device) for array in arrays]
         self.optimizer.param_groups[0]["lr"] = self.scheduled(config.learning_rate)
@@ -175,7 +179,7 @@ class SelfPlayPPO(MaskablePPO):
         entropy = -(log_chances.exp() * log_chances).sum() / len(actions)
         loss = policy_loss + config.value_weight * value_loss - self.scheduled(config.entropy) * entropy
         if taught:
-            loss = loss - self.scheduled(config.imitation) * (taught[0] * log_chances).sum() / len(actions)
+            loss = loss - self._imitation * (taught[0] * log_chances).sum() / len(actions)
         self.optimizer.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(self.net.parameters(), config.max_grad_norm, foreach=True)

@@ -62,7 +62,10 @@ def held(folder: Path) -> Iterator[None]:
 
 
 def write_config(folder: Path, config: TrainConfig) -> None:
-    write_whole(folder / CONFIG, tomli_w.dumps(config.model_dump(mode="json", exclude_none=True)))
+    options = {name: value for name, value in config.options.items() if value is not None}  # TOML has no null
+    write_whole(
+        folder / CONFIG, tomli_w.dumps(config.model_dump(mode="json", exclude_none=True) | {"options": options})
+    )
     versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
     write_json(folder / VERSIONS, {"format": RUN_FORMAT, "python": platform.python_version(), **versions})
 

@@ -25,7 +25,7 @@ def scene(state: State, options: Options, viewer: int) -> Scene:
         return Place(rank_cards(player.hand) if seat == viewer else pile(player.cards), notes)
 
     due, layer = RANK_NAMES[state.due], seat_name(state.layer)
-    status = f"{layer} claims {state.play_size} × {due}." if state.phase == s.ASKING else f"{layer} must claim {due}."
+    status = f"{layer} claims {state.play_size} × {due}." if state.phase == s.ASKING else f"{layer} must claim {due}s."
     play = rank_cards(state.play) if viewer == state.layer else [Piece("back")] * state.play_size
     centre = [Row("Pile", pile(state.pile_size - state.play_size)), Row("This play", play)]
     return Scene(status, centre, [place(seat) for seat in range(options.players)])

@@ -78,6 +78,14 @@ def observe(engine: Engine, state: Longs, seat: int, observation: Floats) -> Non
 
 
 @kernel
+def show_mover(engine: Engine, state: Longs, observation: Floats, mask: Mask) -> int:
+    mover = table_of(state).mover
+    find_legal(engine, state, mask)
+    observe(engine, state, mover, observation)
+    return mover
+
+
+@kernel
 def share_win(engine: Engine, state: Longs) -> None:
     """Fill `engine.standings`, and `engine.wins` with each seat's share of the win or the lead."""
     table, standings = table_of(state), engine.standings

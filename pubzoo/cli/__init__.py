@@ -55,7 +55,7 @@ def main(only: str | None = None) -> None:
         )
     except typer.TyperException as error:
         hint = "" if "No such command" not in str(error) else f" Choose from: {', '.join(COMMANDS)}"
-        _exit(f"{error.format_message()}{hint or ' See --help.'}", BAD_INPUT)
+        _exit(f"{error.format_message().rstrip('.')}.{hint or ' See --help.'}", BAD_INPUT)
     except BadInput as error:
         _exit(error, BAD_INPUT)
     except OSError as error:
