@@ -94,5 +94,7 @@ def find_player(spec: AgentSpec | Player, variant: Variant) -> Player:
 
 def load_agent(name: AgentSpec, env: Any, seat: str, seed: int = 0) -> Agent:
     """An agent for one seat of `env`. It lasts across `env.reset()`."""
-    table: TableEnv = env.unwrapped
+    table = getattr(env, "unwrapped", None)
+    if not isinstance(table, TableEnv):
+        raise BadInput(f"load_agent needs an environment from pubzoo.make, not {type(env).__name__}")
     return find_player(name, table.variant).take_seat(table, seat, seed)

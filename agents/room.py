@@ -9,7 +9,7 @@ import numpy as np
 
 from pubzoo.agents.loader import Player
 from pubzoo.agents.policy import Baseline, Policy, consult, sample
-from pubzoo.agents.seat import Agent
+from pubzoo.agents.seat import Agent, start_game
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.chronicle import Deal
 from pubzoo.envs.core import engine as steps
@@ -240,7 +240,7 @@ class BotRoom(Room):
                 if seat not in agents:
                     player = self.players[self.owners[row, seat]]
                     agents[seat] = player.take_seat(env, name, derive_seed(self.seed, row))
-                getattr(agents[seat], "reset", lambda: None)()
+                start_game(agents[seat])
             except (Exception, SystemExit) as error:
                 raise self._failure(row, seat, error) from error
 

@@ -22,7 +22,8 @@ class Seat:
 
     def legal_moves(self) -> dict[str, int]:
         """Empty when another seat is to move, since its moves would show its hand."""
-        return self.__env.legal_moves() if self.__env.agent_selection == self.name else {}
+        env = self.__env
+        return env.legal_moves() if env.position.mover == env.seat_number(self.name) else {}
 
     def view(self) -> dict[str, Any]:
         return self.__env.view(self.name)
@@ -42,6 +43,11 @@ class Agent(Protocol):
 
 
 AgentMaker = Callable[[Seat], Agent]
+
+
+def start_game(agent: Agent) -> None:
+    """A bot may have `reset`."""
+    getattr(agent, "reset", lambda: None)()
 
 
 class PolicyAgent:

@@ -79,6 +79,11 @@ class Lobby:
         }
 
 
+def _refuse_fixed_deal(options: dict[str, Any] | None) -> None:
+    if options and options.keys() & {"first", "deck"}:
+        raise BadInput("only an environment from pubzoo.make can fix `first` or `deck`")
+
+
 class SeatEnv(gymnasium.Env):
     """A truncated game is also flagged as terminated: it is paid in full, so nothing may bootstrap from it."""
 
@@ -100,6 +105,7 @@ class SeatEnv(gymnasium.Env):
         self.action_space = gymnasium.spaces.Discrete(self._lobby.variant.actions)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
+        _refuse_fixed_deal(options)
         super().reset(seed=seed)
         if seed is None and self._lobby.started:
             self._lobby.deal(self._lobby.rows)
@@ -148,6 +154,8 @@ class SeatVectorEnv(VectorEnv):
         illegal: Illegal = "raise",
         **options: Any,
     ) -> None:
+        if options.pop("render_mode", None):
+            raise BadInput("the vector environment does not render; use gymnasium.make")
         self._lobby = Lobby(name, num_envs, opponents, illegal, options)
         self.num_envs = num_envs
         self.single_observation_space = self._lobby.variant.feature_space()
@@ -156,6 +164,7 @@ class SeatVectorEnv(VectorEnv):
         self.action_space = batch_space(self.single_action_space, num_envs)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
+        _refuse_fixed_deal(options)
         super().reset(seed=seed)
         self._lobby.start(self.np_random)
         return self._lobby.observations(), self._info()

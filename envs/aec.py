@@ -157,6 +157,18 @@ class TableEnv(AECEnv[str, Any, Any]):
         observation = self.position.observe(self.seat_number(agent))
         return {"observation": observation, "action_mask": np.zeros_like(position.mask)}
 
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        self.chronicle  # noqa: B018 (raises before the first reset)
+        return super().agent_iter(max_iter)
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        self.chronicle  # noqa: B018
+        agent = self.agent_selection
+        observation, reward = self.observe(agent) if observe else None, self._cumulative_rewards.get(agent)
+        if reward is None:
+            raise BadInput("the game is over and every seat has left: call reset()")
+        return observation, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
+
     def legal_moves(self) -> dict[str, int]:
         """The mover's legal moves by name, with their action numbers."""
         return self.position.legal_moves()

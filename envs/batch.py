@@ -1,7 +1,7 @@
 """The batched driver: many tables of one game, stepped by one compiled call."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -181,6 +181,8 @@ def make_batch(
     if seeds is None:
         count = check_range("tables", 1024 if tables is None else tables, 1, MAX_TABLES)
         return Batch(variant, many_seeded(seed, count), threads)
+    if not isinstance(seeds, Sized):
+        raise BadInput(f"seeds must be a list with one seed a table, not {seeds!r:.80}; did you mean seed=?")
     if seed is not None:
         raise BadInput("give seed or seeds, not both")
     if tables not in (None, check_range("the number of seeds", len(seeds), 1, MAX_TABLES)):

@@ -7,6 +7,7 @@ import numpy as np
 from pubzoo.agents.game_tree import GameTree
 from pubzoo.agents.loader import Player
 from pubzoo.agents.policy import Policy
+from pubzoo.agents.seat import start_game
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles
@@ -27,7 +28,7 @@ def _ask_bot(tree: GameTree, player: Player) -> Doubles:
             env.step(action)
         agent = agents[env.agent_selection]
         try:
-            getattr(agent, "reset", lambda: None)()
+            start_game(agent)
             chances = np.array(agent.probabilities(env.observe(env.agent_selection)), float)
         except Exception as error:
             raise BadInput(f"{player.name} failed: {type(error).__name__}: {error}") from error

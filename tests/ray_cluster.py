@@ -63,6 +63,7 @@ def check_connections():
 def main(folder):
     assert [name for _, name in socket.if_nameindex() if psutil.net_if_stats()[name].isup] == ["lo"]
     os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)  # for this cluster and its clients
+    os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112 (or other tests starve the workers)
     ray = [sys.executable, "-m", "ray.scripts.scripts", "start", *NODE]
     with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as elsewhere:
         head = ["--head", "--port=6391", "--include-dashboard=false", f"--temp-dir={elsewhere}"]

@@ -63,8 +63,10 @@ def test_a_bad_reset_leaves_the_game(arguments, message):
 
 
 def test_nothing_works_before_reset():
-    with pytest.raises(ValueError, match="reset"):
-        pubzoo.make("kings").step(0)
+    env = pubzoo.make("kings")
+    for call in (lambda: env.step(0), env.last, env.agent_iter, env.legal_moves):
+        with pytest.raises(ValueError, match="reset"):
+            call()
 
 
 @pytest.mark.parametrize("name", pubzoo.games())

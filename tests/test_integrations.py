@@ -30,7 +30,7 @@ def on_loopback_only(*words):
     pytest.importorskip("ray")
     if not has_private_network():
         pytest.skip("needs unshare and ip, to keep Ray on loopback")
-    script = 'ip link set lo up && RAY_USAGE_STATS_ENABLED=0 RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 "$@"'
+    script = 'ip link set lo up && RAY_USAGE_STATS_ENABLED=0 "$@"'
     # Its own process namespace too, so that nothing it starts outlives it.
     command = [
         "unshare",

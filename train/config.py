@@ -55,7 +55,8 @@ class TrainConfig(Settings):
     imitation_span: float = Field(
         1, ge=0.001, le=1, description="The share of the run that `imitation` takes to change"
     )
-    teacher: str = Field("expert", description="A baseline; `random` keeps every move in play")
+    teacher: str = Field("expert", description="A baseline, or `snapshot` for the learner's own latest snapshot")
+    teacher_noise: Chance = Field(0, description="The share of the teacher's choices that is uniform")
     reward_scale: float = Field(1, ge=0, le=100, description="Multiplies the game's rewards")
     gamma: Chance = Field(1, description="The discount between one seat's choices")
     gae_lambda: Chance = Field(0.9, description="The λ of advantage estimation")

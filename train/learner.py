@@ -20,6 +20,7 @@ from pubzoo.train.rollout import Rollout
 from pubzoo.train.seating import League, training_room
 
 ILLEGAL_LOGIT = -50.0  # far enough to vanish, near enough that exp() gives no slow denormal numbers
+SNAPSHOT = "snapshot"
 LOSSES = ("policy_loss", "value_loss", "entropy")
 
 
@@ -61,7 +62,7 @@ class SelfPlayPPO(MaskablePPO):
         super().__init__("MlpPolicy", None, device=checked_device(config.device), _init_setup_model=False)  # type: ignore[arg-type]
         self.config, self.variant = config, config.variant()
         self.cast = cast or config.cast()
-        self._teacher = baseline(config.teacher if max(config.imitation) else "random", self.variant)
+        self._teacher = None if config.teacher == SNAPSHOT else baseline(config.teacher, self.variant)
         widths = [self.variant.features, *config.hidden, self.variant.actions + 1]
         self.net = LeanPolicy(widths, derive_seed(config.seed, "weights") % 2**63).to(self.device)
         self.optimizer = torch.optim.Adam(self.net.parameters(), eps=1e-5, fused=True)
@@ -153,16 +154,17 @@ class SelfPlayPPO(MaskablePPO):
                 losses.append(self._descend(*(column.index_select(0, rows) for column in columns)))
         for name, loss in zip(LOSSES, torch.stack(losses).mean(0).tolist(), strict=True):
             self.logger.record(f"train/{name}", loss)
-        if config.league_share and self.updates % config.snapshot_every == 0:
+        if (config.league_share or not self._teacher) and self.updates % config.snapshot_every == 0:
             self.league.add(self.snapshot())
 
     def _teachers_choices(self) -> Floats:
-        rollout, teacher = self.rollout, self._teacher
+        rollout, teacher, noise = self.rollout, self._teacher or self.league.snapshots[-1], self.config.teacher_noise
         chances = np.zeros(rollout.masks.shape, np.float32)
         for step, usable in enumerate(rollout.usable):
-            chances[step, usable] = teacher.probabilities(
-                rollout.observations[step, usable], rollout.masks[step, usable]
-            )
+            masks = rollout.masks[step, usable]
+            chances[step, usable] = (1 - noise) * teacher.probabilities(rollout.observations[step, usable], masks)
+            if noise:
+                chances[step, usable] += noise * masks / masks.sum(1, keepdims=True)
         return chances
 
     def _descend(self, *minibatch: Any) -> torch.Tensor:

@@ -8,6 +8,7 @@ from pubzoo.envs.kings.state import TRAITS, State
 HAS_TRAIT = event("{seat} has {what:trait} {amount} out of 100")
 HAS_DONE = event("{seat} has done number {what}")
 LEVELS = 100
+MOST_REDRAWS = 1000
 
 
 @kernel
@@ -41,3 +42,31 @@ def speed(state: State, seat: int, trait: int, racers: int) -> float:
     """The luck in it also settles ties, by lot."""
     state.players[seat].par[trait] += 1 / racers
     return state.players[seat].traits[trait] + uniform(state.table.rng) * (state.model.race_luck + 1e-6)
+
+
+@kernel
+def lose_race(state: State, seat: int, trait: int, racers: int) -> None:
+    state.players[seat].slips[trait] += 1
+    state.players[seat].beaten_by[trait] |= racers
+
+
+@kernel
+def _explains_races(state: State) -> bool:
+    for trait in range(TRAITS):
+        for loser in range(state.table.players):
+            for winner in range(state.table.players):
+                ahead = state.players[loser].traits[trait] - state.players[winner].traits[trait]
+                if (state.players[loser].beaten_by[trait] >> winner) & 1 and ahead > state.model.race_luck:
+                    return False
+    return True
+
+
+@kernel
+def resample_people(state: State, viewer: int) -> None:
+    """Luck in a race is bounded, so its result rules some traits out."""
+    for _ in range(MOST_REDRAWS):
+        for seat in range(state.table.players):
+            if seat != viewer:
+                draw_person(state, seat)
+        if _explains_races(state):
+            return

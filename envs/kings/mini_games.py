@@ -7,7 +7,7 @@ from pubzoo.envs.core.events import announce, event
 from pubzoo.envs.core.records import Mask
 from pubzoo.envs.core.table import left_of, seat_at
 from pubzoo.envs.kings import state as s
-from pubzoo.envs.kings.bodies import slips, speed
+from pubzoo.envs.kings.bodies import lose_race, slips, speed
 from pubzoo.envs.kings.standing_rules import take_drinks
 from pubzoo.envs.kings.state import State
 
@@ -39,7 +39,7 @@ def race(state: State) -> None:
         its_speed = speed(state, seat, s.REFLEX, state.table.players)
         if its_speed < least:
             slowest, least = seat, its_speed
-    state.players[slowest].slips[s.REFLEX] += 1
+    lose_race(state, slowest, s.REFLEX, (1 << state.table.players) - 1)
     announce(state.table, SLOWEST, slowest)
     take_drinks(state, slowest, 1)
 
@@ -116,7 +116,7 @@ def start_waterfall(state: State) -> None:
     if left != right:
         right_is_faster = speed(state, left, s.WIT, 2) < speed(state, right, s.WIT, 2)
         state.direction = table.players - 1 if right_is_faster else 1
-        state.players[left if right_is_faster else right].slips[s.WIT] += 1
+        lose_race(state, left if right_is_faster else right, s.WIT, (1 << left) | (1 << right))
     announce(table, FLOWS, seat_at(table, state.drawer, state.direction))
     drink_a_beat(state)
 

@@ -18,7 +18,7 @@ from pubzoo.envs.core.records import Bytes, Longs, Mask
 from pubzoo.envs.core.table import NOBODY, left_of
 from pubzoo.envs.kings import can, cards, mini_games, ring, standing_rules
 from pubzoo.envs.kings import state as s
-from pubzoo.envs.kings.bodies import draw_person
+from pubzoo.envs.kings.bodies import draw_person, resample_people
 from pubzoo.envs.kings.state import State
 from pubzoo.envs.parts.drinks import aimed_at, allow_others
 
@@ -188,9 +188,7 @@ def standing(state: State, standings: Longs) -> None:
 def resample(state: State, viewer: int) -> None:
     forget_order(state.deck)
     can.resample_can(state)
-    for seat in range(state.table.players):
-        if seat != viewer:
-            draw_person(state, seat)
+    resample_people(state, viewer)
 
 
 @kernel

@@ -99,6 +99,7 @@ class Player(Record):
     traits: Floats = array(TRAITS)  # hidden
     slips: Floats = array(TRAITS)  # seen by all
     par: Floats = array(TRAITS)  # the slips that a middling seat would have had
+    beaten_by: Ints = array(TRAITS)  # a bit for each seat that was faster in a race
     has_done: Bytes = array(STATEMENTS)  # hidden until the statement is made
     girl: bool
     has_challenge: bool

@@ -9,12 +9,15 @@ from pubzoo.envs.core.table import seat_at
 from pubzoo.envs.ninety_nine.state import HAND_SIZE, SEATS, Player, State
 from pubzoo.envs.parts.hands import Hand, put
 
-URGENCY = 50  # how much a card that must be in some hand is preferred
+BLOCKED_SLOT, OLD_SLOT, FREE_SLOT = range(3)
+STRICT_TRIES = 200  # strict dealing supposes that the blocked cards are the oldest, which can be false
+URGENCY = 50.0  # how much a card that must be in some hand is preferred
 
 
 class _Dealing(Record):
     unseen: Bytes = array(RANKS)
     must_be_held: Bytes = array(RANKS)  # more than can be in the draw pile
+    kept_out: Bytes = array(RANKS)  # of the last reshuffle, and so in some hand then
     weights: Doubles = array(RANKS)
     hands: Bytes = array(SEATS, HAND_SIZE)
     suits_used: Bytes = array(RANKS)
@@ -29,33 +32,41 @@ def is_blocked(player: Player, rank: int) -> bool:
 
 
 @kernel
-def _deal_one(state: State, dealing: _Dealing, seat: int, slot: int, urgency: int) -> bool:
+def _limits(player: Player, slot: int) -> int:
+    return BLOCKED_SLOT if slot < player.blocked_cards else OLD_SLOT if slot < HAND_SIZE - player.draws else FREE_SLOT
+
+
+@kernel
+def _deal_one(state: State, dealing: _Dealing, seat: int, slot: int, strict: bool) -> bool:
     player, total = state.players[seat], 0.0
+    blocked, old = slot < player.blocked_cards, strict and slot < HAND_SIZE - player.draws
     for rank in range(RANKS):
-        allowed = slot >= player.blocked_cards or is_blocked(player, rank)
-        dealing.weights[rank] = allowed * (dealing.unseen[rank] + urgency * max(dealing.must_be_held[rank], 0.0))
+        allowed = (not blocked or is_blocked(player, rank)) and (not old or dealing.kept_out[rank] > 0)
+        dealing.weights[rank] = allowed * (dealing.unseen[rank] + URGENCY * max(dealing.must_be_held[rank], 0))
         total += dealing.weights[rank]
     if total:
         rank = dealing.hands[seat, slot] = weighted(state.table.rng, dealing.weights)
         dealing.unseen[rank] -= 1
         dealing.must_be_held[rank] -= 1
+        dealing.kept_out[rank] -= old
     return total > 0
 
 
 @kernel
-def _try_deal(state: State, viewer: int, dealing: _Dealing) -> bool:
-    """Blocked cards first, since they have fewest choices. The true deal shows that some try can succeed."""
+def _try_deal(state: State, viewer: int, dealing: _Dealing, strict: bool) -> bool:
+    """Slots with fewest choices first. If `strict`, a card held since before the reshuffle was not in it."""
     table, own = state.table, state.players[viewer]
     for rank in range(RANKS):
         dealing.unseen[rank] = SUITS - own.hand.by_rank[rank] - state.played.by_rank[rank]
         dealing.must_be_held[rank] = dealing.unseen[rank] - (state.shuffled_in[rank] - own.drawn[rank])
+        dealing.kept_out[rank] = SUITS - state.shuffled_in[rank] - max(own.hand.by_rank[rank] - own.drawn[rank], 0)
     start = below(table.rng, table.players)
-    for blocked in (True, False):
+    for limits in (BLOCKED_SLOT, OLD_SLOT, FREE_SLOT):
         for slot in range(HAND_SIZE):
             for place in range(table.players):
                 seat = seat_at(table, start, place)
-                due = seat != viewer and (slot < state.players[seat].blocked_cards) == blocked
-                if due and not _deal_one(state, dealing, seat, slot, URGENCY):
+                due = seat != viewer and _limits(state.players[seat], slot) == limits
+                if due and not _deal_one(state, dealing, seat, slot, strict):
                     return False
     for rank in range(RANKS):
         if dealing.must_be_held[rank] > 0:
@@ -81,8 +92,9 @@ def _give_suits(dealing: _Dealing, hand: Hand) -> None:
 @kernel
 def resample(state: State, viewer: int) -> None:
     dealing = scratch(_DEALING)
-    while not _try_deal(state, viewer, dealing):
-        pass
+    tries = 0
+    while not _try_deal(state, viewer, dealing, tries < STRICT_TRIES):  # the true deal shows that one can succeed
+        tries += 1
     _give_suits(dealing, state.played)
     _give_suits(dealing, state.players[viewer].hand)
     for place in range(1, state.table.players):

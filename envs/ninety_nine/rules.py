@@ -46,6 +46,8 @@ def remake_draw_pile(state: State) -> None:
         state.shuffled_in[rank] = state.played.by_rank[rank]
         for seat in range(state.table.players):
             state.players[seat].drawn[rank] = 0
+    for seat in range(state.table.players):
+        state.players[seat].draws = 0
     empty(state.played)
     announce(state.table, s.RESHUFFLED, NOBODY)
 
@@ -56,6 +58,7 @@ def draw_card(state: State, seat: int) -> None:
         remake_draw_pile(state)
     card = draw(state.table, state.deck)
     put(state.players[seat].hand, card)
+    state.players[seat].draws += 1
     state.players[seat].drawn[rank_of(card)] += 1
     tell(state.table, only(seat), s.DRAWS, seat, rank_of(card))
 

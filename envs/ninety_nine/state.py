@@ -31,7 +31,8 @@ class Player(Record):
     # When a seat skips from need or is stuck, all learn that its hand had no play.
     blocked_ranks: Bits  # a bit a rank
     blocked_cards: int  # at least this many cards of those ranks are still in the hand
-    drawn: Bytes = array(RANKS)  # since the draw pile was last made
+    draws: int  # since the draw pile was last made
+    drawn: Bytes = array(RANKS)  # the same, by rank
 
 
 class State(Record):

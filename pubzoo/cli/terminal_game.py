@@ -2,21 +2,28 @@
 
 import contextlib
 import functools
+from collections.abc import Iterator
 from typing import Any
 
 from pubzoo.agents.loader import Player, find_player
 from pubzoo.agents.policy import Policy
+from pubzoo.agents.seat import start_game
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.table import NOBODY
 
+WORTH_A_MENTION = 0.005
 HELP = "Type a move's name or number, `hint` for advice, or `quit`."
 
 
 class TerminalGame:
     def __init__(self, env: TableEnv, you: str, opponent: Player, seed: int) -> None:
         self._env, self._you, self._opponent = env, you, opponent
-        self._bots = {name: opponent.take_seat(env, name, seed) for name in env.possible_agents if name != you}
+        self._bots = {}
+        with self._blaming_bot():
+            for name in set(env.possible_agents) - {you}:
+                self._bots[name] = opponent.take_seat(env, name, seed)
+                start_game(self._bots[name])
         self._told = 0
 
     def play(self) -> None:
@@ -24,7 +31,8 @@ class TerminalGame:
         print(f"You are {self._you}, against {plain(self._opponent.name)}. {HELP}")
         while env.position.mover != NOBODY:
             if env.agent_selection != self._you:
-                self._let_bot_move()
+                with self._blaming_bot():
+                    env.step(self._bots[env.agent_selection].act(env.observe(env.agent_selection)))
                 continue
             self._show()
             action = self._ask()
@@ -33,10 +41,10 @@ class TerminalGame:
             env.step(action)
         self._show()
 
-    def _let_bot_move(self) -> None:
-        mover = self._env.agent_selection
+    @contextlib.contextmanager
+    def _blaming_bot(self) -> Iterator[None]:
         try:
-            self._env.step(self._bots[mover].act(self._env.observe(mover)))
+            yield
         except Exception as error:
             raise BadInput(f"{self._opponent.name} failed: {type(error).__name__}: {error}") from error
 
@@ -73,7 +81,9 @@ class TerminalGame:
     def _hint(self, moves: dict[str, int]) -> str:
         agent: Any = self._adviser.take_seat(self._env, self._you, 0)
         chances = agent.probabilities(self._env.observe(self._you))
-        ranked = sorted(moves, key=lambda name: -chances[moves[name]])
+        ranked = sorted(
+            (name for name in moves if chances[moves[name]] >= WORTH_A_MENTION), key=lambda name: -chances[moves[name]]
+        )
         return f"{plain(self._adviser.name)} would play: " + ", ".join(
             f"{name} {chances[moves[name]]:.0%}" for name in ranked
         )

@@ -205,3 +205,10 @@ def test_traits_and_the_limit_reach_no_other_view_and_resample_draws_them_again(
         len({float(twin.can.limit) for twin in twins}) == len({twin.players[2].traits.tobytes() for twin in twins}) == 5
     )
     assert len({twin.players[0].traits.tobytes() for twin in twins}) == 1
+
+
+def test_resample_keeps_the_slowest_slow_enough():
+    env = play(kings("7", {"race_luck": 0}), "draw")
+    for seed in range(10):
+        reflexes = env.resample("player_0", seed).position.record.players["traits"][:4, 0]
+        assert reflexes[drinks(env).index(1)] == reflexes.min()

@@ -80,3 +80,11 @@ def test_resample_leaves_a_stuck_hand_without_a_play():
     for seed in range(30):
         hand = env.resample("player_2", seed).view("player_1")["hand"]
         assert hand[2] == hand[8] == hand[12] == 0  # no Four, Ten or Ace
+
+
+def test_resample_gives_a_reshuffled_card_only_to_a_seat_that_has_drawn_since():
+    env = play_randomly(table("ninety_nine", players=10), 12)  # player_1 has just drawn from the new pile
+    state = env.position.record
+    for seed in range(20):
+        hands = env.resample("player_0", seed).position.record.players["hand"]["by_rank"]
+        assert (hands[state.players["draws"] == 0].sum(0) <= 4 - state.shuffled_in).all()
