@@ -70,6 +70,9 @@ def resume(folder: Path, flags: dict[str, Any] | None = None, quiet: bool = Fals
         if (folder / CHECKPOINT).exists() or (folder / POLICY_FILE).exists():  # else it died before any work
             load_checkpoint(folder / CHECKPOINT, model)
         command = read_policy(folder / POLICY_FILE)[0].command if (folder / POLICY_FILE).exists() else ""
+        for budget in ("seconds", "steps"):
+            if flags.get(budget) not in (None, getattr(stored, budget)):
+                command += f" && pubzoo train --resume RUN --{budget} {flags[budget]:.15g}"
         model.take_seats()
         if model.progress == 1 and not quiet:
             spent = f"{model.seconds:.0f} s and {model.num_timesteps:,} decisions"
