@@ -202,7 +202,7 @@ class CompiledRoom(Room):
     def play(self, rows: Longs, actions: Longs) -> None:
         bots = (self._baselines, self.skips_forced_moves, self.dice, np.zeros(self.variant.actions))
         shown = (self.observations, self.masks, self.seats, self.rewards, self.wins)
-        self.decisions += _play(self.engine, self.states, rows, actions, *bots, *shown)
+        self.decisions += int(_play(self.engine, self.states, rows, actions, *bots, *shown))
 
 
 class BotRoom(Room):

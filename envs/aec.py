@@ -127,7 +127,7 @@ class TableEnv(AECEnv[str, Any, Any]):
         if position.mover == NOBODY:
             if action is not None or not self.agents:
                 raise IllegalMove("the game is over: each seat's last action is None, and then comes reset()")
-            self._was_dead_step(None)
+            self._leave()
             return
         try:
             number = operator.index(action)
@@ -150,12 +150,20 @@ class TableEnv(AECEnv[str, Any, Any]):
         if self.render_mode == "human":
             self.render()
 
+    def _leave(self) -> None:
+        """PettingZoo's `_was_dead_step`, made short by the fact that all seats finish together."""
+        agent = self.agents.pop(0)
+        del self.terminations[agent], self.truncations[agent], self._cumulative_rewards[agent], self.infos[agent]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        if self.agents:
+            self.agent_selection = self.agents[0]
+
     def observe(self, agent: str) -> Observation:
         position = self._position
         if self._seats.get(agent) == position.mover:
             return {"observation": position.observation.copy(), "action_mask": position.mask.copy()}
         observation = self.position.observe(self.seat_number(agent))
-        return {"observation": observation, "action_mask": np.zeros_like(position.mask)}
+        return {"observation": observation, "action_mask": np.zeros(len(position.mask), np.int8)}
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         self.chronicle  # noqa: B018 (raises before the first reset)

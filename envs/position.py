@@ -22,28 +22,29 @@ def _show(engine: Engine, state: Longs, observation: Floats, mask: Mask) -> int:
     return NOBODY if table_of(state).over else mover
 
 
-@entry
-def _refresh(engines: np.ndarray, state: Longs, observation: Floats, mask: Mask) -> int:
-    return _show(engines[0], state, observation, mask)
+# These take the engine by its address, which is far quicker to pass than a record.
 
 
 @entry
-def _deal(engines: np.ndarray, state: Longs, first: int, stacked: Bytes) -> None:
-    steps.deal(engines[0], state, first, stacked)
+def _refresh(engine: int, state: Longs, observation: Floats, mask: Mask) -> int:
+    return _show(record_at(engine, _ENGINE), state, observation, mask)
 
 
 @entry
-def _play(address: int, state: Longs, action: int, rewards: Doubles, observation: Floats, mask: Mask) -> int:
-    """The engine comes by address, which is far quicker to pass than a record."""
-    engine = record_at(address, _ENGINE)
-    steps.advance(engine, state, action)
-    steps.pay(engine, state, rewards)
-    return _show(engine, state, observation, mask)
+def _deal(engine: int, state: Longs, first: int, stacked: Bytes) -> None:
+    steps.deal(record_at(engine, _ENGINE), state, first, stacked)
 
 
 @entry
-def _observe(engines: np.ndarray, state: Longs, seat: int, observation: Floats) -> None:
-    steps.observe(engines[0], state, seat, observation)
+def _play(engine: int, state: Longs, action: int, rewards: Doubles, observation: Floats, mask: Mask) -> int:
+    steps.advance(record_at(engine, _ENGINE), state, action)
+    steps.pay(record_at(engine, _ENGINE), state, rewards)
+    return _show(record_at(engine, _ENGINE), state, observation, mask)
+
+
+@entry
+def _observe(engine: int, state: Longs, seat: int, observation: Floats) -> None:
+    steps.observe(record_at(engine, _ENGINE), state, seat, observation)
 
 
 @entry
@@ -83,11 +84,11 @@ class Position:
         return Position, (self.variant, self.state)
 
     def _refresh(self) -> None:
-        self.mover = int(_refresh(self.engine, self.state, self.observation, self.mask))
+        self.mover = int(_refresh(self._address, self.state, self.observation, self.mask))
 
     def deal(self, generator: Longs, first: int, stacked: Bytes) -> None:
         self.state[:WORDS] = generator
-        _deal(self.engine, self.state, first, stacked)
+        _deal(self._address, self.state, first, stacked)
         self._refresh()
 
     def play(self, action: int) -> None:
@@ -101,8 +102,8 @@ class Position:
         return self.variant.legal_moves(self.record, self.mover, self.mask)
 
     def observe(self, seat: int) -> Floats:
-        observation = np.empty_like(self.observation)
-        _observe(self.engine, self.state, seat, observation)
+        observation = np.empty(len(self.observation), np.float32)
+        _observe(self._address, self.state, seat, observation)
         return observation
 
     def wins(self) -> Doubles:
