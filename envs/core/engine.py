@@ -146,11 +146,12 @@ def count_legal(mask: Mask) -> int:
 
 @kernel
 def nth_legal(mask: Mask, nth: int) -> int:
+    """Counts the actions before it, since an early return would be a branch that no processor predicts."""
+    before = 0
     for action in range(len(mask)):
         nth -= mask[action]
-        if nth < 0:
-            return action
-    return NO_ACTION
+        before += nth >= 0
+    return before
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Dealing the hands of Ninety-Nine again, in keeping with the reshuffles and with who had no play."""
 
 from pubzoo.envs.core.cards import RANKS, SUITS, add, card_of, clear
-from pubzoo.envs.core.compiled import kernel
+from pubzoo.envs.core.compiled import kernel, widen
 from pubzoo.envs.core.pointers import scratch
 from pubzoo.envs.core.records import Bytes, Doubles, Record, array
 from pubzoo.envs.core.rng import below, weighted
@@ -77,7 +77,7 @@ def _try_deal(state: State, viewer: int, dealing: _Dealing, strict: bool) -> boo
 @kernel
 def _next_card(dealing: _Dealing, rank: int) -> int:
     dealing.suits_used[rank] += 1
-    return card_of(rank, dealing.suits_used[rank] - 1)
+    return widen(card_of(rank, dealing.suits_used[rank] - 1))
 
 
 @kernel

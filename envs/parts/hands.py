@@ -26,7 +26,7 @@ def put(hand: Hand, card: int) -> None:
 @kernel
 def take_rank(hand: Hand, rank: int) -> int:
     """Take out a card of a rank that the hand holds."""
-    card = card_of(rank, 0)
+    card = widen(card_of(rank, 0))
     while not holds(hand, card):
         card += 1
     hand.bits &= ~(1 << card)
