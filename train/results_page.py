@@ -17,7 +17,7 @@ from pubzoo.train.measurements import Measurements
 INTRODUCTION = """# Results
 
 `pubzoo results` writes this page, by the plan in `configs/results.toml`, on the hardware of
-[Performance](performance.md), two jobs at a time. Every table is for four players and default options
+[Performance](performance.md), shared between jobs. Every table is for four players and default options
 unless it says otherwise. One agent sits alone against three of another, on deals that no training or tuning saw.
 Par is a win rate of 25% and a margin of 0. Brackets hold 95% intervals."""
 
