@@ -142,7 +142,7 @@ def _play_baselines(
         if table.over:
             return
         if steps.count_legal(mask) == 1 and (baseline or skips_forced):
-            action = steps.nth_legal(mask, 0)
+            action = steps.first_legal(mask)
         elif baseline:
             steps.look(engine, state, table.mover)
             consult(baseline, engine, mask, weights)

@@ -46,7 +46,7 @@ def _find_node(engine: Engine, state: Longs, keys: Longs) -> tuple[int, bool]:
     """The slot for the mover's view, and whether it is new. The root has a slot of its own."""
     key = table_of(state).mover + 1
     steps.look(engine, state, key - 1)
-    for index in range(engine.view_size):
+    for index in range(engine.features):
         key = (key * _HASH_FACTOR + int(engine.seen[index] * _HASH_GRAIN)) & _HASH_MASK
     key += 1  # 0 marks a free slot
     slot = key % (len(keys) - 1) + 1
@@ -128,7 +128,7 @@ def _search(
                 break
             steps.find_legal(engine, state, mask)
             if steps.count_legal(mask) == 1:
-                action = steps.nth_legal(mask, 0)
+                action = steps.first_legal(mask)
                 continue
             node, new = ROOT, True
             if in_tree:

@@ -3,20 +3,30 @@
 import itertools
 from collections.abc import Callable, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pubzoo.envs.core import engine as steps
-from pubzoo.envs.core.compiled import entry
+from pubzoo.envs.core.compiled import entry, kernel
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range
+from pubzoo.envs.core.pointers import address_of, prefetch
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Ints, Longs, Mask
-from pubzoo.envs.core.rng import derive_seed, many_seeded, seeded
+from pubzoo.envs.core.rng import below, derive_seed, many_seeded, seeded
 from pubzoo.envs.core.table import NOBODY, table_of
 from pubzoo.envs.variant import Variant
 
 MAX_TABLES = 4_000_000
 MAX_THREADS = 256
+CACHE_LINE_BYTES = 64
+
+
+@kernel
+def _warm(row: np.ndarray) -> None:
+    """The rules jump about in a state, so the processor does not foresee the next one by itself."""
+    for offset in range(0, row.nbytes, CACHE_LINE_BYTES):
+        prefetch(address_of(row) + offset)
 
 
 @entry
@@ -43,6 +53,7 @@ def _step(
 ) -> None:
     engine = engines[0]
     for row in range(len(states)):
+        _warm(states[min(row + 1, len(states) - 1)])
         state = states[row]
         table = table_of(state)
         steps.advance(engine, state, actions[row])
@@ -58,9 +69,14 @@ def _step(
 
 
 @entry
-def _pick_at_random(generators: Longs, masks: Mask, actions: Longs) -> None:
+def _pick_at_random(generators: Longs, masks: Mask, legal: Longs, actions: Longs) -> None:
+    """Lists the legal actions without a branch, which no processor could predict."""
     for row in range(len(masks)):
-        actions[row] = steps.random_legal(generators[row], masks[row])
+        count = np.uint64(0)
+        for action in range(masks.shape[1]):
+            legal[count] = action
+            count += np.uint64(masks[row, action])
+        actions[row] = legal[below(generators[row], np.int64(count))]
 
 
 @entry
@@ -103,22 +119,29 @@ class Batch:
         self._observations = np.zeros((tables, variant.features), np.float32)
         self._masks = np.zeros((tables, variant.actions), np.int8)
         self._seats = np.zeros(tables, np.int64)
+        self._actions = np.zeros(tables, np.int64)
         self.final_scores = np.zeros((tables, players), np.int32)
         self.final_wins = np.zeros((tables, players))
         self._results = (np.zeros((tables, players)), np.zeros(tables, bool), np.zeros(tables, bool))
         self._dice = many_seeded(derive_seed(int(generators.sum()), "random actions"), tables)
         self._threads = min(check_range("threads", threads, 1, MAX_THREADS), tables)
         self._start_workers()
-        _deal(self._engines[0], self.states, self._observations, self._masks, self._seats)
+        _deal(variant.new_engine(), self.states, self._observations, self._masks, self._seats)
 
     def _start_workers(self) -> None:
+        """Each thread's share of the arrays is cut once, since slicing them at every step would show."""
         edges = np.linspace(0, len(self), self._threads + 1).astype(int)
-        self._shares = [slice(low, high) for low, high in itertools.pairwise(edges)]
-        self._engines = [self.variant.new_engine() for _ in self._shares]
+        shown = (self.states, self._observations, self._masks, self._seats)
+        stepped = (*shown, self._actions, *self._results, self.final_scores, self.final_wins)
+        self._steps, self._picks = [], []
+        for rows in itertools.starmap(slice, itertools.pairwise(edges)):
+            dice, legal = self._dice[rows], np.empty(self.variant.actions, np.int64)
+            self._steps.append(partial(_step, self.variant.new_engine(), *(array[rows] for array in stepped)))
+            self._picks.append(partial(_pick_at_random, dice, self._masks[rows], legal, self._actions[rows]))
         self._pool = ThreadPoolExecutor(self._threads)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("_engines", "_pool")}
+        return {key: value for key, value in vars(self).items() if key not in ("_steps", "_picks", "_pool")}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved)
@@ -144,25 +167,22 @@ class Batch:
         """[tables], the mover."""
         return self._seats
 
-    def _on_every_share(self, work: Callable[[int, slice], None]) -> None:
-        others = [self._pool.submit(work, *share) for share in list(enumerate(self._shares))[1:]]
-        work(0, self._shares[0])
+    def _run(self, shares: Sequence[Callable[[], None]]) -> None:
+        others = list(map(self._pool.submit, shares[1:]))
+        shares[0]()
         for other in others:
             other.result()
 
     def step(self, actions: Any) -> tuple[Doubles, Bools, Bools]:
         """Play one action at every table. Returns rewards [tables, players], terminated and truncated."""
-        actions = checked_actions(self.variant, self.states, self._masks, actions)
-        shown = (self.states, self._observations, self._masks, self._seats)
-        arrays = (*shown, actions, *self._results, self.final_scores, self.final_wins)
-        self._on_every_share(lambda thread, rows: _step(self._engines[thread], *(a[rows] for a in arrays)))
+        self._actions[:] = checked_actions(self.variant, self.states, self._masks, actions)
+        self._run(self._steps)
         return self._results
 
     def random_actions(self) -> Longs:
         """A uniformly random legal action for every table, from generators apart from the games'."""
-        actions = np.empty(len(self), np.int64)
-        self._on_every_share(lambda _, rows: _pick_at_random(self._dice[rows], self._masks[rows], actions[rows]))
-        return actions
+        self._run(self._picks)
+        return self._actions.copy()
 
 
 def make_batch(

@@ -84,7 +84,7 @@ class Variant:
         engine.observe = link(game.observe, game.state, pointers.NUMBER, game.view)
         engine.standing = link(game.standing, game.state, pointers.STANDINGS) if game.standing else 0
         engine.reward = REWARD_MODES.index(self.options.reward)
-        engine.view_size = self.view_size
+        engine.features = self.features
         engine.scale[: self.view_size] = 1 / self.units
         blank, state = game.state.blank()
         blank["table"]["max_steps"] = self.options.max_steps

@@ -1,20 +1,24 @@
 """The rules of Bullshit."""
 
+import numpy as np
+
 from pubzoo.envs.bullshit import state as s
 from pubzoo.envs.bullshit.memory import remember_claim, remember_pickup, room_for_claim
 from pubzoo.envs.bullshit.memory import resample as resample
 from pubzoo.envs.bullshit.state import State
 from pubzoo.envs.core.cards import CARDS, RANKS, SUITS, draw, fresh_deck, rank_of, stack
-from pubzoo.envs.core.compiled import kernel
+from pubzoo.envs.core.compiled import kernel, widen
 from pubzoo.envs.core.events import announce, only, tell
 from pubzoo.envs.core.records import Bytes, Longs, Mask
 from pubzoo.envs.core.table import left_of
 
+# For each rank, all the ranks from it upwards and round again.
+RANKS_FROM = np.array([np.roll(range(RANKS), -rank) for rank in range(RANKS)], np.uint8)
+
 
 @kernel
 def rank_above_due(state: State, ranks: int) -> int:
-    rank = state.due + ranks
-    return rank - RANKS if rank >= RANKS else rank
+    return widen(RANKS_FROM[state.due, ranks])
 
 
 @kernel

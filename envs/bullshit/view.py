@@ -2,7 +2,7 @@
 
 from pubzoo.envs.bullshit import state as s
 from pubzoo.envs.bullshit.memory import room_for_claim
-from pubzoo.envs.bullshit.rules import next_in, rank_above_due
+from pubzoo.envs.bullshit.rules import RANKS_FROM, next_in
 from pubzoo.envs.bullshit.state import Player, State
 from pubzoo.envs.core.cards import RANKS, SUITS
 from pubzoo.envs.core.compiled import kernel
@@ -59,8 +59,9 @@ class View(Record):
 
 @kernel
 def show_from_due(state: State, counts: Bytes, shown: Floats) -> None:
+    ranks = RANKS_FROM[state.due]
     for above in range(RANKS):
-        shown[above] = counts[rank_above_due(state, above)]
+        shown[above] = counts[ranks[above]]
 
 
 @kernel

@@ -24,7 +24,7 @@ class Engine(Record):
     observe: Long
     standing: Long
     reward: Long
-    view_size: Long
+    features: Long
     unstacked: Bytes = array(0)
     standings: Longs = array(MAX_SEATS)
     wins: Doubles = array(MAX_SEATS)
@@ -65,7 +65,7 @@ def find_legal(engine: Engine, state: Longs, mask: Mask) -> None:
 @kernel
 def look(engine: Engine, state: Longs, seat: int) -> None:
     """Put a seat's view in `engine.seen`, in the game's own units."""
-    for index in range(engine.view_size):
+    for index in range(engine.features):
         engine.seen[index] = 0
     call(engine.observe, address_of(state), seat, address_of(engine.seen))
 
@@ -145,18 +145,11 @@ def count_legal(mask: Mask) -> int:
 
 
 @kernel
-def nth_legal(mask: Mask, nth: int) -> int:
-    """Counts the actions before it, since an early return would be a branch that no processor predicts."""
-    before = 0
-    for action in range(len(mask)):
-        nth -= mask[action]
-        before += nth >= 0
-    return before
-
-
-@kernel
-def random_legal(rng: Longs, mask: Mask) -> int:
-    return nth_legal(mask, below(rng, count_legal(mask)))
+def first_legal(mask: Mask) -> int:
+    action = 0
+    while not mask[action]:
+        action += 1
+    return action
 
 
 @kernel

@@ -53,7 +53,7 @@ class Game:
     scene: Callable[[Any, Any, int], Scene]  # (state, options, viewer or SPECTATOR)
     deck: Callable[[Any], list[int]] = lambda options: list(range(CARDS))  # the cards that can be stacked
     vocabulary: Callable[[Any], Mapping[str, list[str]]] = lambda options: {}  # word lists for events
-    unused_features: Callable[[Any], int] = lambda options: 0  # floats to cut from the end of the view
+    unused_features: Callable[[Any], int] = lambda options: 0  # floats at the end of the view that are never written
     # (finished states) -> name: (times it was done, chances to do it), each [tables, seats]
     habits: Callable[[Any], Mapping[str, tuple[Any, Any]]] = lambda states: {}
     # For exact solvers, where all luck is in the deal: (options) -> how many deals, and each with its chance

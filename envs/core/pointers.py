@@ -13,6 +13,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
@@ -70,11 +71,16 @@ def scratch(dtype: np.dtype) -> Any:
     return np.zeros(1, dtype)[0]
 
 
+def prefetch(address: int) -> None:
+    """Ask the processor to start loading this memory. It changes no result."""
+
+
 # How each of those is typed and compiled. They are lowered in place rather than as inlined overloads,
 # after which Numba would drop writes to a record's arrays as dead code.
 type_callable(address_of)(lambda _: lambda array: types.int64)
 type_callable(record_at)(lambda _: lambda address, dtype: dtype.dtype)
 type_callable(scratch)(lambda _: lambda dtype: dtype.dtype)
+type_callable(prefetch)(lambda _: lambda address: types.none)
 
 
 @infer_global(call)
@@ -109,3 +115,12 @@ def _lower_scratch(context: Any, builder: Any, signature: Any, values: Any) -> A
     space.align = np.dtype(np.int64).alignment
     cgutils.memset(builder, space, cgutils.intp_t(signature.return_type.size), 0)
     return space
+
+
+@lower_builtin(prefetch, types.Integer)
+def _lower_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    for_reading, into_every_cache, as_data = map(cgutils.int32_t, (0, 3, 1))
+    arguments = [builder.inttoptr(values[0], cgutils.voidptr_t), for_reading, into_every_cache, as_data]
+    kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+    builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+    return context.get_dummy_value()

@@ -1,6 +1,6 @@
 """What a seat sees in Screw the Dealer: the cards turned, the hint, and the card if it knows it."""
 
-from pubzoo.envs.core.cards import RANKS, rank_of, show
+from pubzoo.envs.core.cards import RANKS, TWO, rank_of, show
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Floats, Record, feature
 from pubzoo.envs.core.table import clock, seat_at
@@ -45,6 +45,19 @@ def show_chances(state: State, viewer: int, view: View) -> None:
 
 
 @kernel
+def show_misses(view: View) -> None:
+    """A guess one rank higher is further from the cards passed, and nearer to the rest."""
+    drinks = passed = rest = 0.0
+    for rank in range(RANKS):
+        drinks += view.percent[rank] * difference(TWO, rank)
+        rest += view.percent[rank]
+    for guess in range(RANKS):
+        view.miss[guess] = drinks / 100
+        passed, rest = passed + view.percent[guess], rest - view.percent[guess]
+        drinks += (passed - rest) * difference(guess, guess + 1)
+
+
+@kernel
 def observe(state: State, viewer: int, view: View) -> None:
     table, best = state.table, best_rival_score(state.table, viewer)
     view.clock = clock(table)
@@ -57,11 +70,7 @@ def observe(state: State, viewer: int, view: View) -> None:
     for rank in range(RANKS):
         view.cards_left += state.unturned[rank]
     show_chances(state, viewer, view)
-    for guess in range(RANKS):
-        drinks = 0.0
-        for rank in range(RANKS):
-            drinks += view.percent[rank] * difference(guess, rank)
-        view.miss[guess] = drinks / 100
+    show_misses(view)
     for place in range(table.players):
         seat = seat_at(table, viewer, place)
         show_rival(table, viewer, seat, best, view.players[place].rival)
