@@ -101,6 +101,13 @@ def test_the_cache_notices_an_edited_helper_and_survives_damage(project, tmp_pat
     assert [project(), project()] == [(2, True), (2, False)]
 
 
+def test_functions_made_by_one_factory_do_not_share_cached_code():
+    def returning(number):
+        return entry(lambda: number)
+
+    assert [returning(1)(), returning(2)()] == [1, 2]
+
+
 def test_with_nowhere_to_write_it_compiles_and_leaves_the_install_alone(project, tmp_path):
     assert project(tmp_path / "main.py" / "not a folder") == (1, True)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["helper.py", "main.py"]

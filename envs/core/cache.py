@@ -83,7 +83,7 @@ class DiskCache(caching.NullCache):
     """Takes the place of a Numba dispatcher's cache."""
 
     def __init__(self, function: Callable[..., Any], sources: str) -> None:
-        self._name = f"{function.__module__}.{function.__name__}"
+        self._name = f"{function.__module__}.{function.__qualname__}"
         self._sources = sources
 
     def _file(self, signature: Any, codegen: Any) -> Path:

@@ -27,7 +27,8 @@ def _dispatcher(function: Callable[..., Any], **options: Any) -> Any:
     if numba.config.DISABLE_JIT:
         return function
     dispatcher = numba.njit(nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-    if sources := source_digest(function.__module__):
+    # What a closure holds is not in the source, so two of one name could not be told apart on disk.
+    if (sources := source_digest(function.__module__)) and "<" not in function.__qualname__:
         dispatcher._cache = DiskCache(function, sources)
     return dispatcher
 
