@@ -72,7 +72,7 @@ def _named(name: str, variant: Variant) -> Policy | AgentMaker:
     if name.partition(":")[0] == "ismcts":
         given = name.partition(":")[2] or str(SIMULATIONS)
         count = int(given) if given.isdecimal() and len(given) < 20 else given
-        return Search(baseline("casual", variant), check_range("simulations", count, 1, MAX_SIMULATIONS))
+        return Search(baseline("expert", variant), check_range("simulations", count, 1, MAX_SIMULATIONS))
     if name in agent_names(game):
         return Solved(variant) if name == "cfr" else load_network(shipped_policy(game), variant, name)
     if is_bot_name(name):

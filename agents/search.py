@@ -25,6 +25,7 @@ SIMULATIONS = 200
 MAX_SIMULATIONS = 100_000
 HORIZON = 60  # decisions from the root
 EXPLORATION = 1.0  # in standard deviations of the results so far
+TRUST = 3.0  # in standard errors: how much better another move must look than the baseline's
 SOFTNESS = 4.0  # at the horizon, the lead that makes a seat e times as likely to win
 ROOT = 0
 _HASH_FACTOR, _HASH_MASK, _HASH_GRAIN = 1_000_003, (1 << 42) - 1, 1024
@@ -58,8 +59,8 @@ def _find_node(engine: Engine, state: Longs, keys: Longs) -> tuple[int, bool]:
 
 
 @kernel
-def _select(visits: Doubles, totals: Doubles, mask: Mask, spread: float, dice: Longs) -> int:
-    """UCB1, with untried actions first and in random order."""
+def _select(visits: Doubles, totals: Doubles, advice: Doubles, mask: Mask, spread: float, dice: Longs) -> int:
+    """UCB1 with a fading bias towards the baseline's advice. Untried actions come first, in random order."""
     tries = 1.0
     for action in range(len(mask)):
         tries += visits[action]
@@ -69,10 +70,22 @@ def _select(visits: Doubles, totals: Doubles, mask: Mask, spread: float, dice: L
         if mask[action]:
             if not visits[action]:
                 return action
-            bound = totals[action] / visits[action] + EXPLORATION * spread * math.sqrt(math.log(tries) / visits[action])
+            optimism = EXPLORATION * math.sqrt(math.log(tries)) + TRUST * advice[action]
+            bound = totals[action] / visits[action] + optimism * spread / math.sqrt(visits[action])
             if bound > best:
                 chosen, best = action, bound
     return chosen
+
+
+@kernel
+def _advise(baseline: int, engine: Engine, mask: Mask, advice: Doubles) -> None:
+    """The baseline's weights for the view in `engine.seen`, with 1 for its likeliest moves."""
+    consult(baseline, engine, mask, advice)
+    highest = 0.0
+    for weight in advice:
+        highest = max(highest, weight)
+    for action in range(len(advice)):
+        advice[action] /= highest
 
 
 @kernel
@@ -106,16 +119,20 @@ def _search(
     keys: Longs,
     visits: Doubles,
     totals: Doubles,
+    advice: Doubles,
     mask: Mask,
     weights: Doubles,
 ) -> None:
     engine, table, searcher = engines[0], table_of(state), table_of(root).mover
     total = squares = 0.0
+    steps.find_legal(engine, root, mask)
+    steps.look(engine, root, searcher)
+    _advise(baseline, engine, mask, advice[ROOT])
     for simulation in range(len(generators)):
         spread = math.sqrt(max(squares / simulation - (total / simulation) ** 2, 0.0)) + 1e-3 if simulation else 1.0
         path = scratch(_PATH)
         steps.find_legal(engine, root, mask)
-        action = _select(visits[ROOT], totals[ROOT], mask, spread, dice)
+        action = _select(visits[ROOT], totals[ROOT], advice[ROOT], mask, spread, dice)
         steps.copy_state(root, state)
         for word in range(WORDS):  # every first move meets the same deals in turn, so luck cancels between them
             table.rng[word] = generators[int(visits[ROOT, action]), word]
@@ -133,13 +150,15 @@ def _search(
             node, new = ROOT, True
             if in_tree:
                 node, new = _find_node(engine, state, keys)
+                if new:
+                    _advise(baseline, engine, mask, advice[node])
             else:
                 steps.look(engine, state, table.mover)
             if new:
                 consult(baseline, engine, mask, weights)
                 action = weighted(dice, weights)
             else:
-                action = _select(visits[node], totals[node], mask, spread, dice)
+                action = _select(visits[node], totals[node], advice[node], mask, spread, dice)
             if in_tree:
                 _extend(path, node, action, table.mover)
             in_tree = not new
@@ -176,8 +195,8 @@ class SearchAgent:
         world, simulations = self.seat.resample().position, self.search.simulations
         generators = many_seeded(int(self.seat.rng.integers(2**63)), simulations + 1)
         keys = np.zeros(2 * simulations + 2, np.int64)  # each simulation adds at most one node
-        visits, totals = np.zeros((2, len(keys), len(world.mask)))
+        visits, totals, advice = np.zeros((3, len(keys), len(world.mask)))
         links = (world.engine, world.variant.link_resample(), self.search.playout.address)
-        tree = (keys, visits, totals, world.mask.copy(), np.zeros(len(world.mask)))
+        tree = (keys, visits, totals, advice, world.mask.copy(), np.zeros(len(world.mask)))
         _search(*links, world.state, world.state.copy(), generators[1:], generators[0], *tree)
         return int(max(legal, key=lambda action: (visits[ROOT, action], totals[ROOT, action])))
