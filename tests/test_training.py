@@ -11,6 +11,7 @@ import time
 
 import numpy as np
 import pytest
+import torch
 
 import pubzoo
 from pubzoo.agents.loader import find_player
@@ -21,7 +22,10 @@ from pubzoo.evaluate.html_report import write_report
 from pubzoo.evaluate.run_files import read_progress
 from pubzoo.train import job, run_folder
 from pubzoo.train.best_response import exploit_by_training
+from pubzoo.train.checkpoint import load_checkpoint, save_checkpoint
 from pubzoo.train.config import resolve
+from pubzoo.train.learner import LeanPolicy, SelfPlayPPO
+from pubzoo.train.optimizers import new_optimizer
 from pubzoo.train.rollout import give_credit
 from tests.helpers import ROOT, python
 
@@ -109,6 +113,36 @@ def test_resume_goes_on_and_keeps_the_log(tmp_path):
     (tmp_path / "checkpoint.safetensors").write_bytes((tmp_path / "checkpoint.safetensors").read_bytes()[:-4])
     with pytest.raises(ValueError, match="cut off"):
         job.resume(tmp_path)
+
+
+@pytest.mark.parametrize(("optimizer", "other"), [("adam", "soap"), ("soap", "adam")])
+def test_a_checkpoint_brings_the_whole_optimizer_back(optimizer, other, tmp_path):
+    stored = train(tmp_path / "run", optimizer=optimizer) / "checkpoint.safetensors"
+    model = SelfPlayPPO(resolve({"env": "red_or_black", "optimizer": optimizer} | SMALL))
+    load_checkpoint(stored, model)
+    save_checkpoint(tmp_path / "again", model)
+    assert (tmp_path / "again").read_bytes() == stored.read_bytes()
+    assert all(tensor.any() for state in model.optimizer.state.values() for tensor in state.values())
+    with pytest.raises(ValueError, match=f"{other} optimizer needs"):
+        load_checkpoint(stored, SelfPlayPPO(resolve({"env": "red_or_black", "optimizer": other} | SMALL)))
+
+
+def test_soap_fits_correlated_features_sooner_than_adam():
+    generator = torch.Generator().manual_seed(0)
+    features = torch.randn(256, 1, generator=generator) + 0.03 * torch.randn(256, 8, generator=generator)
+    wanted = features @ torch.randn(8, 1, generator=generator)
+
+    def loss_after_training(name):
+        net = LeanPolicy([8, 1], 0)
+        optimizer = new_optimizer(name, net)
+        for step in range(300):
+            optimizer.param_groups[0]["lr"] = 0.03 * (1 - step / 300)
+            optimizer.zero_grad()
+            (loss := (net(features) - wanted).square().mean()).backward()
+            optimizer.step()
+        return loss.item()
+
+    assert loss_after_training("soap") < loss_after_training("adam") / 10
 
 
 def test_a_full_disk_leaves_the_last_checkpoint(tmp_path, monkeypatch):

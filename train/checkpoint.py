@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from pydantic import NonNegativeFloat, NonNegativeInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
 from pubzoo.agents.network import Network, check_layers
 from pubzoo.agents.stored import load_arrays, save_arrays
@@ -13,7 +13,6 @@ from pubzoo.envs.core.options import Settings
 from pubzoo.train.learner import SelfPlayPPO
 
 CHECKPOINT_FORMAT = 1
-_MOMENTS = ("exp_avg", "exp_avg_sq")
 
 
 class _Header(Settings):
@@ -23,20 +22,23 @@ class _Header(Settings):
     decisions: NonNegativeInt
     choices: NonNegativeInt
     updates: NonNegativeInt
-    gradient_steps: NonNegativeInt
+    gradient_steps: int = Field(ge=0, le=10**15)
     seconds: NonNegativeFloat
     snapshots: NonNegativeInt
+
+
+def _optimizer_tensors(model: SelfPlayPPO) -> dict[str, torch.Tensor]:
+    return {
+        f"{kind}/{name}": tensor
+        for name, parameter in model.net.named_parameters()
+        for kind, tensor in model.optimizer.state.get(parameter, {}).items()
+        if kind != "step"
+    }
 
 
 def save_checkpoint(path: Path, model: SelfPlayPPO) -> None:
     groups = {"net": model.snapshot().arrays}
     groups |= {f"snapshot{n}": snapshot.arrays for n, snapshot in enumerate(model.league.snapshots)}
-    adam = {name: model.optimizer.state.get(value, {}) for name, value in model.net.named_parameters()}
-    for moment in _MOMENTS:
-        groups[moment] = {
-            name: state[moment].cpu().numpy() if state else np.zeros_like(groups["net"][name])
-            for name, state in adam.items()
-        }
     header = _Header(
         format=CHECKPOINT_FORMAT,
         game=model.variant.game.id,
@@ -44,11 +46,12 @@ def save_checkpoint(path: Path, model: SelfPlayPPO) -> None:
         decisions=model.num_timesteps,
         choices=model.choices,
         updates=model.updates,
-        gradient_steps=int(adam["bias0"].get("step", 0)),
+        gradient_steps=int(next(iter(model.optimizer.state.values()))["step"]),
         seconds=model.seconds,
         snapshots=len(model.league.snapshots),
     )
     arrays = {f"{group}/{name}": array for group, members in groups.items() for name, array in members.items()}
+    arrays |= {name: tensor.cpu().numpy() for name, tensor in _optimizer_tensors(model).items()}
     save_arrays(path, header.model_dump(), arrays)
 
 
@@ -67,13 +70,13 @@ def load_checkpoint(path: Path, model: SelfPlayPPO) -> None:
         return members
 
     model.net.load_state_dict({name: torch.tensor(array) for name, array in group("net").items()})
-    moments = {moment: group(moment) for moment in _MOMENTS}
-    state = {
-        index: {"step": torch.tensor(float(header.gradient_steps))}
-        | {moment: torch.tensor(moments[moment][name]) for moment in _MOMENTS}
-        for index, name in enumerate(shapes)
-    }
-    model.optimizer.load_state_dict(model.optimizer.state_dict() | {"state": state})
+    for name, tensor in _optimizer_tensors(model).items():
+        array = arrays.get(name, np.zeros(0))
+        if array.shape != tensor.shape or array.dtype != np.float32 or not np.isfinite(array).all():
+            raise BadInput(f"{path} has no sound {name}, which the config's {model.config.optimizer} optimizer needs")
+        tensor.copy_(torch.tensor(array))
+    for state in model.optimizer.state.values():
+        state["step"].fill_(header.gradient_steps)
     for number in range(header.snapshots):
         model.league.add(Network(group(f"snapshot{number}")))
     model.num_timesteps, model.choices = header.decisions, header.choices

@@ -1,7 +1,7 @@
 """The one typed config of a training run: a game's recipe, then a user's file, then flags."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -48,7 +48,10 @@ class TrainConfig(Settings):
     rollout: int = Field(64, ge=2, le=4096, description="Choices at each table between updates")
     minibatch: int = Field(2048, ge=2, le=MAX_ROLLOUT, description="Choices in one gradient step")
     epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout")
-    learning_rate: Schedule = Field((0.002, 0), description="Adam's step size")
+    optimizer: Literal["adam", "soap"] = Field(
+        "adam", description="`soap` learns more from a step, but suits only narrow layers"
+    )
+    learning_rate: Schedule = Field((0.002, 0), description="The optimizer's step size")
     entropy: Schedule = Field((0.02, 0), description="The weight of the entropy bonus")
     margin_bonus: Schedule = Field((0, 0), description="Extra reward for each point of score margin")
     imitation: Schedule = Field((0, 0), description="The weight of a loss for choosing unlike `teacher`")

@@ -16,6 +16,7 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Floats
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.train.config import TrainConfig
+from pubzoo.train.optimizers import new_optimizer
 from pubzoo.train.rollout import Rollout
 from pubzoo.train.seating import League, training_room
 
@@ -65,7 +66,7 @@ class SelfPlayPPO(MaskablePPO):
         self._teacher = None if config.teacher == SNAPSHOT else baseline(config.teacher, self.variant)
         widths = [self.variant.features, *config.hidden, self.variant.actions + 1]
         self.net = LeanPolicy(widths, derive_seed(config.seed, "weights") % 2**63).to(self.device)
-        self.optimizer = torch.optim.Adam(self.net.parameters(), eps=1e-5, fused=True)
+        self.optimizer = new_optimizer(config.optimizer, self.net)
         self.league = League(config.league_size)
         self.updates = self.choices = 0
         self.seconds = 0.0

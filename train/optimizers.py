@@ -1,0 +1,66 @@
+"""The two optimizers. Each starts with its whole state, so that a checkpoint can be checked against it."""
+
+import torch
+from torch import Tensor, nn
+
+MOMENTUM, MEMORY = 0.9, 0.99
+EPSILON = 1e-6
+WARM_UP_STEPS = 50
+STEPS_A_BASIS = 25
+
+
+class Soap(torch.optim.Optimizer):
+    """Adam in the eigenbasis of each layer's gradients, after Vyas and others (2024), "SOAP".
+
+    The features of a game are strongly correlated, which slows Adam but not this. A layer's bias is
+    treated as one more column of its weights. The state is part of the checkpoint format, so it is ours.
+    """
+
+    def __init__(self, parameters: list[nn.Parameter]) -> None:
+        super().__init__(parameters, {"lr": 0.0})
+        self._layers = list(zip(parameters[::2], parameters[1::2], strict=True))
+        for weight, _ in self._layers:
+            outputs, inputs = len(weight), weight.shape[1] + 1
+            self.state[weight] = {
+                "step": torch.zeros(()),
+                "exp_avg": weight.new_zeros(outputs, inputs),
+                "exp_avg_sq": weight.new_zeros(outputs, inputs),
+                "output_covariance": weight.new_zeros(outputs, outputs),
+                "input_covariance": weight.new_zeros(inputs, inputs),
+                "output_basis": weight.new_zeros(outputs, outputs),
+                "input_basis": weight.new_zeros(inputs, inputs),
+            }
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for weight, bias in self._layers:
+            state = self.state[weight]
+            change = _direction(state, torch.column_stack((weight.grad, bias.grad)))  # type: ignore[arg-type]
+            change *= self.param_groups[0]["lr"] * min(int(state["step"]) / WARM_UP_STEPS, 1)
+            weight -= change[:, :-1]
+            bias -= change[:, -1]
+
+
+def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
+    step = int(state["step"].add_(1))
+    for side, rows in (("output", gradient), ("input", gradient.T)):
+        covariance = state[f"{side}_covariance"].addmm_(rows, rows.T, beta=MEMORY, alpha=1 - MEMORY)
+        if step % STEPS_A_BASIS == 1:  # in doubles, since floats may not converge where features never vary
+            state[f"{side}_basis"].copy_(torch.linalg.eigh(covariance.nan_to_num().cpu().double()).eigenvectors)
+    outputs, inputs = state["output_basis"], state["input_basis"]
+    mean = state["exp_avg"].lerp_(gradient, 1 - MOMENTUM) / (1 - MOMENTUM**step)
+    square = state["exp_avg_sq"].lerp_((outputs.T @ gradient @ inputs).square(), 1 - MEMORY) / (1 - MEMORY**step)
+    return outputs @ (outputs.T @ mean @ inputs / (square.sqrt() + EPSILON)) @ inputs.T
+
+
+def adam(parameters: list[nn.Parameter]) -> torch.optim.Optimizer:
+    optimizer = torch.optim.Adam(parameters, eps=1e-5, fused=True)
+    for value in parameters:
+        moments = {moment: torch.zeros_like(value) for moment in ("exp_avg", "exp_avg_sq")}
+        optimizer.state[value] = {"step": value.new_zeros(()), **moments}
+    return optimizer
+
+
+def new_optimizer(name: str, net: nn.Module) -> torch.optim.Optimizer:
+    parameters = list(net.parameters())
+    return Soap(parameters) if name == "soap" else adam(parameters)
