@@ -92,8 +92,8 @@ def main() -> None:
     stock.learn(LEDUC_STEPS)
     print(f"stock on Leduc: {stock.num_timesteps / (time.perf_counter() - start):,.0f} decisions/s")
 
-    for label, flags in (("the recipe", {}), ("against rulebook, as stock is", {"opponents": ["rulebook"]})):
-        model = ours(**flags)
+    for label, changes in (("the recipe", {}), ("against rulebook, as stock is", {"opponents": ["rulebook"]})):
+        model = ours(**changes)
         model.run(race := UntilStrong(model.snapshot))
         print(f"ours, {label}: {race}", flush=True)
     # Our batch sizes, network, discount and step size, which suit this game far better than SB3's defaults.

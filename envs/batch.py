@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pubzoo.envs.core import engine as steps
-from pubzoo.envs.core.compiled import entry, kernel
+from pubzoo.envs.core.compiled import entry, kernel, widen
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range
 from pubzoo.envs.core.pointers import address_of, prefetch
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Ints, Longs, Mask
@@ -72,11 +72,11 @@ def _step(
 def _pick_at_random(generators: Longs, masks: Mask, legal: Longs, actions: Longs) -> None:
     """Lists the legal actions without a branch, which no processor could predict."""
     for row in range(len(masks)):
-        count = np.uint64(0)
+        count = np.uint64(0)  # unsigned, so that indexing skips the check for a negative
         for action in range(masks.shape[1]):
             legal[count] = action
             count += np.uint64(masks[row, action])
-        actions[row] = legal[below(generators[row], np.int64(count))]
+        actions[row] = legal[below(generators[row], widen(count))]
 
 
 @entry

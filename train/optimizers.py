@@ -37,8 +37,8 @@ class Soap(torch.optim.Optimizer):
             state = self.state[weight]
             change = _direction(state, torch.column_stack((weight.grad, bias.grad)))  # type: ignore[arg-type]
             change *= self.param_groups[0]["lr"] * min(int(state["step"]) / WARM_UP_STEPS, 1)
-            weight -= change[:, :-1]
-            bias -= change[:, -1]
+            weight.sub_(change[:, :-1])
+            bias.sub_(change[:, -1])
 
 
 def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
