@@ -21,13 +21,14 @@ def seconds(*words: str, **environment: str) -> float:
 
 
 def main() -> None:
-    print("| game | first start | later starts | `pretrained` against `expert` |\n|---|---|---|---|")
+    print("| game | first start | later starts | `pretrained` against `expert` | against itself |\n|---|---|---|---|---|")
     for name in sys.argv[1:] or pubzoo.games():
         with tempfile.TemporaryDirectory() as empty:
             first, later = (seconds("-c", START.format(name), PUBZOO_CACHE_DIR=empty) for _ in range(2))
         compare = ("-m", "pubzoo", "compare", "--env", name, "--agent", "pretrained", "--games")
         seconds(*compare, "2")  # compiles
-        print(f"| {name} | {first:.0f} s | {later:.1f} s | {seconds(*compare, '20000'):.1f} s |", flush=True)
+        mixed, networks = (seconds(*compare, "20000", "--against", rival) for rival in ("expert", "pretrained"))
+        print(f"| {name} | {first:.0f} s | {later:.1f} s | {mixed:.1f} s | {networks:.1f} s |", flush=True)
 
 
 if __name__ == "__main__":

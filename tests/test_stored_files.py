@@ -22,9 +22,10 @@ def test_a_format_1_record(name):
     assert env.scores() == stored["scores"]
 
 
-def test_a_format_1_run_folder(tmp_path):
-    folder = shutil.copytree(STORED / "run-1", tmp_path / "run")
-    assert pubzoo.compare("blind_mans_bluff", folder, games=4).games == 4
+@pytest.mark.parametrize(("stored", "options"), [("run-1", {}), ("run-1-soap", {"max_bet": 2})])
+def test_a_format_1_run_folder(stored, options, tmp_path):
+    folder = shutil.copytree(STORED / stored, tmp_path / "run")
+    assert pubzoo.compare("blind_mans_bluff", folder, games=4, **options).games == 4
     assert write_report([folder], folder).exists()
     before = read_summary(folder)["decisions"]
     job.resume(folder, {"steps": 2 * before}, quiet=True)
