@@ -21,7 +21,8 @@ def seconds(*words: str, **environment: str) -> float:
 
 
 def main() -> None:
-    print("| game | first start | later starts | `pretrained` against `expert` | against itself |\n|---|---|---|---|---|")
+    print("| game | first start | later starts | `pretrained` against `expert` | against itself |")
+    print("|---|---|---|---|---|")
     for name in sys.argv[1:] or pubzoo.games():
         with tempfile.TemporaryDirectory() as empty:
             first, later = (seconds("-c", START.format(name), PUBZOO_CACHE_DIR=empty) for _ in range(2))
