@@ -135,7 +135,8 @@ class Batch:
         stepped = (*shown, self._actions, *self._results, self.final_scores, self.final_wins)
         self._steps, self._picks = [], []
         for rows in itertools.starmap(slice, itertools.pairwise(edges)):
-            dice, legal = self._dice[rows], np.empty(self.variant.actions, np.int64)
+            dice = self._dice[rows]
+            legal = np.empty(self.variant.actions + CACHE_LINE_BYTES, np.int64)  # padded: no two threads share a line
             self._steps.append(partial(_step, self.variant.new_engine(), *(array[rows] for array in stepped)))
             self._picks.append(partial(_pick_at_random, dice, self._masks[rows], legal, self._actions[rows]))
         self._pool = ThreadPoolExecutor(self._threads)

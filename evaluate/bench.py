@@ -6,7 +6,7 @@ import statistics
 import time
 import tracemalloc
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from pubzoo.envs.aec import make
 from pubzoo.envs.batch import Batch, make_batch
@@ -14,24 +14,26 @@ from pubzoo.evaluate.comparison import RESULT_FORMAT
 from pubzoo.evaluate.peers import TABLES, Work, aec_games, peers
 from pubzoo.evaluate.printing import print_table, say
 
-REPEATS = 3
+Key = TypeVar("Key")
+
+ROUNDS = 15
 THREADED_TABLES = 16_384
 FEW_TABLES, MANY_TABLES = 10_000, 100_000
 FORCED_STEPS = 1000
 
 
-def rate(work: Work, seconds: float) -> float:
-    """The median of three timed runs, after one that is not counted."""
+def _rate(work: Work, seconds: float) -> float:
+    decisions, start = 0, time.perf_counter()
+    while True:
+        decisions += work()
+        if (elapsed := time.perf_counter() - start) >= seconds:
+            return decisions / elapsed
 
-    def run(length: float) -> float:
-        decisions, start = 0, time.perf_counter()
-        while True:
-            decisions += work()
-            if (elapsed := time.perf_counter() - start) >= length:
-                return decisions / elapsed
 
-    run(min(seconds, 0.2))
-    return statistics.median(run(seconds) for _ in range(REPEATS))
+def rates(works: dict[Key, Work], seconds: float) -> dict[Key, float]:
+    """Each work's median over the rounds. They take turns, so that a machine's slow spells fall on all alike."""
+    _warm_up, *rounds = ({key: _rate(work, seconds) for key, work in works.items()} for _ in range(1 + ROUNDS))
+    return {key: statistics.median(timed[key] for timed in rounds) for key in works}
 
 
 def batch_steps(batch: Batch) -> Work:
@@ -55,43 +57,45 @@ def one_core() -> Iterator[None]:
         os.sched_setaffinity(0, cores)
 
 
-def _one_core_figures(name: str, seconds: float) -> dict[str, float]:
-    batch, forced = make_batch(name, TABLES, seed=0), 0
+def _forced_share(batch: Batch) -> float:
+    forced = 0
     for _ in range(FORCED_STEPS):
         forced += int((batch.masks.sum(1) == 1).sum())
         batch.step(batch.random_actions())
-    return {
-        "batched": rate(batch_steps(batch), seconds),
-        "aec": rate(aec_games(make(name)), seconds),
-        "forced_share": forced / (FORCED_STEPS * TABLES),
-    }
+    return forced / (FORCED_STEPS * len(batch))
 
 
 def _scaling_figures(name: str, seconds: float) -> dict[str, float]:
-    one, two = (rate(batch_steps(make_batch(name, THREADED_TABLES, 0, threads=n)), seconds) for n in (1, 2))
-    rates, sizes = [], []
+    threaded = rates({n: batch_steps(make_batch(name, THREADED_TABLES, 0, threads=n)) for n in (1, 2)}, seconds)
+    works, sizes = {}, {}
     for tables in (FEW_TABLES, MANY_TABLES):
         tracemalloc.start()
-        batch = make_batch(name, tables, seed=0)
-        sizes.append(tracemalloc.get_traced_memory()[1])
+        works[tables] = batch_steps(make_batch(name, tables, seed=0))
+        sizes[tables] = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        rates.append(rate(batch_steps(batch), seconds))
+    speeds = rates(works, seconds)
     return {
-        "two_threads": two / one,
-        "time_ratio": MANY_TABLES / FEW_TABLES * rates[0] / rates[1],
-        "memory_ratio": sizes[1] / sizes[0],
-        "bytes_a_table": sizes[1] / MANY_TABLES,
+        "two_threads": threaded[2] / threaded[1],
+        "time_ratio": MANY_TABLES / FEW_TABLES * speeds[FEW_TABLES] / speeds[MANY_TABLES],
+        "memory_ratio": sizes[MANY_TABLES] / sizes[FEW_TABLES],
+        "bytes_a_table": sizes[MANY_TABLES] / MANY_TABLES,
     }
 
 
 def measure(names: Sequence[str], seconds: float, scaling: bool) -> dict[str, Any]:
-    with one_core():
-        games = {name: _one_core_figures(name, seconds) for name in names}
-    for name in names if scaling else ():
+    batches = {name: make_batch(name, TABLES, seed=0) for name in names}
+    games = {name: {"forced_share": _forced_share(batch)} for name, batch in batches.items()}
+    for name in names if scaling else ():  # first, since JAX leaves threads behind
         games[name] |= _scaling_figures(name, seconds)
-    with one_core():  # last, since JAX leaves threads behind
-        others = {name: build and rate(build(), seconds) for name, build in peers().items()}
-    return {"format": RESULT_FORMAT, "games": games, "peers": others}
+    with one_core():
+        builders = peers()
+        works = {(name, "batched"): batch_steps(batch) for name, batch in batches.items()}
+        works |= {(name, "aec"): aec_games(make(name)) for name in names}
+        works |= {(name, "peer"): build() for name, build in builders.items() if build}
+        speeds = rates(works, seconds)
+    for name in names:
+        games[name] |= {kind: speeds[name, kind] for kind in ("batched", "aec")}
+    return {"format": RESULT_FORMAT, "games": games, "peers": {name: speeds.get((name, "peer")) for name in builders}}
 
 
 def print_figures(figures: dict[str, Any]) -> None:

@@ -103,7 +103,7 @@ def report(
 
 def bench(
     envs: Annotated[list[str] | None, Option("--envs", "--env", help="Only these games.")] = None,
-    seconds: Annotated[float, Option(help="The length of each of three timed runs.", min=0.001, max=600)] = 1.5,
+    seconds: Annotated[float, Option(help="The length of each timed run.", min=0.001, max=600)] = 0.2,
     scaling: Annotated[bool, Option("--scaling", help="Also measure two threads, and 100,000 tables.")] = False,
     json: JsonFile = None,
 ) -> None:
