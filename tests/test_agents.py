@@ -51,7 +51,8 @@ def test_an_agent_lasts_across_resets_and_draws_on_its_own_generator(name):
 def test_the_shipped_policy_is_small_and_plays_every_table_size(name):
     path = shipped_policy(find_game(name))
     assert path.stat().st_size <= 500_000
-    assert read_policy(path)[0].command.startswith(f"pubzoo train --env {name}")
+    command = read_policy(path)[0].command
+    assert command.startswith("pubzoo train ") and f" --env {name} " in command
     for players in player_counts(name):
         assert pubzoo.compare(name, "pretrained", "random", 1500 // players, players=players).reward > 0
 
