@@ -19,6 +19,15 @@ POLICY_FILE = "policy.safetensors"
 
 
 @entry
+def _add_and_rectify(flow: Floats, bias: Floats) -> None:
+    """One pass, several times faster than NumPy's two."""
+    for row in range(len(flow)):
+        for unit in range(len(bias)):
+            total = flow[row, unit] + bias[unit]
+            flow[row, unit] = np.float32(0) if total < 0 else total
+
+
+@entry
 def _softmax_rows(logits: Floats, masks: Mask, chances: Doubles) -> None:
     for row in range(len(masks)):
         highest, total = -math.inf, 0.0
@@ -62,11 +71,11 @@ class Network(Policy):
         return [len(bias) for _, bias in self._layers[:-1]]
 
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
-        flow = observations
-        for depth, (weight, bias) in enumerate(self._layers):
-            flow = (np.maximum(flow, 0, out=flow) if depth else flow) @ weight
-            flow += bias
-        return masked_softmax(flow, masks)
+        flow = observations.astype(np.float32, copy=False)
+        for weight, bias in self._layers[:-1]:
+            _add_and_rectify(flow := flow @ weight, bias)
+        weight, bias = self._layers[-1]
+        return masked_softmax(flow @ weight + bias, masks)
 
     def save(self, path: Path, variant: Variant, command: str, decisions: int) -> None:
         header = _Header(
