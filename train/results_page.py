@@ -89,9 +89,9 @@ def _leaderboards(found: Measurements) -> str:
 def _commands(found: Measurements) -> str:
     commands = [read_policy(shipped_policy(find_game(name)))[0].command for name in found.runs]
     return (
-        "## How the shipped policies were made\n\nEach file also holds its command.\n\n```sh\n"
-        + "\n".join(commands)
-        + "\n```"
+        "## How the shipped policies were made\n\nEach file also holds its command.\n"
+        "All of them met `expert` in training, as the recipes do, so it is not an unseen opponent.\n\n"
+        "```sh\n" + "\n".join(commands) + "\n```"
     )
 
 
