@@ -111,8 +111,8 @@ def print_figures(figures: dict[str, Any]) -> None:
     rows = [[name, *cells(game)] for name, game in (games | {"geometric mean": means}).items()]
     header = ["game", "batched", "over pgx", "AEC loop", "over PettingZoo", "one legal move"]
     print_table("Decisions a second on one core", header, rows)
-    rates = [[name, f"{speed:,.0f}" if speed else "not installed"] for name, speed in others.items()]
-    print_table("Peers, each at its Leduc hold'em, which is a different game", ["peer", "decisions a second"], rates)
+    rows = [[name, f"{speed:,.0f}" if speed else "not installed"] for name, speed in others.items()]
+    print_table("Peers, each at its Leduc hold'em, which is a different game", ["peer", "decisions a second"], rows)
     if not all(others.values()):
         say('To measure every peer: in the checkout, run pip install ".[peers]"')
     if scaled := [(name, game) for name, game in games.items() if "two_threads" in game]:
