@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from pubzoo.agents.cfr import Solved
 from pubzoo.agents.network import POLICY_FILE, load_network
 from pubzoo.agents.policy import Baseline, Policy, random
 from pubzoo.agents.search import MAX_SIMULATIONS, SIMULATIONS, Search
+from pubzoo.agents.search.cfr import Solved
 from pubzoo.agents.seat import Agent, AgentMaker, PolicyAgent, Seat
 from pubzoo.agents.user_bot import find_bot, is_bot_name
 from pubzoo.envs.aec import TableEnv

@@ -1,1 +1,1 @@
-"""Measurements that take too long for the tests."""
+"""All that measures pubzoo itself and writes the figures of its docs."""

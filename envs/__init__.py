@@ -4,7 +4,7 @@ import importlib
 from types import ModuleType
 
 if not __name__.startswith("pubzoo."):
-    from pubzoo.checkout import share_modules
+    from pubzoo.aliases import share_modules
 
     share_modules(__name__)
 

@@ -23,14 +23,14 @@ _LISTINGS: dict[str, Listing] = {}
 
 def register(name: str, version: int = 0, rules: str | None = None, baselines: str | None = None) -> None:
     """List a game here, with PettingZoo and with Gymnasium. A name alone means its newest version."""
-    listing = Listing(name, version, rules or f"pubzoo.envs.{name}", baselines or f"pubzoo.agents.{name}")
+    listing = Listing(name, version, rules or f"pubzoo.envs.{name}", baselines or f"pubzoo.agents.baselines.{name}")
     game_id = f"{name}-v{version}"
     _LISTINGS[game_id] = listing
     pettingzoo.register("aec", f"pubzoo/{game_id}", "pubzoo.envs:make", kwargs={"name": game_id})
     gymnasium.register(
         f"pubzoo/{game_id}",
-        entry_point="pubzoo.agents.single_seat:SeatEnv",
-        vector_entry_point="pubzoo.agents.single_seat:SeatVectorEnv",
+        entry_point="pubzoo.adapters.gym:SeatEnv",
+        vector_entry_point="pubzoo.adapters.gym:SeatVectorEnv",
         kwargs={"name": game_id},
         order_enforce=False,  # Gymnasium's default wrappers would hide action_masks()
         disable_env_checker=True,

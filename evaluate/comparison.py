@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pubzoo.agents.loader import AgentSpec, Player, find_player
-from pubzoo.agents.room import one_against_the_rest, open_room, runs_batched
+from pubzoo.arena.room import one_against_the_rest, open_room, runs_batched
 from pubzoo.envs.core.errors import check_range
 from pubzoo.envs.core.rng import derive_seed, many_seeded
 from pubzoo.envs.variant import Variant

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from pubzoo.agents.game_tree import GameTree
 from pubzoo.agents.loader import Player
 from pubzoo.agents.policy import Policy
+from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.agents.seat import start_game
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput

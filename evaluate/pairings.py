@@ -12,14 +12,14 @@ import choix
 import numpy as np
 
 from pubzoo.agents.loader import AgentSpec, Player, find_player
-from pubzoo.agents.room import BotFailure
+from pubzoo.arena.room import BotFailure
+from pubzoo.arena.workers import run_jobs
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.comparison import RESULT_FORMAT, Comparison, check_games, evaluation_seed, play_match
 from pubzoo.evaluate.intervals import Interval
 from pubzoo.evaluate.printing import percent, signed
-from pubzoo.evaluate.workers import run_jobs
 
 MAX_AGENTS = 100
 ELO_A_LOGIT = 400 / math.log(10)

@@ -1,6 +1,7 @@
 """Nine pub card games as reinforcement-learning environments."""
 
 import importlib
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,16 @@ from typing import Any
 if not Path(__file__).with_name("envs").is_dir():
     __path__.append(str(Path(__file__).parents[1]))
 
+from pubzoo.aliases import AliasFinder
 from pubzoo.envs import BadInput, IllegalMove, games, make, make_batch, register, replay
+
+sys.meta_path.insert(0, AliasFinder())
 
 # Imported on first use, so that `import pubzoo` loads neither torch nor a drawing library.
 _LAZY = {
     "load_agent": "pubzoo.agents.loader",
-    "make_sb3": "pubzoo.agents.sb3",
-    "sb3_agent": "pubzoo.agents.sb3",
+    "make_sb3": "pubzoo.adapters.sb3",
+    "sb3_agent": "pubzoo.adapters.sb3",
     "compare": "pubzoo.evaluate.comparison",
     "tournament": "pubzoo.evaluate.pairings",
 }

@@ -26,8 +26,8 @@ for name in baselines(env.variant.game):
 
 
 def pytest_sessionstart(session):
-    if hasattr(session.config, "workerinput"):
-        return
+    if hasattr(session.config, "workerinput") or not session.config.getoption("numprocesses"):
+        return  # with -n0, a few tests compile only what they use
     import pubzoo
 
     def compile_alone(name):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import pubzoo
-from pubzoo.agents.game_tree import GameTree
 from pubzoo.agents.loader import baselines, find_player, shipped_policy
 from pubzoo.agents.network import read_policy
+from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.exact import exploit_exactly, tabulate

@@ -8,10 +8,10 @@ import pytest
 
 import pubzoo
 from pubzoo.agents.loader import baselines
+from pubzoo.benchmarks.markdown import fill_block, markdown_table
 from pubzoo.envs.core.options import valid_values
 from pubzoo.envs.core.records import Record
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.markdown import fill_block, markdown_table
 from pubzoo.train.config import TrainConfig
 from tests.helpers import ROOT
 

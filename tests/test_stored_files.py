@@ -6,7 +6,7 @@ import pytest
 
 import pubzoo
 from pubzoo.envs.core.files import read_json
-from pubzoo.evaluate.html_report import write_report
+from pubzoo.evaluate.reports.html_report import write_report
 from pubzoo.evaluate.run_files import read_summary
 from pubzoo.train import job
 from tests.helpers import ROOT, is_over

@@ -18,7 +18,7 @@ from pubzoo.agents.loader import find_player
 from pubzoo.agents.stored import load_arrays
 from pubzoo.envs.core.files import CONFIGS
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.html_report import write_report
+from pubzoo.evaluate.reports.html_report import write_report
 from pubzoo.evaluate.run_files import read_progress
 from pubzoo.train import job, run_folder
 from pubzoo.train.best_response import exploit_by_training

@@ -13,8 +13,8 @@ from pubzoo.agents.loader import Player, baselines, find_player
 from pubzoo.agents.network import POLICY_FILE, read_policy
 from pubzoo.envs.core.files import write_json
 from pubzoo.evaluate.comparison import evaluation_seed, play_match
-from pubzoo.evaluate.html_report import write_report
 from pubzoo.evaluate.printing import print_comparisons, say
+from pubzoo.evaluate.reports.html_report import write_report
 from pubzoo.evaluate.run_files import CHECKPOINT, RUN_FORMAT, SUMMARY
 from pubzoo.train import run_folder
 from pubzoo.train.callbacks import Checkpoints, Monitor, open_logs

@@ -11,7 +11,7 @@ import numpy as np
 
 from pubzoo.agents.network import masked_softmax
 from pubzoo.agents.policy import sample
-from pubzoo.agents.room import CALLER, Room
+from pubzoo.arena.room import CALLER, Room
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.pointers import scratch
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Record, array

@@ -5,7 +5,7 @@ import numpy as np
 from pubzoo.agents.loader import Player
 from pubzoo.agents.network import Network
 from pubzoo.agents.policy import Policy
-from pubzoo.agents.room import CALLER, Room, open_room, runs_batched
+from pubzoo.arena.room import CALLER, Room, open_room, runs_batched
 from pubzoo.envs.core.records import Doubles, Floats, Mask
 from pubzoo.train.config import TrainConfig
 

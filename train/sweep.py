@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from pubzoo.agents.loader import Player
+from pubzoo.arena.workers import run_jobs
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import write_json, write_whole
-from pubzoo.evaluate.html_report import write_report
 from pubzoo.evaluate.printing import percent, print_table, say, write_csv
+from pubzoo.evaluate.reports.html_report import write_report
 from pubzoo.evaluate.run_files import RUN_FORMAT, SUMMARY, read_summary
-from pubzoo.evaluate.workers import run_jobs
 from pubzoo.train import run_folder
 from pubzoo.train.config import TrainConfig, resolve
 

@@ -23,7 +23,7 @@ def compare(
 ) -> None:
     """Measure one agent against another in all the other seats, with 95% intervals."""
     from pubzoo.agents.loader import find_player
-    from pubzoo.agents.room import BotFailure
+    from pubzoo.arena.room import BotFailure
     from pubzoo.evaluate.comparison import evaluation_seed, play_match
     from pubzoo.evaluate.printing import print_comparisons, progress_bar
 
@@ -95,8 +95,8 @@ def report(
     ] = None,
 ) -> None:
     """Write one self-contained HTML page for training runs, with its plots as PNG beside it."""
-    from pubzoo.evaluate.html_report import write_report
     from pubzoo.evaluate.printing import say
+    from pubzoo.evaluate.reports.html_report import write_report
 
     say(write_report(runs, out or (runs[0] if len(runs) == 1 else runs[0] / "together")))
 
@@ -108,8 +108,8 @@ def bench(
     json: JsonFile = None,
 ) -> None:
     """Measure every game's speed, beside whichever peers are installed."""
+    from pubzoo.benchmarks.bench import measure, print_figures
     from pubzoo.envs.registry import find_game, games
-    from pubzoo.evaluate.bench import measure, print_figures
 
     figures = measure([find_game(name).name for name in envs or games()], seconds, scaling)
     print_figures(figures)

@@ -1,5 +1,6 @@
 """Flags that several commands share."""
 
+import os
 import shlex
 import sys
 import tomllib
@@ -25,6 +26,15 @@ Games = Annotated[int, Option(help="Games to play, spread evenly over the seats.
 JsonFile = Annotated[Path | None, Option("--json", help="Also write the result to this file.", dir_okay=False)]
 Workers = Annotated[int | None, Option(help="Local processes; one a core by default.", show_default=False)]
 RayAddress = Annotated[str | None, Option(help="Run on this Ray cluster, as HOST:PORT.", show_default=False)]
+
+
+def _use_server(address: str | None) -> None:
+    """Through the environment, which worker processes inherit."""
+    if address:
+        os.environ["PUBZOO_BASE_URL"] = address
+
+
+BaseUrl = Annotated[str | None, Option(help="The server of any llm:MODEL.", callback=_use_server, show_default=False)]
 
 
 def parse_value(text: str) -> Any:

@@ -160,7 +160,7 @@ def results(
     workers: Workers = None,
 ) -> None:
     """Measure every game's agents and recipes, and write the results page."""
-    from pubzoo.train.measurements import measure_all
-    from pubzoo.train.results_page import write_results
+    from pubzoo.benchmarks.measurements import measure_all
+    from pubzoo.benchmarks.results_page import write_results
 
     write_results(measure_all(work, workers), docs)

@@ -1,0 +1,1 @@
+"""The rule-based baselines: a module or folder a game."""

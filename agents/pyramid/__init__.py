@@ -1,5 +1,0 @@
-"""The baselines of Pyramid."""
-
-from pubzoo.agents.parts.pyramid import casual, expert
-
-BASELINES = [casual, expert]

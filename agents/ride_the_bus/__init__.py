@@ -1,5 +1,0 @@
-"""The baselines of Ride the Bus."""
-
-from pubzoo.agents.parts.pyramid import casual, expert
-
-BASELINES = [casual, expert]

@@ -1,0 +1,133 @@
+"""One self-contained page for training runs. Runs that differ only in their seed are shown together."""
+
+import base64
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from pubzoo.agents.loader import agents_module, baseline
+from pubzoo.agents.network import POLICY_FILE, load_network
+from pubzoo.agents.policy import Policy
+from pubzoo.envs.core.errors import BadInput, plain
+from pubzoo.envs.core.files import check_format, read_toml, write_whole
+from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.comparison import Comparison
+from pubzoo.evaluate.printing import comparison_table
+from pubzoo.evaluate.reports import behaviour, plots
+from pubzoo.evaluate.run_files import CONFIG, RUN_FORMAT, read_progress, read_summary
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    config: dict[str, Any]
+    variant: Variant
+    decisions: int
+    seconds: float
+    results: list[Comparison]
+    log: list[dict[str, float]]
+    policy: Policy
+
+
+def read_run(folder: Path) -> Run:
+    summary, config = read_summary(folder), read_toml(folder / CONFIG)
+    check_format(config, str(folder / CONFIG), RUN_FORMAT)
+    try:
+        variant = Variant(config["env"], config["options"])
+        results = TypeAdapter(list[Comparison]).validate_python(summary["results"])
+        size = int(summary["decisions"]), float(summary["train_seconds"])
+    except (KeyError, TypeError, ValidationError) as error:
+        raise BadInput(f"the summary or config of {folder} is incomplete: {error}") from None
+    policy = load_network(folder / POLICY_FILE, variant, folder)
+    return Run(folder.resolve().name, config, variant, *size, results, read_progress(folder), policy)
+
+
+def seeds_table(runs: Sequence[Run]) -> tuple[list[str], list[list[str]]]:
+    """The mean and spread over runs of the result against each baseline."""
+    rows = []
+    for results in zip(*(run.results for run in runs), strict=False):
+        rates, margins = np.array([(100 * result.win_rate, result.margin) for result in results]).T
+        win = f"{rates.mean():.1f}% ± {rates.std(ddof=1):.1f}"
+        margin = f"{margins.mean():+.2f} ± {margins.std(ddof=1):.2f}"
+        rows.append(
+            [
+                results[0].against,
+                win,
+                f"{rates.min():.1f}% to {rates.max():.1f}%",
+                f"{results[0].par:.1%}",
+                margin,
+            ]
+        )
+    return ["against", "win rate (mean ± s.d.)", "range", "par", "margin (mean ± s.d.)"], rows
+
+
+def learning_plots(runs: Sequence[Run]) -> dict[str, bytes]:
+    first, logs = runs[0], [run.log for run in runs]
+    against = f"against {first.config.get('watch', 'expert')}"
+    if first.variant.options.reward == "win":
+        found = {
+            "learning": plots.curves(
+                f"Win rate {against}", "win rate", logs, ["eval/win_rate"], 1 / first.variant.players
+            )
+        }
+    else:
+        found = {"learning": plots.curves(f"Margin {against}", "margin", logs, ["eval/margin"], 0)}
+    habits = sorted({column for row in first.log for column in row if column.startswith("play/")})
+    if len(habits) > 1:
+        found["habits"] = plots.curves("Habits at the training tables", "rate", logs, habits, None)
+    return found
+
+
+def behaviour_plots(variant: Variant, policies: Sequence[Policy]) -> dict[str, bytes]:
+    expert = baseline("expert", variant)
+    positions = behaviour.sample_positions(variant, [policies[0], expert])
+    chances = [policy.probabilities(positions.observations, positions.masks) for policy in (*policies, expert)]
+    found = {}
+    for number, chart in enumerate(getattr(agents_module(variant.game), "CHARTS", ()), 1):
+        *learned, rule_based = (behaviour.chart_lines(chart, variant, positions, own) for own in chances)
+        found[f"behaviour-{number}"] = plots.behaviour(chart, learned, rule_based)
+    if positions.verbs:
+        *rates, expert_rates = (behaviour.verb_rates(positions, own) for own in chances)
+        found["moves"] = plots.verbs(rates, expert_rates)
+    return found
+
+
+def _section(runs: list[Run], out: Path, prefix: str) -> dict[str, Any]:
+    def embed(found: dict[str, bytes]) -> dict[str, str]:
+        for name, png in found.items():
+            write_whole(out / f"{prefix}{name}.png", png)
+        return {name: base64.b64encode(png).decode() for name, png in found.items()}
+
+    first = runs[0]
+    header, rows = seeds_table(runs) if len(runs) > 1 else comparison_table(first.results)
+    settings = {key: value for key, value in first.config.items() if key not in ("options", "seed")}
+    return {
+        "variant": first.variant,
+        "runs": runs,
+        "header": header,
+        "rows": rows,
+        "learning": embed(learning_plots(runs)),
+        "behaviour": embed(behaviour_plots(first.variant, [run.policy for run in runs])),
+        "settings": {
+            k: json.dumps(v, ensure_ascii=False) for k, v in (first.variant.option_values() | settings).items()
+        },
+    }
+
+
+def write_report(folders: Sequence[Path], out: Path) -> Path:
+    """Write report.html and its plots into `out`, and return the page's path."""
+    groups = defaultdict(list)
+    for run in map(read_run, folders):
+        groups[json.dumps(run.config | {"seed": 0}, sort_keys=True, default=str)].append(run)
+    prefixes = [f"{number + 1}-" * (len(groups) > 1) for number in range(len(groups))]
+    sections = [_section(runs, out, prefix) for runs, prefix in zip(groups.values(), prefixes, strict=True)]
+    pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, finalize=plain)
+    write_whole(out / "report.html", pages.get_template("report.html.jinja").render(sections=sections))
+    return out / "report.html"

@@ -1,0 +1,82 @@
+"""The report's plots, as PNG. With several runs, a line is their mean and a band their range."""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from pubzoo.agents.baselines.charts import Chart
+from pubzoo.envs.core.errors import plain
+
+Line = tuple[Any, Any]
+CURVE_POINTS = 100
+GREY = "0.45"
+
+
+def new_axes(title: str, x_label: str, y_label: str) -> Any:
+    axes = Figure((6.4, 3.8), dpi=110, layout="constrained").subplots()
+    axes.set_title(plain(title), parse_math=False)
+    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    axes.set_axisbelow(True)
+    return axes
+
+
+def as_png(axes: Any) -> bytes:
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(frameon=False, fontsize="small")
+    file = io.BytesIO()
+    axes.figure.savefig(file, format="png", metadata={"Software": None})
+    return file.getvalue()
+
+
+def _band(axes: Any, x: Any, runs: Any, label: str, colour: str, marker: str = "") -> None:
+    axes.plot(x, np.mean(runs, 0), color=colour, label=label, marker=marker, markersize=4)
+    if len(runs) > 1:
+        axes.fill_between(x, np.min(runs, 0), np.max(runs, 0), color=colour, alpha=0.2, linewidth=0)
+
+
+def curves(
+    title: str, y_label: str, logs: Sequence[list[dict[str, float]]], columns: list[str], par: float | None
+) -> bytes:
+    """Columns of the training logs against decisions, as far as every run got."""
+    axes = new_axes(title, "decisions (millions)", y_label)
+    for number, column in enumerate(columns):
+        runs = [np.array([(row["time/decisions"] / 1e6, row[column]) for row in log if column in row]) for log in logs]
+        if all(map(len, runs)):
+            end = min(run[-1, 0] for run in runs)
+            x = (
+                runs[0][:, 0]
+                if len(runs) == 1
+                else np.linspace(min(end, max(r[0, 0] for r in runs)), end, CURVE_POINTS)
+            )
+            label = column.partition("/")[2].replace("_", " ")
+            _band(axes, x, [np.interp(x, *run.T) for run in runs], label, f"C{number}", "o" * (len(x) < 30))
+    if par is not None:
+        axes.axhline(par, color=GREY, linestyle=":", label="par")
+    if y_label != "margin":
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return as_png(axes)
+
+
+def behaviour(chart: Chart, runs: Sequence[dict[str, Line]], expert: dict[str, Line]) -> bytes:
+    axes = new_axes(chart.title, chart.x_label, chart.y_label)
+    for number, (label, (x, y)) in enumerate(expert.items()):
+        _band(axes, x, [run[label][1] for run in runs], f"policy: {label}", f"C{number}", "o")
+        axes.plot(x, y, "--", color=f"C{number}", label=f"expert: {label}")
+    return as_png(axes)
+
+
+def verbs(runs: Sequence[dict[str, float]], expert: dict[str, float]) -> bytes:
+    axes = new_axes("Kinds of move", "", "chosen, when there is another kind")
+    places, rates = np.arange(len(expert)), np.array([list(run.values()) for run in runs])
+    spread = np.abs([rates.min(0), rates.max(0)] - rates.mean(0)) if len(runs) > 1 else None
+    axes.bar(places - 0.2, rates.mean(0), 0.4, yerr=spread, label="policy")
+    axes.bar(places + 0.2, list(expert.values()), 0.4, color=GREY, label="expert")
+    axes.set_xticks(places, list(expert), rotation=45 * (len(expert) > 7))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return as_png(axes)

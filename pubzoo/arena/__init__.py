@@ -1,0 +1,1 @@
+"""Where agents play: rooms of seated players, and the workers that run them."""
