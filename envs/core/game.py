@@ -29,6 +29,33 @@ class Rules(Protocol):
         """Assert that each card is in one place and that the counts agree."""
 
 
+@dataclass(frozen=True)
+class Seen:
+    """All that a guide is told of a position: one seat's observation. So its words can leak nothing."""
+
+    options: Any
+    view: dict[str, Any]  # the observation as named fields, in the game's own units
+    seats: list[str]  # the seats' names by place: the viewer, then clockwise
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guide:
+    """A game in plain words, for people and language models. Every part is optional."""
+
+    # (options) -> the rules, a paragraph or a list item to a line
+    rules: Callable[[Any], str] = lambda options: ""
+    # What the observation holds beyond the scene, a sentence to a line. Without it, a prompt lists the view's fields.
+    notes: Callable[[Seen], list[str]] | None = None
+    # (seen, a legal move's name) -> what that move does now
+    explain: Callable[[Seen, str], str] = lambda seen, move: ""
+    # (options, a line of a history) -> what a newcomer must be told to follow it
+    aside: Callable[[Any, str], str] = lambda options, line: ""
+    # (options, score, drinks) -> how a seat stands
+    score: Callable[[Any, int, int], str] = lambda options, score, drinks: f"score {score}"
+    ends_play: str | None = None  # the move that ends a play of several moves, which a person may enter at once
+    puts_off: str | None = None  # the move that declines a standing offer, which a person may leave in force
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Game:
     name: str
@@ -58,6 +85,7 @@ class Game:
     habits: Callable[[Any], Mapping[str, tuple[Any, Any]]] = lambda states: {}
     # For exact solvers, where all luck is in the deal: (options) -> how many deals, and each with its chance
     deals: Callable[[Any], tuple[int, Iterable[tuple[list[int], float]]]] | None = None
+    guide: Guide = Guide()
 
     @property
     def id(self) -> str:
