@@ -1,4 +1,4 @@
-"""A table as someone sees it, described once for both the text and the picture."""
+"""A table as someone sees it, described once for the text, the picture and the browser."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,13 +11,19 @@ Shape = Literal["card", "back", "gap", "coin", "pint", "spilled", "token", "can"
 
 @dataclass(frozen=True)
 class Piece:
+    """One thing on the table. A card's label is its name or rank; a back's is how many cards it stands for."""
+
     shape: Shape
     label: str = ""
     detail: str = ""
+    move: str = ""  # the move that a click on it makes, whenever the viewer may make that move
+    live: bool = False  # what the game turns on just now: drawn highlighted
 
 
 @dataclass(frozen=True)
 class Row:
+    """Pieces that lie together in the middle of the table."""
+
     label: str
     pieces: list[Piece]
     ring: bool = False  # drawn as a circle round its first piece
@@ -33,22 +39,34 @@ class Place:
 
 @dataclass(frozen=True)
 class Scene:
+    """All that one viewer sees: a sentence on where the game stands, the middle of the table, and a place a seat."""
+
     status: str
     centre: list[Row]
     places: list[Place]
+    # Every seat can tell which moves the mover has. Only then does the browser play a forced move for a person,
+    # since its speed would otherwise show that there was no choice.
+    open_moves: bool = False
+    most_chosen: int = 1  # how many pieces the mover may choose together, as one play
 
 
 def seat_name(seat: int) -> str:
     return f"player_{seat}"
 
 
-def card(number: int) -> Piece:
-    return Piece("card", CARD_NAMES[number])
+def counted(number: int, noun: str) -> str:
+    """Such as "1 drink" or "2 drinks"."""
+    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def rank_cards(copies: Iterable[int]) -> list[Piece]:
-    """Cards whose suits play no part, from the copies of each rank."""
-    return [Piece("card", RANK_NAMES[rank]) for rank, count in enumerate(copies) for _ in range(count)]
+def card(number: int, detail: str = "", move: str = "", live: bool = False) -> Piece:
+    return Piece("card", CARD_NAMES[number], detail, move, live)
+
+
+def rank_cards(copies: Iterable[int], verb: str = "") -> list[Piece]:
+    """Cards whose suits play no part, from the copies of each rank. With a `verb`, each makes the move "verb rank"."""
+    ranks = [RANK_NAMES[rank] for rank, count in enumerate(copies) for _ in range(count)]
+    return [Piece("card", rank, move=verb and f"{verb} {rank}") for rank in ranks]
 
 
 def pile(cards: int) -> list[Piece]:
@@ -56,8 +74,10 @@ def pile(cards: int) -> list[Piece]:
     return [Piece("back", str(cards))] if cards else []
 
 
-def rank_counts(label: str, copies: Iterable[int]) -> Row:
-    return Row(label, [Piece("token", RANK_NAMES[r], f"×{count}") for r, count in enumerate(copies) if count])
+def rank_counts(label: str, copies: Iterable[int], verb: str = "") -> Row:
+    """A token for each rank that has copies. With a `verb`, each makes the move "verb rank"."""
+    counts = [(RANK_NAMES[rank], count) for rank, count in enumerate(copies) if count]
+    return Row(label, [Piece("token", rank, f"×{count}", verb and f"{verb} {rank}") for rank, count in counts])
 
 
 def describe(pieces: list[Piece]) -> str:
