@@ -1,52 +1,63 @@
-"""A user's own bot, named as `my_bots.py:Cautious`. Loading one runs that file, as importing it would."""
+"""A user's own class, named as `my_bots.py:Cautious`. Loading one runs that file, as importing it would."""
 
-import functools
-import hashlib
-import sys
-import types
+import importlib
+import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
-from pubzoo.agents.seat import Agent, Seat
+from pubzoo.agents.user_modules import Sources, add_sources, known_sources, module_for
 from pubzoo.envs.core.errors import BadInput
 
 
-@functools.cache
-def _bots_in(path: Path, source: bytes) -> dict[str, type]:
-    module = types.ModuleType(f"pubzoo_bot_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # a bot may import the files beside it
+def _import(module: str) -> ModuleType:
     try:
-        exec(compile(source, path, "exec"), vars(module))
+        return importlib.import_module(module)
     except (Exception, SystemExit) as error:
-        raise BadInput(f"{path.name} could not be loaded: {type(error).__name__}: {error}") from error
-    return {name: kind for name, kind in vars(module).items() if isinstance(kind, type) and hasattr(kind, "act")}
+        file = known_sources(module)[module][0].name
+        raise BadInput(f"{file} could not be loaded: {type(error).__name__}: {error}") from error
 
 
 @dataclass(frozen=True)
-class UserBot:
-    """It carries its source, so that it can be sent to a machine without the file."""
+class UserClass:
+    """Calling it makes an instance. It pickles with its sources, so it can be sent to a machine without the files."""
 
-    path: Path
-    source: bytes
+    module: str
     class_name: str
 
-    def __call__(self, seat: Seat) -> Agent:
-        return _bots_in(self.path, self.source)[self.class_name](seat)
+    def load(self) -> type:
+        return getattr(_import(self.module), self.class_name)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.load()(*args, **kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _arrive, (self.module, self.class_name, known_sources(self.module))
+
+
+def _arrive(module: str, class_name: str, sources: Sources) -> UserClass:
+    add_sources(sources)
+    return UserClass(module, class_name)
 
 
 def is_bot_name(name: str) -> bool:
     return ".py:" in name or name.endswith(".py")
 
 
-def find_bot(name: str) -> UserBot:
+def find_class(name: str, what: str, fits: Callable[[type], bool], needs: str) -> UserClass:
+    """The class that `FILE.py:Class` names. `what` ("bot") and `needs` ("with an act method") word the errors."""
     file, _, class_name = (name + ":" * name.endswith(".py")).rpartition(".py:")
     path = Path(f"{file}.py")
-    if not path.is_file():
-        raise BadInput(f"there is no bot file {path}")
-    bot = UserBot(path.resolve(), path.read_bytes(), class_name)
-    if class_name not in (bots := _bots_in(bot.path, bot.source)):
-        raise BadInput(f"{path} has no class {class_name!r} with an act method; it has: {', '.join(bots) or 'none'}")
-    return bot
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+        raise BadInput(f"there is no {what} file {path}")
+    module = module_for(path)
+    classes = [key for key, value in vars(_import(module)).items() if isinstance(value, type) and fits(value)]
+    if class_name not in classes:
+        raise BadInput(f"{path} has no class {class_name!r} {needs}; it has: {', '.join(classes) or 'none'}")
+    return UserClass(module, class_name)
+
+
+def find_bot(name: str) -> UserClass:
+    return find_class(name, "bot", lambda kind: hasattr(kind, "act"), "with an act method")

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that mistakes are reported at once."""
 
+import contextlib
 import sys
 from collections.abc import Callable
 from typing import NoReturn
@@ -7,6 +8,7 @@ from typing import NoReturn
 import typer
 
 from pubzoo.cli import evaluating, playing, training
+from pubzoo.cli.process import lasting_output, stopping_like_ctrl_c
 from pubzoo.envs.core.errors import BadInput, plain
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -27,7 +29,8 @@ BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 
 
 def _exit(message: object, status: int) -> NoReturn:
-    print(f"pubzoo: {plain(message)}", file=sys.stderr)
+    with contextlib.suppress(OSError):
+        print(f"pubzoo: {plain(message)}", file=sys.stderr)
     sys.exit(status)
 
 
@@ -50,9 +53,9 @@ def main(only: str | None = None) -> None:
     for name in [only] if only else COMMANDS:
         app.command(name)(COMMANDS[name])
     try:
-        status = typer.main.get_command(app)(
-            _spread(sys.argv[1:]) or (None if only else ["--help"]), standalone_mode=False
-        )
+        with stopping_like_ctrl_c(), lasting_output():
+            words = _spread(sys.argv[1:]) or (None if only else ["--help"])
+            status = typer.main.get_command(app)(words, standalone_mode=False)
     except typer.TyperException as error:
         hint = "" if "No such command" not in str(error) else f" Choose from: {', '.join(COMMANDS)}"
         _exit(f"{error.format_message().rstrip('.')}.{hint or ' See --help.'}", BAD_INPUT)
@@ -60,6 +63,8 @@ def main(only: str | None = None) -> None:
         _exit(error, BAD_INPUT)
     except OSError as error:
         _exit(f"{error.filename}: {error.strerror}" if error.filename else error, FAILED)
+    except MemoryError as error:
+        _exit(f"out of memory: {error}".removesuffix(": "), FAILED)
     except (KeyboardInterrupt, typer.Abort):
         _exit("interrupted", INTERRUPTED)
     sys.exit(status)

@@ -38,7 +38,9 @@ BaseUrl = Annotated[str | None, Option(help="The server of any llm:MODEL.", call
 
 
 def parse_value(text: str) -> Any:
-    """A TOML value, or else a word. Lists may also be written `1,2,3` or `(1, 2, 3)`."""
+    """A TOML value, or else a word. Lists may also be written `1,2,3` or `(1, 2, 3)`; a file's name is no list."""
+    if "," in text and os.path.exists(text):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+        return text
     spellings = [text, text.lower()] + [f"[{text.strip('()')}]"] * ("," in text)
     for spelling in spellings:
         try:
