@@ -104,10 +104,15 @@ def _run_on_ray(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Any]]:
         ray.shutdown()
 
 
+def count_workers(workers: int | None) -> int:
+    """`None` means one for each core that this process may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return check_range("workers", cores if workers is None else workers, 0, MAX_WORKERS)
+
+
 def run_jobs(jobs: Sequence[Job], workers: int | None, ray_address: str | None = None) -> Iterator[tuple[int, Any]]:
     """Each job's number and result, as it finishes. With `workers=0` they run in this process."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = check_range("workers", cores if workers is None else workers, 0, MAX_WORKERS)
+    workers = count_workers(workers)
     if ray_address and jobs:
         return _run_on_ray(jobs, ray_address)
     if workers and jobs:

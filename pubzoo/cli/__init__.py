@@ -24,7 +24,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "bench": evaluating.bench,
     "results": training.results,
 }
-LIST_FLAGS = ("--agents", "--envs", "--seeds", "--opponents")
+LIST_FLAGS = ("--against", "--agents", "--envs", "--seeds", "--opponents")
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 
 

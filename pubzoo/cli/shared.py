@@ -20,7 +20,7 @@ Sets = Annotated[list[str] | None, Option("--set", metavar="OPTION=VALUE", help=
 Hypers = Annotated[
     list[str] | None, Option("--hyper", metavar="KEY=VALUE", help="Any training setting; may be repeated.")
 ]
-Agent = Annotated[str, Option(help="A baseline, ismcts, pretrained, a run folder, or FILE.py:Class.")]
+Agent = Annotated[str, Option(help="A baseline, ismcts, pretrained, a run folder, FILE.py:Class or llm:MODEL.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Games = Annotated[int, Option(help="Games to play, spread evenly over the seats.")]
 JsonFile = Annotated[Path | None, Option("--json", help="Also write the result to this file.", dir_okay=False)]
@@ -28,13 +28,26 @@ Workers = Annotated[int | None, Option(help="Local processes; one a core by defa
 RayAddress = Annotated[str | None, Option(help="Run on this Ray cluster, as HOST:PORT.", show_default=False)]
 
 
-def _use_server(address: str | None) -> None:
-    """Through the environment, which worker processes inherit."""
-    if address:
-        os.environ["PUBZOO_BASE_URL"] = address
+def _environment_flag(variable: str, help: str, **limits: Any) -> Any:
+    """A flag that travels as an environment variable, which worker processes inherit."""
+
+    def export(value: Any) -> Any:
+        if value is not None:
+            os.environ[variable] = str(value)
+        return value
+
+    return Option(help=help, callback=export, show_default=False, **limits)
 
 
-BaseUrl = Annotated[str | None, Option(help="The server of any llm:MODEL.", callback=_use_server, show_default=False)]
+BaseUrl = Annotated[str | None, _environment_flag("PUBZOO_BASE_URL", "The server of any llm:MODEL.")]
+Transcript = Annotated[
+    Path | None,
+    _environment_flag("PUBZOO_TRANSCRIPT", "Save llm:MODEL's prompts and replies here; a second run goes on from it."),
+]
+MaxCalls = Annotated[
+    int | None,
+    _environment_flag("PUBZOO_MAX_CALLS", "Stop after this many requests to llm:MODEL; 10,000 by default.", min=0),
+]
 
 
 def parse_value(text: str) -> Any:
