@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from pubzoo.agents.baselines.bullshit.counting import chance_of_lie
+from pubzoo.agents.baselines.bullshit.counting import doubt
 from pubzoo.agents.baselines.charts import Chart, Lines
 from pubzoo.envs.bullshit import state as s
 from pubzoo.envs.core.records import Doubles, Mask
 
 PILE_BIN = 3
-MOST_CLAIMS = 8000  # `chance_of_lie` runs uncompiled here
+MOST_CLAIMS = 8000  # `doubt` runs uncompiled here
 
 
 def _pile(views: Any) -> Doubles:
@@ -36,9 +36,9 @@ def _calling_by_pile(views: Any, masks: Mask, chances: Doubles) -> Lines:
 def _calling_by_doubt(views: Any, masks: Mask, chances: Doubles) -> Lines:
     asked = (views["asking"] == 1) & (views["last_play"] == 0)
     asked &= asked.cumsum() <= MOST_CLAIMS
-    doubt = np.zeros(len(views))
-    doubt[asked] = [round(float(chance_of_lie(view)), 1) for view in views[asked]]
-    return {"all but last plays": (asked, doubt, chances[:, s.CALL])}
+    doubts = np.zeros(len(views))
+    doubts[asked] = [round(float(doubt(view)), 1) for view in views[asked]]
+    return {"all but last plays": (asked, doubts, chances[:, s.CALL])}
 
 
 CHARTS = [

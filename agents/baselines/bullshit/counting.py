@@ -3,9 +3,10 @@
 import math
 
 from pubzoo.agents.baselines.bullshit.habits import call_with_chance
+from pubzoo.agents.baselines.bullshit.tracking import chance_of_lie, chance_unchallenged, needed_last
+from pubzoo.agents.baselines.parts.habits import logistic
 from pubzoo.envs.bullshit import state as s
 from pubzoo.envs.bullshit.view import View
-from pubzoo.envs.core.cards import CARDS, RANKS, SUITS
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles, Mask
 
@@ -28,77 +29,34 @@ SHARPNESS = 3.0  # how little is left to chance, which keeps it from being read
 
 
 @kernel
-def leaning(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-SHARPNESS * log_odds))
-
-
-@kernel
-def chance_of_holding(cards: int, draws: float, share: float) -> float:
-    """Binomial: so many of `draws` cards of a rank are in a hand that holds `share` of the unknown cards."""
-    if cards < 0 or cards > draws:
-        return 0.0
-    chance = (1 - share) ** (draws - cards)
-    for taken in range(cards):
-        chance *= share * (draws - taken) / (taken + 1)
-    return chance
-
-
-@kernel
-def chance_of_lie(view: View) -> float:
-    """Weigh each number of due cards that the layer may have held by how it would lead to this claim."""
-    if view.certain_lie:
-        return 1.0
-    unknown_cards = CARDS - view.players[0].cards - view.players[0].in_pile
-    share = min((view.layer_cards + view.play_size) / unknown_cards, 0.99)
-    likely = min(max(view.layer_likely, view.layer_certain), view.room)
-    loose = max(min(view.room - likely, SUITS - view.hand[0] - likely - view.others_likely), 0.0)
-    pads = min(USUAL_PADDING + CAUGHT_PADDING * view.layer_caught_rate**2, 0.9)
-    truth = lie = 0.0
-    for held in range(int(view.play_size) + 1):
-        chance = TRUST * chance_of_holding(held - int(likely), loose, share)
-        chance += (1 - TRUST) * chance_of_holding(held, view.room, share)
-        chance *= pads ** (view.play_size - max(held, 1))
-        truth += chance * (held == view.play_size)
-        lie += chance * (held < view.play_size)
-    return lie / (truth + lie) if truth + lie else 1.0
+def doubt(view: View) -> float:
+    """The expert's estimate of the chance that the claim is false."""
+    return chance_of_lie(view, TRUST, min(USUAL_PADDING + CAUGHT_PADDING * view.layer_caught_rate**2, 0.9))
 
 
 @kernel
 def weigh_call(view: View) -> float:
-    lie = chance_of_lie(view)
+    lie = doubt(view)
     if view.last_play or lie >= 1:
         return 1.0
-    still_to_ask, place = 0.0, 1
-    while not view.players[place].laying:
+    still_to_ask = 0.0
+    for place in range(1, s.SEATS):
+        if view.players[place].laying:
+            break
         still_to_ask += view.players[place].playing
-        place += 1
     needed = CALL_BIAS + CALL_PILE * math.log(view.pile) + CALL_LATER * still_to_ask
     needed += CALL_OWN_HAND / math.sqrt(view.players[0].cards) - CALL_THREAT / math.sqrt(view.layer_cards)
-    return leaning(math.log(max(lie, 1e-9) / (1 - lie)) - needed)
-
-
-@kernel
-def needed_last(view: View) -> tuple[int, float]:
-    """The rank in hand that is owed last, and by how many turns it trails the one before."""
-    last, turns, before = 0, 0.0, 0.0
-    for above in range(1, RANKS):
-        if view.hand[above] and view.turns_until[above] > turns:
-            last, turns, before = above, view.turns_until[above], turns
-        elif view.hand[above]:
-            before = max(before, view.turns_until[above])
-    return last, (turns - before) / max(view.hand[last], 1.0)
+    return logistic(SHARPNESS * (math.log(max(lie, 1e-9) / (1 - lie)) - needed))
 
 
 @kernel
 def weigh_padding(view: View, turns_saved: float) -> float:
-    unchallenged = 1.0
-    for place in range(1, s.SEATS):
-        unchallenged *= 1 - view.players[place].call_rate * view.players[place].playing
+    unchallenged = chance_unchallenged(view)
     if view.players[0].cards == 1:  # a last play is always called
         return 0.0
     log_odds = PAD_BIAS - PAD_PILE * math.log(view.pile) - PAD_SIZE * (view.play_size - 1)
     log_odds += PAD_UNNEEDED * math.log(turns_saved) - PAD_CALLERS * (1 - unchallenged) - PAD_FORCED * view.lying
-    return leaning(log_odds)
+    return logistic(SHARPNESS * log_odds)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Simple ways to play Bullshit."""
 
+from pubzoo.agents.baselines.bullshit.tracking import is_impossible
 from pubzoo.envs.bullshit import state as s
 from pubzoo.envs.bullshit.view import View
 from pubzoo.envs.core.cards import RANKS
@@ -32,7 +33,7 @@ def casual(view: View, mask: Mask, weights: Doubles) -> None:
     """Seldom pads a play; calls a last play, a claim that its own hand rules out, and big claims on a whim."""
     if not view.asking:
         lay_plainly(view, weights, CASUAL_PADS)
-    elif view.last_play or view.hand[0] + view.play_size > s.MOST_LAID:
+    elif view.last_play or is_impossible(view):
         weights[s.CALL] = 1
     else:
         call_with_chance(weights, CASUAL_CALLS_A_CARD * view.play_size)

@@ -35,10 +35,10 @@ def handle_coins(view: View, mask: Mask) -> int:
             if mask[s.KEEP + coin]:
                 return s.KEEP + coin
         return s.KEEP_NOTHING
-    coin = 0
-    while not mask[s.DISCARD + coin]:
-        coin += 1
-    return s.DISCARD + coin
+    for coin in range(s.MAX_COINS - 1):
+        if mask[s.DISCARD + coin]:
+            return s.DISCARD + coin
+    return s.DISCARD + s.MAX_COINS - 1
 
 
 @kernel
@@ -50,6 +50,22 @@ def spill_at(view: View, mask: Mask, place: int) -> tuple[int, float]:
         if mask[action] and (chosen < s.BUY or (loss > cost if place else loss < cost)):
             chosen, cost = action, loss
     return chosen, cost
+
+
+@kernel
+def spill_cost(view: View, beers: int, place: int) -> float:
+    """The points lost to a spill: the cheapest at one's own place, the dearest at another's."""
+    cost, found = min(view.players[place].spilled, 1.0), False
+    for beer in range(beers):
+        loss = view.beers[beer].points - s.SPILLED_POINTS
+        if view.beers[beer].upright[place] and (not found or (loss > cost if place else loss < cost)):
+            cost, found = loss, True
+    return cost
+
+
+@kernel
+def price(view: View, beer: int, halved: int) -> float:
+    return math.floor(view.beers[beer].price / 2) if halved else view.beers[beer].price
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import math
 
-from pubzoo.agents.baselines.four_pints.habits import beers_listed, buying, spill_at, tidy_up
+from pubzoo.agents.baselines.four_pints.habits import beers_listed, buying, price, spill_at, spill_cost, tidy_up
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.pointers import scratch
 from pubzoo.envs.core.records import Doubles, Mask, Record, array
@@ -66,17 +66,6 @@ def weigh_rivals(view: View, plan: Plan) -> None:
 
 
 @kernel
-def spill_cost(view: View, beers: int, place: int) -> float:
-    """The points lost to a spill: the cheapest at one's own place, the dearest at another's."""
-    cost, found = min(view.players[place].spilled, 1.0), False
-    for beer in range(beers):
-        loss = view.beers[beer].points - s.SPILLED_POINTS
-        if view.beers[beer].upright[place] and (not found or (loss > cost if place else loss < cost)):
-            cost, found = loss, True
-    return cost
-
-
-@kernel
 def weigh_beers(view: View, beers: int, plan: Plan) -> None:
     unseen = unseen_points = dearest_owned = 0.0
     for beer in range(beers):
@@ -110,11 +99,6 @@ def size_up(view: View, beers: int, plan: Plan) -> None:
         if view.centre[coin]:
             plan.lowest_coin = plan.lowest_coin or view.coin_value[coin]
             plan.highest_coin = max(plan.highest_coin, view.coin_value[coin])
-
-
-@kernel
-def price(view: View, beer: int, halved: int) -> float:
-    return math.floor(view.beers[beer].price / 2) if halved else view.beers[beer].price
 
 
 @kernel
