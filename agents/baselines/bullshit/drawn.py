@@ -13,21 +13,31 @@ from pubzoo.envs.core.records import Doubles, Mask
 
 # What each draw decides: for laying, then for calling.
 PADS, PADS_UP_TO, PADS_UNTIL_PILE, PADS_A_LIE, WARINESS, SHEDS_WISELY, HOLDS_BACK, FINISHES_HONESTLY = range(8)
-CALLS_BY, SUSPICION, MINDS_PILE, NOTICES, GUARDS, TRUST, EXPECTS_PADDING, MISSES_LAST_PLAYS = range(8, 16)
+CALLS_BY, SUSPICION, MINDS_PILE, NOTICES, GUARDS, TRUST, EXPECTS_PADDING, SKILL = range(8, 16)
 
 # What makes a seat call a claim in doubt, as the top of each way's range of the CALLS_BY draw. The rest count cards.
-NEVER_CALLS, NO_DOUBTS, WHIM, SMALL_PILES, BIG_CLAIMS, REPUTATION = 0.04, 0.24, 0.39, 0.53, 0.59, 0.68
+NEVER_CALLS, NO_DOUBTS, WHIM, SMALL_PILES, BIG_CLAIMS, REPUTATION = 0.06, 0.26, 0.47, 0.69, 0.77, 0.88
 # And which certain lies it sees, by the NOTICES draw. The rest remember where cards went.
-NOTICES_NONE, NOTICES_OWN_HAND = 0.12, 0.4
+NOTICES_NONE, NOTICES_OWN_HAND = 0.15, 0.55
+# By the SKILL draw. Were all habits independent, hardly any seat would be free of every bad one.
+DOZY, SHARP = 0.06, 0.6
+
+
+@kernel
+def is_sharp(habits: Doubles) -> bool:
+    """A sharp seat sheds wisely, sees every certain lie, and calls a claim in doubt only by counting."""
+    return habits[SKILL] > SHARP
 
 
 @kernel
 def chance_of_padding(view: View, habits: Doubles) -> float:
     if view.play_size > between(habits[PADS_UP_TO], 1, 5):
         return 0.0
-    if view.players[0].cards == 1 and habits[FINISHES_HONESTLY] > 0.15:
+    if view.players[0].cards == 1 and (is_sharp(habits) or habits[FINISHES_HONESTLY] > 0.2):
         return 0.0
     pads = rate(habits[PADS], never=0.3, always=0.3)
+    if is_sharp(habits):  # pads a big play less, and only with a card that would keep it waiting
+        pads *= logistic(4 * (needed_last(view)[1] - habits[SHEDS_WISELY] * view.play_size**2 * 2))
     if view.lying:
         pads *= rate(habits[PADS_A_LIE], never=0.25, always=0.5)
     pads *= logistic(log_between(habits[PADS_UNTIL_PILE], 4, 400) - view.pile)
@@ -37,7 +47,7 @@ def chance_of_padding(view: View, habits: Doubles) -> float:
 @kernel
 def shed(view: View, habits: Doubles, weights: Doubles, chance: float) -> None:
     """Share `chance` among the cards off rank: the one owed last, or any."""
-    wisely = rate(habits[SHEDS_WISELY], never=0.3, always=0.55)
+    wisely = 1.0 if is_sharp(habits) else rate(habits[SHEDS_WISELY], never=0.4, always=0.4)
     off_rank = max(view.players[0].cards - view.hand[0], 1.0)
     for above in range(1, RANKS):
         weights[s.LAY + above] = chance * (1 - wisely) * view.hand[above] / off_rank
@@ -47,7 +57,7 @@ def shed(view: View, habits: Doubles, weights: Doubles, chance: float) -> None:
 @kernel
 def lay(view: View, habits: Doubles, weights: Doubles) -> None:
     if view.hand[0]:
-        holds_back = 0.4 * rate(habits[HOLDS_BACK], never=0.88, always=0.0)
+        holds_back = 0.0 if is_sharp(habits) else 0.4 * rate(habits[HOLDS_BACK], never=0.85, always=0.0)
         weights[s.LAY] = 1 - holds_back
         if view.play_size:
             weights[s.DONE] = holds_back
@@ -63,7 +73,7 @@ def lay(view: View, habits: Doubles, weights: Doubles) -> None:
 def call_by_counting(view: View, habits: Doubles) -> float:
     pads = min(log_between(habits[EXPECTS_PADDING], 0.03, 0.4) + view.layer_caught_rate**2, 0.95)
     lie = min(max(chance_of_lie(view, between(habits[TRUST], 0.2, 0.95), pads), 1e-6), 1 - 1e-6)
-    needed = between(habits[SUSPICION], 4, -0.5) + between(habits[MINDS_PILE], 0, 1.5) * math.log(view.pile)
+    needed = between(habits[SUSPICION], 4, -1) + between(habits[MINDS_PILE], 0.3, 2.5) * math.log(view.pile)
     return logistic(4 * (math.log(lie / (1 - lie)) - needed))
 
 
@@ -86,10 +96,14 @@ def call_in_doubt(view: View, habits: Doubles) -> float:
 
 @kernel
 def chance_of_calling(view: View, habits: Doubles) -> float:
+    if is_sharp(habits):
+        if view.last_play or view.certain_lie:
+            return 1.0
+        return 0.0 if habits[CALLS_BY] < NO_DOUBTS else call_by_counting(view, habits)
     if habits[CALLS_BY] < NEVER_CALLS:
         return 0.0
     if view.last_play:
-        return 1 - rate(habits[MISSES_LAST_PLAYS], never=0.92, always=0.0)
+        return min(habits[SKILL] / DOZY, 1.0)
     if habits[NOTICES] > NOTICES_NONE and is_impossible(view):
         return 1.0
     if habits[NOTICES] > NOTICES_OWN_HAND and view.certain_lie:

@@ -50,8 +50,7 @@ def draws_by_counting(view: View, habits: Doubles, beers: int) -> float:
     leader = max(view.players[1].lead, view.players[2].lead, view.players[3].lead)
     if leader > view.best_in_bar:
         loss *= 1 - 0.6 * rate(habits[CHASES], never=0.5, always=0.1)
-    gain = gain_from_drawing(view, beers)
-    return float(gain > log_between(habits[CAUTION], 0.4, 3) * loss)
+    return 1.0 if gain_from_drawing(view, beers) > log_between(habits[CAUTION], 0.4, 3) * loss else 0.0
 
 
 @kernel
