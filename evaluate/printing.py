@@ -2,12 +2,14 @@
 
 import csv
 import io
+import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
 
@@ -18,6 +20,7 @@ from pubzoo.evaluate.intervals import Interval
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _WIDTH_IN_A_FILE = 200
+_REDRAW_SECONDS = 0.1
 
 
 def say(text: object) -> None:
@@ -34,6 +37,21 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
     Console(width=None if Console().is_terminal else _WIDTH_IN_A_FILE).print(table)
 
 
+class _Bar(Progress):
+    """Redrawn when it is updated, not by a thread: worker processes start sooner from a process with one thread."""
+
+    _drawn = 0.0
+
+    def update(self, task_id: TaskID, **changes: Any) -> None:
+        super().update(task_id, **changes)
+        if time.monotonic() - self._drawn > _REDRAW_SECONDS:
+            self._drawn = time.monotonic()
+            self.refresh()
+
+    def advance(self, task_id: TaskID, advance: float = 1) -> None:
+        self.update(task_id, advance=advance)
+
+
 def progress_bar(quiet: bool = False) -> Progress:
     """A bar on standard error, if that is a terminal."""
     console = Console(stderr=True)
@@ -43,7 +61,7 @@ def progress_bar(quiet: bool = False) -> Progress:
         TimeRemainingColumn(),
         TextColumn("{task.description}", markup=False),
     )
-    return Progress(*columns, console=console, transient=True, disable=quiet or not console.is_terminal)
+    return _Bar(*columns, console=console, auto_refresh=False, transient=True, disable=quiet or not console.is_terminal)
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[object]], encoding: str = "utf-8-sig") -> None:

@@ -1,30 +1,44 @@
 """Running jobs on local processes or on a Ray cluster. Jobs and results travel by value: no disk is shared."""
 
+import contextlib
 import logging
-import multiprocessing
+import math
 import os
+import pickle
 import queue
-import signal
 import socket
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
 from typing import Any
 
 import threadpoolctl
 
+from pubzoo.arena.parcels import SentError, dumps
+from pubzoo.arena.processes import Died, Worker, end_with_parent
 from pubzoo.envs.core.errors import BadInput, check_range, missing_extra
+
+__all__ = ["Job", "WorkerLost", "count_workers", "dumps", "end_with_parent", "run_jobs"]
 
 RETRIES = 3
 MAX_WORKERS = 1024
 CONNECT_SECONDS = 5
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+_IN_A_WORKER = "PUBZOO_IN_A_WORKER"
 
 Job = Callable[[], Any]
 
 
 class WorkerLost(BadInput):
-    def __str__(self) -> str:
-        return f"its worker died {RETRIES + 1} times"
+    """Every worker that took the job died."""
+
+
+class _NotSent(BadInput):
+    """The job holds something that cannot leave its process, such as a lock or an open file."""
+
+
+def _describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split()):.300}"
 
 
 def _run(job: Job) -> Any:
@@ -36,41 +50,62 @@ def _run(job: Job) -> Any:
             return error
 
 
-def _new_process() -> ProcessPoolExecutor:
-    """A pool of one, so that a worker's death takes no other job with it."""
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
+def _pack(job: Job) -> bytes:
+    try:
+        return dumps(job)
+    except Exception as error:
+        raise _NotSent(f"it cannot be sent to a worker: {_describe(error)}") from error
 
 
-def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[tuple[int, Any]]:
-    idle: queue.SimpleQueue[ProcessPoolExecutor] = queue.SimpleQueue()
-    for _ in range(workers):
-        idle.put(_new_process())
-    before, stopping = set(multiprocessing.active_children()), False
+def _run_packed(packed: bytes) -> bytes:
+    """What a worker does. The reply is whether the job raised, and its result or error."""
+    os.environ[_IN_A_WORKER] = "1"
+    try:
+        try:
+            job = pickle.loads(packed)
+        except Exception as error:
+            raise _NotSent(f"a worker cannot load it: {_describe(error)}") from error
+        result = _run(job)
+        return dumps((False, SentError(result) if isinstance(result, BadInput) else result))
+    except BaseException as error:
+        return dumps((True, SentError(error)))
+
+
+def _unpack(reply: bytes) -> Any:
+    raised, result = pickle.loads(reply)
+    if raised:
+        raise result
+    return result
+
+
+def _run_locally(jobs: Sequence[Job], count: int) -> Iterator[tuple[int, Any]]:
+    idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
 
     def attempt(job: Job) -> Any:
-        process = idle.get()
+        packed, worker = _pack(job), idle.get()
         try:
             for _ in range(RETRIES + 1):
                 try:
-                    return None if stopping else process.submit(_run, job).result()
-                except BrokenProcessPool:
-                    process = _new_process()
-            return WorkerLost()
+                    return _unpack(worker.ask(packed))
+                except Died as death:
+                    how = str(death)
+            return WorkerLost(f"its worker died {RETRIES + 1} times ({how})")
         finally:
-            idle.put(process)
+            idle.put(worker)
 
-    with ThreadPoolExecutor(workers) as threads:
-        try:
-            numbers = {threads.submit(attempt, job): number for number, job in enumerate(jobs)}
-            for finished in as_completed(numbers):
-                yield numbers[finished], finished.result()
-        finally:
-            stopping = True
-            for child in set(multiprocessing.active_children()) - before:
-                child.kill()
+    with contextlib.ExitStack() as cleanup:
+        threads = cleanup.enter_context(ThreadPoolExecutor(count))
+        for _ in range(count):
+            idle.put(worker := Worker(_run_packed))
+            cleanup.callback(worker.stop)
+        cleanup.callback(threads.shutdown, wait=False, cancel_futures=True)
+        numbers = {threads.submit(attempt, job): number for number, job in enumerate(jobs)}
+        for finished in as_completed(numbers):
+            number = numbers.pop(finished)
+            yield number, _run(jobs[number]) if isinstance(finished.exception(), _NotSent) else finished.result()
 
 
-def _run_on_ray(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Any]]:
+def _join_ray(address: str) -> Any:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         import ray
@@ -84,34 +119,58 @@ def _run_on_ray(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Any]]:
             raise BadInput(f"no Ray cluster answers at {address!r}, which should be HOST:PORT ({error})") from None
     try:
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, ray.exceptions.RayError) as error:
-        raise BadInput(f"cannot join the Ray cluster at {address}: {error}") from None
+    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:  # RuntimeError: another version
+        raise BadInput(f"cannot join the Ray cluster at {address}: {_describe(error)}") from error
+    return ray
+
+
+def _run_on_ray(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Any]]:
+    ray = _join_ray(address)
     try:
-        remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_run)
-        numbers = {remote.remote(job): number for number, job in enumerate(jobs)}
+        remote, numbers = ray.remote(num_cpus=1, max_retries=RETRIES)(_run_packed), {}
+        for number, job in enumerate(jobs):
+            try:
+                numbers[remote.remote(_pack(job))] = number
+            except _NotSent as error:
+                yield number, error
         while numbers:
             (finished,), _ = ray.wait(list(numbers))
             try:
-                result = ray.get(finished)
-            except (
-                ray.exceptions.WorkerCrashedError,
-                ray.exceptions.NodeDiedError,
-                ray.exceptions.ObjectLostError,
-            ):
-                result = WorkerLost()
+                result = _unpack(ray.get(finished))
+            except _NotSent as error:
+                result = error
+            except ray.exceptions.RayTaskError as error:  # a job's own errors come as replies
+                result = BadInput(f"a worker cannot run pubzoo; is this version there? {_describe(error.cause)}")
+            except ray.exceptions.RayError as error:
+                result = WorkerLost(f"its worker died ({_describe(error)})")
             yield numbers.pop(finished), result
+    except ray.exceptions.RayError as error:
+        raise BadInput(f"lost the Ray cluster at {address}: {_describe(error)}") from error
     finally:
         ray.shutdown()
 
 
-def count_workers(workers: int | None) -> int:
-    """`None` means one for each core that this process may use."""
+def _usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return check_range("workers", cores if workers is None else workers, 0, MAX_WORKERS)
+    with contextlib.suppress(OSError, ValueError):  # a container may see more cores than it is allowed
+        quota, period = map(int, _CPU_QUOTA.read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return min(cores, MAX_WORKERS)
+
+
+def count_workers(workers: int | None) -> int:
+    """`None` means one for each core that this process may use, and none inside a worker."""
+    if workers is None:
+        return 0 if os.environ.get(_IN_A_WORKER) else _usable_cores()
+    return check_range("workers", workers, 0, MAX_WORKERS)
 
 
 def run_jobs(jobs: Sequence[Job], workers: int | None, ray_address: str | None = None) -> Iterator[tuple[int, Any]]:
-    """Each job's number and result, as it finishes. With `workers=0` they run in this process."""
+    """Each job's number and result, as it finishes. A job's BadInput is its result; its other errors are raised here.
+
+    With `workers=0` the jobs run in this process, as does any that cannot be sent to a local worker.
+    The workers end when the iterator is exhausted or closed.
+    """
     workers = count_workers(workers)
     if ray_address and jobs:
         return _run_on_ray(jobs, ray_address)
