@@ -5,22 +5,26 @@ from typing import Any
 from pubzoo.envs.blind_mans_bluff.options import BluffOptions
 from pubzoo.envs.blind_mans_bluff.rules import State
 from pubzoo.envs.core.cards import RANK_NAMES
-from pubzoo.envs.core.scene import Piece, Place, Row, Scene
+from pubzoo.envs.core.scene import Piece, Place, Row, Scene, counted
 
 
 def moves(options: BluffOptions, seats: list[str], context: int) -> list[str]:
     return ["call", "fold", *(f"bet {drinks}" for drinks in range(1, options.max_bet + 1))]
 
 
-def scene(state: State, options: BluffOptions, viewer: int) -> Scene:
-    def place(seat: int) -> Place:
-        player = state.players[seat]
-        card = Piece("card", RANK_NAMES[player.rank]) if seat != viewer or state.shown else Piece("back")
-        return Place([card], [f"folded to {player.folded_at}" if player.folded_at else f"in for {player.matched}"])
+def _place(state: State, seat: int, viewer: int) -> Place:
+    player = state.players[seat]
+    card = Piece("card", RANK_NAMES[player.rank]) if seat != viewer or state.shown else Piece("back")
+    if player.folded_at:
+        return Place([card], [f"folded to a bet of {player.folded_at}"])
+    return Place([card], [f"in for {counted(player.matched, 'drink')}" if player.matched else "has not bet yet"])
 
+
+def scene(state: State, options: BluffOptions, viewer: int) -> Scene:
     status = f"Hand {state.hands_played + 1} of {options.hands}. The lowest card still in drinks the bet."
     bet = [Piece("coin", str(state.bet))] if state.bet else []
-    return Scene(status, [Row("Bet", bet)], [place(seat) for seat in range(options.players)])
+    places = [_place(state, seat, viewer) for seat in range(options.players)]
+    return Scene(status, [Row("The bet, in drinks", bet)], places, open_moves=True)
 
 
 def habits(states: Any) -> dict[str, tuple[Any, Any]]:

@@ -6,7 +6,7 @@ from pubzoo.envs.bullshit import state as s
 from pubzoo.envs.bullshit.state import State
 from pubzoo.envs.core.cards import RANK_NAMES
 from pubzoo.envs.core.options import Options
-from pubzoo.envs.core.scene import Piece, Place, Row, Scene, pile, rank_cards, seat_name
+from pubzoo.envs.core.scene import Piece, Place, Row, Scene, counted, pile, rank_cards, seat_name
 
 
 def moves(options: Options, seats: list[str], due: int) -> list[str]:
@@ -17,18 +17,34 @@ def overheard(move: str) -> str:
     return "lay a card" if move.startswith("lay") else move
 
 
-def scene(state: State, options: Options, viewer: int) -> Scene:
-    def place(seat: int) -> Place:
-        player = state.players[seat]
-        notes = [f"out in place {player.place}"] if player.place else []
-        notes.append(f"called {player.calls}, caught {player.caught}")
-        return Place(rank_cards(player.hand) if seat == viewer else pile(player.cards), notes)
+def _place(state: State, seat: int, viewer: int) -> Place:
+    player = state.players[seat]
+    notes = [f"out in place {player.place}"] if player.place else []
+    if player.calls:
+        notes.append(f"has made {counted(player.calls, 'call')}, {player.right_calls} right")
+    if player.challenged:
+        notes.append(f"caught lying in {player.caught} of {counted(player.challenged, 'called play')}")
+    return Place(rank_cards(player.hand, "lay") if seat == viewer else pile(player.cards), notes)
 
+
+def _status(state: State) -> str:
     due, layer = RANK_NAMES[state.due], seat_name(state.layer)
-    status = f"{layer} claims {state.play_size} × {due}." if state.phase == s.ASKING else f"{layer} must claim {due}s."
+    if state.table.over:
+        return ""
+    if state.phase == s.ASKING:
+        return f"{layer} claims {state.play_size} × {due}. Is it a lie?"
+    return f"{layer} must lay 1 to {s.MOST_LAID} cards face down, and claim that they are {due}s."
+
+
+def scene(state: State, options: Options, viewer: int) -> Scene:
     play = rank_cards(state.play) if viewer == state.layer else [Piece("back")] * state.play_size
-    centre = [Row("Pile", pile(state.pile_size - state.play_size)), Row("This play", play)]
-    return Scene(status, centre, [place(seat) for seat in range(options.players)])
+    centre = [
+        Row("Rank due", [Piece("token", RANK_NAMES[state.due], live=True)]),
+        Row("This play", play),
+        Row("Pile", pile(state.pile_size - state.play_size)),
+    ]
+    places = [_place(state, seat, viewer) for seat in range(options.players)]
+    return Scene(_status(state), centre, places, most_chosen=s.MOST_LAID - int(state.play_size))
 
 
 def habits(states: Any) -> dict[str, tuple[Any, Any]]:

@@ -1,7 +1,7 @@
 """Kings in words: its moves and its table."""
 
-from pubzoo.envs.core.cards import CARDS, NO_CARD
-from pubzoo.envs.core.scene import Piece, Place, Row, Scene, card, pile, seat_name
+from pubzoo.envs.core.cards import CARDS, NO_CARD, RANK_NAMES, rank_of
+from pubzoo.envs.core.scene import Piece, Place, Row, Scene, card, counted, rank_counts, seat_name
 from pubzoo.envs.kings import state as s
 from pubzoo.envs.kings.options import KingsOptions
 from pubzoo.envs.kings.ring import includes
@@ -12,21 +12,48 @@ TRAIT_NAMES = ["reflex", "wit", "fitness"]
 RULE_NAMES = ["social", "double", "word"]
 _VERBS = {s.MATING: "mate", s.ASKING: "ask", s.PICKING: "pick"}
 _PROMPTS = {
-    s.CHALLENGING: "Challenge the can?",
+    s.CHALLENGING: "Before the draw, another seat may touch or move the can.",
     s.DRAWING: "Draw a card.",
-    s.GIVING: "You: give a drink.",
-    s.MATING: "Mate: choose one.",
-    s.CHOOSING_WORD: "Choose a word.",
-    s.NEVER: "Never Have I Ever.",
-    s.ASKING: "The Question Master may ask.",
+    s.GIVING: "Give another seat a drink.",
+    s.MATING: "Choose a mate to drink with.",
+    s.CHOOSING_WORD: "Choose how hard a word to send round.",
+    s.NEVER: "Never Have I Ever: choose a statement.",
+    s.ASKING: "The Question Master may ask a trick question.",
     s.RULING: "Make a rule.",
-    s.WATERFALL: "Waterfall.",
-    s.STARTING_DRIVE: "Drive: start.",
-    s.DRIVING: "Drive.",
+    s.WATERFALL: "Waterfall: stop, or go on drinking.",
+    s.STARTING_DRIVE: "Drive: start it to the left or the right.",
+    s.DRIVING: "Drive: send it on, back or across.",
     s.POURING: "Pour into the cup.",
     s.PICKING: "Moose: pick a seat.",
-    s.OFFERING: "Offer drinks for a toilet card?",
+    s.OFFERING: "Offer to drink for a toilet card?",
     s.BARGAINING: "Sell a toilet card?",
+}
+_RULE_MEANINGS = {
+    s.SOCIAL_RULE: "everyone drinks after each turn",
+    s.DOUBLE_RULE: "drinks count double",
+    s.WORD_RULE: "a word is forbidden",
+}
+_CARD_NAMES = {
+    "2": "You",
+    "3": "Me",
+    "4": "Floor",
+    "5": "Guys",
+    "6": "Girls",
+    "7": "Heaven",
+    "8": "Mate",
+    "9": "Rhyme",
+    "T": "Categories",
+    "J": "Never Have I Ever",
+    "Q": "Question Master",
+    "K": "Make a rule",
+    "A": "Waterfall",
+}
+_HOUSE_CARD_NAMES = {
+    "toilet_card": {"2": "Toilet card"},
+    "drive": {"4": "Girls", "5": "Drive", "6": "Guys"},
+    "time_to_shine": {"9": "Time to Shine"},
+    "kings_cup": {"K": "King's cup"},
+    "moose": {"A": "Moose"},
 }
 
 
@@ -46,34 +73,53 @@ def _place(state: State, seat: int, viewer: int) -> Place:
     mates = [seat_name(mate) for mate in range(s.SEATS) if includes(player.mates, mate)]
     facts = {
         "girl" if player.girl else "guy": True,
-        "challenge": player.has_challenge,
-        "lost": player.lost,
+        "may challenge the can": player.has_challenge,
+        "popped the can and cannot win": player.lost,
         "Question Master": seat == state.question_master,
-        f"{player.fingers} fingers": state.phase == s.NEVER,
-        "needs to leave": player.needy,
+        f"{counted(player.fingers, 'finger')} up": state.phase == s.NEVER,
+        "needs to leave the table": player.needy,
         f"mates: {' '.join(mates)}": mates,
     }
     notes = [fact for fact, holds in facts.items() if holds]
     if seat == viewer:
-        notes += [f"{name} {100 * level:.0f}" for name, level in zip(TRAIT_NAMES, player.traits, strict=True)]
-        notes.append(f"has done: {' '.join(map(str, player.has_done.nonzero()[0])) or 'none'}")
-    return Place([Piece("card", "2")] * player.toilet_cards, notes)
+        traits = ", ".join(f"{name} {100 * level:.0f}" for name, level in zip(TRAIT_NAMES, player.traits, strict=True))
+        done = " ".join(map(str, player.has_done.nonzero()[0])) or "none"
+        notes += [f"{traits} (of 100)", f"Never Have I Ever statements done: {done}"]
+    return Place([Piece("card", "2", "toilet card")] * player.toilet_cards, notes)
+
+
+def _card_name(options: KingsOptions, rank: str) -> str:
+    """What the table calls a card, under these house rules."""
+    names = _CARD_NAMES.copy()
+    for option, renamed in _HOUSE_CARD_NAMES.items():
+        names |= renamed if getattr(options, option) else {}
+    return names[rank]
+
+
+def _status(state: State) -> str:
+    if state.table.over:
+        return ""
+    status = f"{seat_name(state.drawer)}'s turn. {_PROMPTS[state.phase]}"
+    status += f" The offer is {counted(state.offer, 'drink')}." if state.offer else ""
+    return status + ("" if state.rule == s.NO_RULE else f" King's rule: {_RULE_MEANINGS[state.rule]}.")
 
 
 def scene(state: State, options: KingsOptions, viewer: int) -> Scene:
-    can = Piece("can", "can", f"{state.can.cards} cards, {state.can.touches} touches")
-    last = [] if state.card == NO_CARD else [card(state.card)]
-    cup = [Piece("pint", "cup", f"{state.cup} drinks")] * options.kings_cup
+    can = Piece("can", "can", f"{counted(state.can.cards, 'card')}, touched {state.can.touches}×")
     if options.ring_of_fire:
-        places = [Piece("gap") if includes(state.ring, n) else Piece("back", "", str(n)) for n in range(CARDS)]
+        places = [
+            Piece("gap") if includes(state.ring, place) else Piece("back", "", str(place), f"draw {place}")
+            for place in range(CARDS)
+        ]
         centre = [Row("Ring", [can if options.can else Piece("gap"), *places], ring=True)]
     else:
-        centre = [Row("Table", [can] * options.can + pile(state.deck.left))]
-    status = "" if state.table.over else f"{seat_name(state.drawer)}'s turn. {_PROMPTS[state.phase]}"
-    status += f" The offer is {state.offer}." if state.offer else ""
-    status += "" if state.rule == s.NO_RULE else f" Rule: {RULE_NAMES[state.rule]}."
-    return Scene(
-        status,
-        [*centre, Row("Last card", last + cup)],
-        [_place(state, n, viewer) for n in range(options.players)],
-    )
+        deck = [Piece("back", str(state.deck.left), move="draw")] if state.deck.left else []
+        centre = [Row("Deck", deck), *[Row("Can", [can])] * options.can]
+    if state.card != NO_CARD:
+        name = _card_name(options, RANK_NAMES[rank_of(state.card)])
+        centre.append(Row("Last card", [card(state.card, name, live=True)]))
+    if options.kings_cup:
+        centre.append(Row("King's cup", [Piece("pint", "cup", counted(state.cup, "drink"))]))
+    centre.append(rank_counts("Not yet drawn", state.undrawn))
+    places_at_table = [_place(state, seat, viewer) for seat in range(options.players)]
+    return Scene(_status(state), centre, places_at_table, open_moves=True)

@@ -2,7 +2,7 @@
 
 from pubzoo.envs.core.cards import RANK_NAMES
 from pubzoo.envs.core.scene import Piece, Place, Row, Scene, pile, rank_cards, rank_counts, seat_name
-from pubzoo.envs.ninety_nine.state import HAND_SIZE, NinetyNineOptions, State
+from pubzoo.envs.ninety_nine.state import HAND_SIZE, LIMIT, NinetyNineOptions, State
 from pubzoo.envs.parts.drinks import aimed_moves
 
 
@@ -12,15 +12,18 @@ def moves(options: NinetyNineOptions, seats: list[str], context: int) -> list[st
 
 
 def scene(state: State, options: NinetyNineOptions, viewer: int) -> Scene:
-    status = f"Pile {min(options.piles - state.piles_left + 1, options.piles)} of {options.piles}."
-    owed = f" {seat_name(state.table.mover)} owes a beer." if state.owing else ""
+    def place(seat: int) -> Place:
+        hand = state.players[seat].hand.by_rank
+        return Place(rank_cards(hand, "play") if seat == viewer else [Piece("back")] * HAND_SIZE)
+
+    status = f"Pile {options.piles - state.piles_left + 1} of {options.piles}. "
+    if state.owing:
+        status += f"{seat_name(state.table.mover)} owes a beer, unless they play a King."
+    else:
+        status += f"Play a card without taking the total past {LIMIT}."
     centre = [
-        Row("Total", [Piece("coin", str(state.total))]),
+        Row("Total", [Piece("coin", str(state.total), live=True)]),
         Row("Draw pile", pile(state.deck.left)),
-        rank_counts("Played", state.played.by_rank),
+        rank_counts("Played since the last shuffle", state.played.by_rank),
     ]
-    places = [
-        Place(rank_cards(state.players[seat].hand.by_rank) if seat == viewer else [Piece("back")] * HAND_SIZE)
-        for seat in range(options.players)
-    ]
-    return Scene(status + owed, centre, places)
+    return Scene("" if state.table.over else status, centre, [place(seat) for seat in range(options.players)])
