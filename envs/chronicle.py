@@ -4,10 +4,14 @@ Play keeps only the moves. The events are found by playing them again with the l
 someone first asks, so a loop that never reads a history never pays for one.
 """
 
+import itertools
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from pubzoo.envs.core.cards import DEALT
-from pubzoo.envs.core.events import EVERYONE, SENTENCES, Log, all_but, only
+from pubzoo.envs.core.events import EVENTS_PER_STEP, EVERYONE, SENTENCES, Log, all_but, only
 from pubzoo.envs.core.records import Bytes, Longs
 from pubzoo.envs.core.scene import seat_name
 from pubzoo.envs.core.table import NOBODY
@@ -34,58 +38,82 @@ class _Word:
 
 
 class Chronicle:
+    """Any number of threads may read it at once."""
+
     def __init__(self, variant: Variant, start: Deal | Longs) -> None:
         """`start` is a deal, or the state of a game that begins part-way."""
         self.variant = variant
         self.start = start
         self.actions: list[int] = []
-        self._shadow: Position | None = None
-        self._told = 0
-        self._lines: list[tuple[int, str]] = []
-        self._dealt: list[str] = []
+        self._story: _Story | None = None
+        self._reading = threading.Lock()
 
-    def history(self, viewer: int) -> list[str]:
-        self._catch_up()
-        return [line for audience, line in self._lines if audience & only(viewer)]
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Chronicle, (self.variant, self.start), {"actions": self.actions}
+
+    def history(self, viewer: int, start: int = 0) -> list[str]:
+        """The lines that a viewer has seen, from its line `start` on. A negative `start` gives the last so many."""
+        with self._reading:
+            return self._caught_up().seen_by(viewer)[start:]
 
     def dealt(self) -> list[str]:
-        self._catch_up()
-        return list(self._dealt)
+        with self._reading:
+            return list(self._caught_up().dealt)
 
-    def _catch_up(self) -> None:
-        holder, log = Log.blank()
-        fresh = self._shadow is None
-        shadow = self._shadow or Position(self.variant, None if isinstance(self.start, Deal) else self.start)
-        self._shadow = shadow
-        shadow.table.log = holder.ctypes.data
-        try:
-            if fresh and isinstance(self.start, Deal):
-                shadow.deal(self.start.generator, self.start.first, self.start.stacked)
-                self._lines.append((EVERYONE, f"{seat_name(shadow.table.first)} is first"))
-                self._drain(log)
-            for action in self.actions[self._told :]:
-                self._tell_move(shadow.mover, shadow.move_name(action))
-                shadow.play(action)
-                self._told += 1
-                self._drain(log)
-                if shadow.mover == NOBODY:
-                    self._lines.append((EVERYONE, ending(shadow)))
-        finally:
-            shadow.table.log = 0
+    def _caught_up(self) -> "_Story":
+        story, self._story = self._story or _Story(self.variant, self.start), None  # none is kept half told
+        for action in self.actions[story.moves :]:
+            story.play(action)
+        self._story = story
+        return story
 
-    def _tell_move(self, mover: int, move: str) -> None:
+
+class _Story:
+    """The game played again, with the log on."""
+
+    def __init__(self, variant: Variant, start: Deal | Longs) -> None:
+        self.moves = 0
+        self.dealt: list[str] = []
+        self._lines: list[tuple[int, str]] = []
+        self._by_viewer: dict[int, tuple[int, list[str]]] = {}  # the lines sorted so far, and those that it saw
+        self._holder, self._log = Log.blank()
+        self._position = position = Position(variant, None if isinstance(start, Deal) else start)
+        position.table.log = self._holder.ctypes.data
+        if isinstance(start, Deal):
+            self._tell_events(lambda: position.deal(start.generator, start.first, start.stacked))
+            self._lines.insert(0, (EVERYONE, f"{seat_name(position.table.first)} is first"))
+
+    def seen_by(self, viewer: int) -> list[str]:
+        done, seen = self._by_viewer.get(viewer, (0, []))
+        seen += [line for audience, line in self._lines[done:] if audience & only(viewer)]
+        self._by_viewer[viewer] = len(self._lines), seen
+        return seen
+
+    def play(self, action: int) -> None:
+        position = self._position
+        mover, move = position.mover, position.move_name(action)
         self._lines.append((only(mover), f"{seat_name(mover)}: {move}"))
-        self._lines.append((all_but(mover), f"{seat_name(mover)}: {self.variant.game.overheard(move)}"))
+        self._lines.append((all_but(mover), f"{seat_name(mover)}: {position.variant.game.overheard(move)}"))
+        self._tell_events(lambda: position.play(action))
+        self.moves += 1
+        if position.mover == NOBODY:
+            self._lines.append((EVERYONE, ending(position)))
 
-    def _drain(self, log: Log) -> None:
-        words = self.variant.vocabulary
-        for kind, audience, seat, what, amount in log.events[: log.count].tolist():  # type: ignore[attr-defined]
-            if kind == DEALT:
-                self._dealt.append(words["card"][what])
-                continue
-            fields = {"seat": seat_name(seat), "what": _Word(what, words), "amount": _Word(amount, words)}
-            self._lines.append((audience, SENTENCES[kind].format_map(fields)))
-        log.count = 0
+    def _tell_events(self, step: Callable[[], None]) -> None:
+        """A step with more events than the log holds is played once for each page of them."""
+        state, log, words = self._position.state, self._log, self._position.variant.vocabulary
+        before = state.copy()
+        for skipped in itertools.count(0, EVENTS_PER_STEP):
+            state[:], log.count = before, -skipped
+            step()
+            for kind, audience, seat, what, amount in log.events[: log.count].tolist():  # type: ignore[attr-defined]
+                if kind == DEALT:
+                    self.dealt.append(words["card"][what])
+                    continue
+                fields = {"seat": seat_name(seat), "what": _Word(what, words), "amount": _Word(amount, words)}
+                self._lines.append((audience, SENTENCES[kind].format_map(fields)))
+            if log.count <= EVENTS_PER_STEP:
+                return
 
 
 def ending(position: Position) -> str:

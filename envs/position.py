@@ -22,7 +22,7 @@ def _show(engine: Engine, state: Longs, observation: Floats, mask: Mask) -> int:
     return NOBODY if table_of(state).over else mover
 
 
-# These take the engine by its address, which is far quicker to pass than a record.
+# These take the engine by its address or as words, which is far quicker to pass than a record.
 
 
 @entry
@@ -43,8 +43,8 @@ def _play(engine: int, state: Longs, action: int, rewards: Doubles, observation:
 
 
 @entry
-def _observe(engine: int, state: Longs, seat: int, observation: Floats) -> None:
-    steps.observe(record_at(engine, _ENGINE), state, seat, observation)
+def _observe(words: Longs, state: Longs, seat: int, observation: Floats) -> None:
+    steps.observe(record_at(address_of(words), _ENGINE), state, seat, observation)
 
 
 @entry
@@ -54,8 +54,11 @@ def observe_rows(engines: np.ndarray, states: Longs, rows: Longs, seats: Longs, 
 
 
 @entry
-def _share_win(engines: np.ndarray, state: Longs) -> None:
-    steps.share_win(engines[0], state)
+def _share_win(words: Longs, state: Longs, wins: Doubles) -> None:
+    engine = record_at(address_of(words), _ENGINE)
+    steps.share_win(engine, state)
+    for seat in range(len(wins)):
+        wins[seat] = engine.wins[seat]
 
 
 @entry
@@ -70,6 +73,7 @@ class Position:
         self.variant = variant
         self.engine = variant.new_engine()
         self._address = address_of(self.engine)
+        self._words = self.engine.view(np.int64)  # calls that only read take a copy, so threads share no scratch space
         self.state = variant.new_states(np.zeros((1, WORDS), np.int64))[0] if state is None else state.copy()
         self.record: Any = self.state.view(variant.game.state.dtype)[0]
         self.table: Table = self.record.table
@@ -103,13 +107,14 @@ class Position:
 
     def observe(self, seat: int) -> Floats:
         observation = np.empty(len(self.observation), np.float32)
-        _observe(self._address, self.state, seat, observation)
+        _observe(self._words.copy(), self.state, seat, observation)
         return observation
 
     def wins(self) -> Doubles:
         """Each seat's share of the win, or of the lead."""
-        _share_win(self.engine, self.state)
-        return self.engine[0].wins[: self.variant.players].copy()
+        wins = np.empty(self.variant.players)
+        _share_win(self._words.copy(), self.state, wins)
+        return wins
 
     def resampled(self, seat: int, generator: Longs) -> "Position":
         state = self.state.copy()

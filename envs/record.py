@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,7 +16,14 @@ from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position
 from pubzoo.envs.variant import Variant
 
-RECORD_FORMAT = 1
+RECORD_FORMAT = 2  # the newest that is read; a record that names no sitters is written as format 1
+
+
+class Sitter(Settings):
+    """Who sat in one seat: a person, or an agent by its name."""
+
+    name: str
+    person: bool
 
 
 class _Stored(Settings):
@@ -28,6 +36,9 @@ class _Stored(Settings):
     deck: list[str]
     moves: Annotated[list[str], Field(max_length=MAX_STEPS)]
     checksum: str
+    # Format 2, which the browser table writes.
+    seats: list[Sitter] | None = None
+    hints: list[int] | None = None  # the moves, counted from 0, before which the mover saw a hint
 
 
 def _checksum(record: dict[str, Any], variant: Variant) -> str:
@@ -37,7 +48,7 @@ def _checksum(record: dict[str, Any], variant: Variant) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def make_record(chronicle: Chronicle) -> dict[str, Any]:
+def make_record(chronicle: Chronicle, seats: Sequence[Sitter] = (), hints: Sequence[int] = ()) -> dict[str, Any]:
     variant, deal = chronicle.variant, chronicle.start
     if not isinstance(deal, Deal):
         raise BadInput("a resampled game has no record, since no deal led to it")
@@ -48,7 +59,7 @@ def make_record(chronicle: Chronicle) -> dict[str, Any]:
         moves.append(position.move_name(action))
         position.play(action)
     record = {
-        "format": RECORD_FORMAT,
+        "format": 1,
         "game": variant.game.id,
         "options": variant.option_values(),
         "generator": deal.generator.astype(">u4").tobytes().hex(),
@@ -56,6 +67,8 @@ def make_record(chronicle: Chronicle) -> dict[str, Any]:
         "deck": [variant.vocabulary["card"][card] for card in deal.stacked],
         "moves": moves,
     }
+    if seats:
+        record |= {"format": 2, "seats": [seat.model_dump() for seat in seats], "hints": list(hints)}
     return record | {"checksum": _checksum(record, variant)}
 
 
@@ -63,8 +76,10 @@ def read_record(record: Any) -> tuple[Variant, Deal, list[str]]:
     check_format(record, "the record", RECORD_FORMAT)
     stored = _Stored.check(record, "the record")
     variant = Variant(stored.game, stored.options)
-    if stored.checksum != _checksum(stored.model_dump(), variant):
+    if stored.checksum != _checksum(stored.model_dump(exclude_unset=True), variant):
         raise BadInput("the record does not match its checksum: it was edited or damaged")
+    if stored.seats is not None and len(stored.seats) != variant.players:
+        raise BadInput(f"the record names {len(stored.seats)} seats, and its game has {variant.players}")
     first = NOBODY if stored.first is None else check_range("first", stored.first, 0, variant.players - 1)
     generator = np.frombuffer(bytes.fromhex(stored.generator), ">u4").astype(np.int64)
     return variant, Deal(generator, first, variant.stacked_cards(stored.deck)), stored.moves

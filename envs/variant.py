@@ -16,6 +16,7 @@ from pubzoo.envs.core.errors import BadInput, unknown
 from pubzoo.envs.core.pointers import link
 from pubzoo.envs.core.records import Bytes, Floats, Longs, as_python
 from pubzoo.envs.core.scene import seat_name
+from pubzoo.envs.flat_state import flatten, plan_for
 from pubzoo.envs.registry import Listing, ensure_registered, find_game, listing_of
 
 LARGEST_FEATURE = 2.0**28  # above any score that the limits on options allow
@@ -29,6 +30,7 @@ class Variant:
         self.seat_names = [seat_name(seat) for seat in range(self.players)]
         self._move_names = cache(self._name_moves)
         self.actions = len(self._move_names(0, 0))
+        self.state_words = self.game.state.dtype.itemsize // WORD_BYTES
         self.view_size = self.game.view.dtype.itemsize // np.float32().itemsize
         self.features = self.view_size - self.game.unused_features(self.options)
 
@@ -100,7 +102,7 @@ class Variant:
 
     def new_states(self, generators: Longs) -> Longs:
         """A row of words for each generator, ready to be dealt."""
-        states = np.zeros((len(generators), self.game.state.dtype.itemsize // WORD_BYTES), np.int64)
+        states = np.zeros((len(generators), self.state_words), np.int64)
         tables = self.named(states).table
         tables.rng, tables.players = generators, self.players
         return states
@@ -108,6 +110,24 @@ class Variant:
     def named(self, states: Longs) -> Any:
         """Rows of words as the game's state records, sharing their memory."""
         return states.view(self.game.state.dtype).reshape(-1).view(np.recarray)
+
+    @property
+    def state_size(self) -> int:
+        """The length of `env.state()`."""
+        return plan_for(self.game.state).columns
+
+    def flatten_states(self, states: Longs, out: Floats | None = None) -> Floats:
+        """Rows of words, [rows, state_words], as `env.state()` gives them: float32 [rows, state_size]."""
+        states = np.require(states, requirements=["C", "A", "W", "E"])
+        if states.dtype != np.int64 or states.shape[1:] != (self.state_words,):
+            raise BadInput(f"states must be int64 [rows, {self.state_words}], not {states.dtype} {list(states.shape)}")
+        shape = (len(states), self.state_size)
+        if out is None:
+            out = np.empty(shape, np.float32)
+        elif not isinstance(out, np.ndarray) or (out.dtype, out.shape) != (np.float32, shape) or not out.flags.carray:
+            raise BadInput(f"out must be a writable, contiguous float32 array of shape {shape}")
+        flatten(plan_for(self.game.state), states, out)
+        return out
 
     def views(self, observations: Floats) -> Any:
         """Rows of observations as the game's view records, in its own units."""

@@ -4,10 +4,10 @@ Numba's own cache misses an edit in another file, and races when several process
 Here a file is named by a digest of all that went into it, and appears whole or not at all.
 """
 
-import ast
 import contextlib
 import functools
 import hashlib
+import inspect
 import itertools
 import os
 import pickle
@@ -18,10 +18,12 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import bytecode, caching, compiler, serialize
 
 from pubzoo.envs.core.files import write_whole
+from pubzoo.envs.core.fingerprint import KERNELS, fingerprint
 
 # Numba numbers its symbols from 1 in every process, so code cached by two processes could share a
 # name, and the linker would run one copy for both. A random start keeps the names apart.
@@ -32,46 +34,12 @@ def cache_folder() -> Path:
     return Path(os.environ.get("PUBZOO_CACHE_DIR") or platformdirs.user_cache_dir("pubzoo"))
 
 
-@functools.cache
-def _read_module(name: str) -> tuple[bytes, frozenset[str]]:
-    """A module's source, and the modules it imports from pubzoo, its own package or its own folder."""
-    path = Path(sys.modules[name].__file__ or "")
-    source = path.read_bytes()
-    imported = set()
-    for node in ast.parse(source).body:
-        if isinstance(node, ast.Import):
-            imported |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            package = name if path.stem == "__init__" else name.rpartition(".")[0]
-            parent = package.rsplit(".", node.level - 1)[0] if node.level else ""
-            base = ".".join(filter(None, (parent, node.module)))
-            imported |= {f"{base}.{a.name}" if f"{base}.{a.name}" in sys.modules else base for a in node.names}
-    files = {other: getattr(sys.modules.get(other), "__file__", None) for other in imported}
-    ours = ("pubzoo", name.partition(".")[0])
-    return source, frozenset(
-        other
-        for other, file in files.items()
-        if file and (other.partition(".")[0] in ours or Path(file).parent == path.parent)
-    )
-
-
-@functools.cache
 def source_digest(module: str) -> str | None:
-    """A digest of a module and all it imports; None where there is no source, as in a notebook.
-
-    Taken on import, so that it describes the code that runs even if a file is edited later.
-    """
-    sources: dict[str, bytes] = {}
-    waiting = [module]
-    try:
-        while waiting:
-            name = waiting.pop()
-            if name not in sources:
-                sources[name], imported = _read_module(name)
-                waiting += imported
-    except (AttributeError, KeyError, OSError):
+    """A digest of a module's kernels and all that they reach; None if it is not imported."""
+    if module not in sys.modules:
         return None
-    return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()
+    kernels = [value for value in vars(sys.modules[module]).values() if inspect.isfunction(value) and value in KERNELS]
+    return hashlib.sha256(repr(list(map(fingerprint, kernels))).encode()).hexdigest()
 
 
 @functools.cache
@@ -80,29 +48,37 @@ def _announce_compiling() -> None:
 
 
 class DiskCache(caching.NullCache):
-    """Takes the place of a Numba dispatcher's cache."""
+    """Takes the place of a Numba dispatcher's cache. `sources` stands for all else that shapes the code."""
 
     def __init__(self, function: Callable[..., Any], sources: str) -> None:
-        self._name = f"{function.__module__}.{function.__qualname__}"
-        self._sources = sources
+        self._function, self._sources = function, sources
 
-    def _file(self, signature: Any, codegen: Any) -> Path:
+    def _file(self, signature: Any, codegen: Any) -> Path | None:
+        function = self._function
+        # Loading imports the function's module, and "<lambda>" is no file name on Windows.
+        if (
+            not (code := fingerprint(function))
+            or function.__module__ not in sys.modules
+            or "<" in function.__qualname__
+        ):
+            return None
         arguments = [str(kind) for kind in numba.core.sigutils.normalize_signature(signature)[0]]
-        toolchain = (numba.__version__, sys.version, numba.config.BOUNDSCHECK, codegen.magic_tuple())
-        key = hashlib.sha256(repr((self._sources, arguments, toolchain)).encode()).hexdigest()
-        return cache_folder() / f"{self._name}.{key[:32]}"
+        toolchain = (numba.__version__, np.__version__, sys.version, numba.config.BOUNDSCHECK, codegen.magic_tuple())
+        key = hashlib.sha256(repr((code, self._sources, arguments, toolchain)).encode()).hexdigest()
+        return cache_folder() / f"{function.__module__}.{function.__qualname__}.{key[:32]}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
+        if not (file := self._file(sig, target_context.codegen())):
+            return None
         try:
-            parts = pickle.loads(self._file(sig, target_context.codegen()).read_bytes())
+            parts = pickle.loads(file.read_bytes())
         except (OSError, EOFError, pickle.UnpicklingError):
             _announce_compiling()
             return None
         return compiler.CompileResult._rebuild(target_context, *parts)
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        if cres.library.has_dynamic_globals:
-            return
-        with contextlib.suppress(OSError):  # With nowhere to write, every start compiles.
-            write_whole(self._file(sig, cres.codegen), serialize.dumps(cres._reduce()))
+        if not cres.library.has_dynamic_globals and (file := self._file(sig, cres.codegen)):
+            with contextlib.suppress(OSError):  # With nowhere to write, every start compiles.
+                write_whole(file, serialize.dumps(cres._reduce()))

@@ -10,26 +10,30 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
-from pubzoo.envs.core.cache import DiskCache, source_digest
+from pubzoo.envs.core.cache import DiskCache
+from pubzoo.envs.core.fingerprint import KERNELS
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_KERNEL_OPTIONS = {"error_model": "numpy", "forceinline": True}
+_ENTRY_OPTIONS = {"error_model": "numpy", "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` into whatever compiled code calls it. From Python it is an ordinary function."""
-    source_digest(function.__module__)
-    return register_jitable(error_model="numpy", forceinline=True)(function)
+    KERNELS.add(function)
+    return register_jitable(**_KERNEL_OPTIONS)(function)
 
 
 def _dispatcher(function: Callable[..., Any], **options: Any) -> Any:
     if numba.config.DISABLE_JIT:
         return function
-    dispatcher = numba.njit(nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-    # What a closure holds is not in the source, so two of one name could not be told apart on disk.
-    if (sources := source_digest(function.__module__)) and "<" not in function.__qualname__:
-        dispatcher._cache = DiskCache(function, sources)
+    KERNELS.add(function)
+    dispatcher = numba.njit(**_ENTRY_OPTIONS, **options)(function)
+    dispatcher._cache = DiskCache(function, repr((_KERNEL_OPTIONS, _ENTRY_OPTIONS, options)))
     return dispatcher
 
 
@@ -39,10 +43,21 @@ def entry(function: Function) -> Function:
 
 
 @functools.cache
-def native(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    """Compile a kernel for calls from other compiled code, and return Numba's compile result."""
-    dispatcher = _dispatcher(function, no_cpython_wrapper=True)
-    dispatcher.compile(arguments)
+def native(function: Callable[..., Any], arguments: tuple[Any, ...], checked: bool = False) -> Any:
+    """Compile a kernel for calls from other compiled code, and return Numba's compile result.
+
+    With `checked`, an index out of bounds raises IndexError.
+    """
+    with global_compiler_lock:
+        usual = numba.config.BOUNDSCHECK
+        # The kernels it calls inherit `fastmath` but not `boundscheck`. This harmless flag keeps their copies apart.
+        apart = {"fastmath": {"nsz"}} if checked and not usual else {}
+        dispatcher = _dispatcher(function, no_cpython_wrapper=True, **apart)
+        numba.config.BOUNDSCHECK = 1 if checked else usual
+        try:
+            dispatcher.compile(arguments)
+        finally:
+            numba.config.BOUNDSCHECK = usual
     return dispatcher.overloads[arguments]
 
 

@@ -38,6 +38,8 @@ class Event(Record):
 
 
 class Log(Record):
+    """One page of a step's events. Those that do not fit are only counted, and a `count` below zero skips so many."""
+
     count: Long
     events: list[Event] = array(EVENTS_PER_STEP)
 
@@ -49,10 +51,9 @@ LOG = Log.dtype
 def _write(address: int, audience: int, kind: int, seat: Any, what: Any, amount: Any) -> None:
     """Callers widen the numbers, so that this is compiled once."""
     log = record_at(address, LOG)
-    if log.count == EVENTS_PER_STEP:
-        raise OverflowError("too many events in one step")
-    entry = log.events[log.count]
-    entry.kind, entry.audience, entry.seat, entry.what, entry.amount = kind, audience, seat, what, amount
+    if 0 <= log.count < EVENTS_PER_STEP:
+        entry = log.events[log.count]
+        entry.kind, entry.audience, entry.seat, entry.what, entry.amount = kind, audience, seat, what, amount
     log.count += 1
 
 

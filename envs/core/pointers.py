@@ -8,6 +8,7 @@ form, for NUMBA_DISABLE_JIT=1.
 import ctypes
 import functools
 import inspect
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -29,6 +30,7 @@ STANDINGS = types.int64[::1]
 NUMBER = types.int64
 
 _interpreted: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
+_counting = threading.Lock()
 
 
 def _is_record(kind: Any) -> bool:
@@ -37,16 +39,21 @@ def _is_record(kind: Any) -> bool:
 
 def link(function: Callable[..., None], *arguments: Any) -> int:
     """The address of a kernel, compiled for these Record classes and Numba types. Never zero."""
-    return _link(function, arguments)
+    return _link(function, arguments, False)
+
+
+def link_checked(function: Callable[..., None], *arguments: Any) -> int:
+    """As `link`, but an index out of bounds raises IndexError. For kernels whose numbers come from outside."""
+    return _link(function, arguments, not numba.config.BOUNDSCHECK)
 
 
 @functools.cache
-def _link(function: Callable[..., None], arguments: tuple[Any, ...]) -> int:
+def _link(function: Callable[..., None], arguments: tuple[Any, ...], checked: bool) -> int:
     if numba.config.DISABLE_JIT:
         _interpreted.append((function, arguments))
         return len(_interpreted)
     kinds = tuple(numba.from_dtype(kind.dtype) if _is_record(kind) else kind for kind in arguments)
-    result = native(function, kinds)
+    result = native(function, kinds, checked)
     if result.signature.return_type != types.none:
         raise TypeError(f"{function.__name__} must return nothing")
     return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
@@ -75,12 +82,20 @@ def prefetch(address: int) -> None:
     """Ask the processor to start loading this memory. It changes no result."""
 
 
+def take_number(counter: np.ndarray) -> int:
+    """Return `counter[0]` and add one to it, so that no two threads get the same number."""
+    with _counting:
+        counter[0] += 1
+        return int(counter[0]) - 1
+
+
 # How each of those is typed and compiled. They are lowered in place rather than as inlined overloads,
 # after which Numba would drop writes to a record's arrays as dead code.
 type_callable(address_of)(lambda _: lambda array: types.int64)
 type_callable(record_at)(lambda _: lambda address, dtype: dtype.dtype)
 type_callable(scratch)(lambda _: lambda dtype: dtype.dtype)
 type_callable(prefetch)(lambda _: lambda address: types.none)
+type_callable(take_number)(lambda _: lambda counter: types.int64)
 
 
 @infer_global(call)
@@ -124,3 +139,9 @@ def _lower_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> 
     kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
     builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
     return context.get_dummy_value()
+
+
+@lower_builtin(take_number, types.Array)
+def _lower_take_number(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    counter = context.make_array(signature.args[0])(context, builder, values[0])
+    return builder.atomic_rmw("add", counter.data, context.get_constant(types.int64, 1), "monotonic")
