@@ -25,9 +25,15 @@ from numba.core import bytecode, caching, compiler, serialize
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.core.fingerprint import KERNELS, fingerprint
 
-# Numba numbers its symbols from 1 in every process, so code cached by two processes could share a
-# name, and the linker would run one copy for both. A random start keeps the names apart.
-bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
+
+def _number_symbols_apart() -> None:
+    """Numba numbers its symbols from 1, so code cached by two processes could share a name and be linked as one."""
+    bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
+
+
+_number_symbols_apart()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_number_symbols_apart)
 
 
 def cache_folder() -> Path:
