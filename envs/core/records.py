@@ -3,12 +3,12 @@
 import inspect
 import math
 import typing
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Long = Annotated[int, np.int64]
 Bits = Annotated[int, "bits", np.int64]  # a set of small numbers
@@ -23,11 +23,19 @@ Mask = Bytes
 _SCALARS = {int: np.int32, float: np.float32, bool: np.bool_}
 
 
+# One end of a feature's range, in the game's own units: a number, one for each element, or (options) -> either.
+Bound = ArrayLike | Callable[[Any], ArrayLike]
+Bounds = Bound | Mapping[str, Bound]  # for a nested record: by the name of its field
+
+
 @dataclass(frozen=True)
 class Field:
     shape: tuple[int, ...] = ()
     meaning: str = ""
     unit: int = 1
+    low: Bounds | None = None
+    high: Bounds | None = None
+    derived: bool = False
 
 
 def array(*shape: int) -> Any:
@@ -35,11 +43,29 @@ def array(*shape: int) -> Any:
     return Field(shape)
 
 
-def feature(meaning: str, *shape: int, unit: int = 1) -> Any:
-    """Declare a field of an observation. The flat vector holds it divided by `unit`."""
+def derived(*shape: int) -> Any:
+    """Declare a field of a state that follows from the others, such as a running count. `state()` leaves it out.
+
+    The game's `audit` should check it, and its `resample` must bring it into line with what it deals.
+    """
+    return Field(shape, derived=True)
+
+
+def feature(meaning: str, *shape: int, unit: int = 1, low: Bounds | None = None, high: Bounds | None = None) -> Any:
+    """Declare a field of an observation. The flat vector holds it divided by `unit`.
+
+    `low` and `high` are its range before that division, for `tight_bounds=True`. Each is a number, one for each
+    element, or a function from the game's options to either. With `high` alone, the range starts at 0.
+    For a nested record, a dict by field name gives the ends that the record cannot know by itself.
+    """
     if unit.bit_count() != 1:
         raise ValueError("a unit must be a power of two, so that dividing by it loses nothing")
-    return Field(shape, meaning, unit)
+    return Field(shape, meaning, unit, low, high)
+
+
+def flag(meaning: str, *shape: int) -> Any:
+    """Declare a field of an observation that is 0 or 1."""
+    return feature(meaning, *shape, high=1)
 
 
 class Record:
@@ -101,8 +127,10 @@ def as_python(value: Any) -> Any:
 
 
 def as_numbers(kind: type[Record], records: Any) -> Iterator[np.ndarray]:
-    """Every field as a flat array, with a set of bits spread out into noughts and ones."""
-    for name, (element, _) in kind.declared.items():
+    """Every field but the derived ones as a flat array, with a set of bits spread out into noughts and ones."""
+    for name, (element, field) in kind.declared.items():
+        if field.derived:
+            continue
         if issubclass(element, Record):
             yield from as_numbers(element, records[name])
         elif name in kind.bit_sets:
