@@ -6,9 +6,10 @@ cards to come is thus in no field, and cannot leak. Only cards stacked by `reset
 
 from pubzoo.envs.core.compiled import kernel, widen
 from pubzoo.envs.core.events import event, tell
-from pubzoo.envs.core.records import Bytes, Floats, Ints, Record, array
+from pubzoo.envs.core.records import Bytes, Ints, Record, array
 from pubzoo.envs.core.rng import below
 from pubzoo.envs.core.table import NOBODY, Table
+from pubzoo.envs.core.vectors import show as show
 
 RANK_NAMES = list("23456789TJQKA")
 SUIT_NAMES = list("CDHS")
@@ -16,6 +17,7 @@ CARD_NAMES = [rank + suit for rank in RANK_NAMES for suit in SUIT_NAMES]
 RANKS, SUITS, CARDS = len(RANK_NAMES), len(SUIT_NAMES), len(CARD_NAMES)
 TWO, THREE, FOUR, FIVE, SIX, SEVEN, EIGHT, NINE, TEN, JACK, QUEEN, KING, ACE = range(RANKS)
 CLUBS, DIAMONDS, HEARTS, SPADES = range(SUITS)
+SUIT_BITS = 2  # a card's lowest bits are its suit
 NO_CARD = -1
 DECK_CAPACITY = 200
 
@@ -38,12 +40,12 @@ RANK_COUNTS = RankCounts.dtype  # for `scratch`
 
 @kernel
 def rank_of(card: int) -> int:
-    return card // SUITS
+    return card >> SUIT_BITS
 
 
 @kernel
 def suit_of(card: int) -> int:
-    return card % SUITS
+    return card & (SUITS - 1)
 
 
 @kernel
@@ -136,10 +138,3 @@ def rank_copies_in(deck: Deck, rank: int) -> int:
     for place in range(deck.left):
         copies += rank_of(deck.cards[place]) == rank
     return copies
-
-
-@kernel
-def show(counts: Ints, shown: Floats) -> None:
-    """Copy numbers from the state into a view."""
-    for index in range(len(shown)):
-        shown[index] = counts[index]
