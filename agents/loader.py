@@ -1,30 +1,37 @@
 """From an agent's name to the agent."""
 
 import importlib
+import inspect
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pubzoo.agents.network import POLICY_FILE, load_network
-from pubzoo.agents.policy import Baseline, Policy, random
+from pubzoo.agents.door import Door, blame
+from pubzoo.agents.network import ANY_OPTIONS, check_fits, check_layout, header_of, load_network, policy_path
+from pubzoo.agents.policy import Baseline, Crowd, Policy, random
 from pubzoo.agents.search import MAX_SIMULATIONS, SIMULATIONS, Search
 from pubzoo.agents.search.cfr import Solved
-from pubzoo.agents.seat import Agent, AgentMaker, PolicyAgent, Seat
-from pubzoo.agents.user_bot import find_bot, is_bot_name
+from pubzoo.agents.seat import Agent, AgentMaker, MemoryAgent, PolicyAgent, Seat
+from pubzoo.agents.shipped import FIRST_RELEASE, shipped_files
+from pubzoo.agents.shipped import SHIPPED as SHIPPED
+from pubzoo.agents.shipped import shipped_policy as shipped_policy
+from pubzoo.agents.user_bot import find_class, is_bot_name
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput, check_range, unknown
+from pubzoo.envs.core.files import read_toml
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.registry import listing_of
 from pubzoo.envs.variant import Variant
 
-SHIPPED = Path(__file__).with_name("pretrained")
-
 AgentSpec = str | os.PathLike[str] | Policy | AgentMaker
+
+
+def seat_rng(seed: int, seat_name: str) -> np.random.Generator:
+    return np.random.default_rng(derive_seed(seed, "agent", seat_name))
 
 
 @dataclass(frozen=True)
@@ -34,11 +41,24 @@ class Player:
     name: str
     source: Policy | AgentMaker
 
-    def take_seat(self, env: TableEnv, seat_name: str, seed: int) -> Agent:
-        seat = Seat(env, seat_name, np.random.default_rng(derive_seed(seed, "agent", seat_name)))
-        if isinstance(self.source, Policy):
-            return PolicyAgent(self.source, seat, (env.variant.features, env.variant.actions))
-        return self.source(seat)
+    @property
+    def met(self) -> list[str] | None:
+        """The agents that it played against or imitated in training, or None where no file says."""
+        header = header_of(self.source)
+        return header.met if header else None
+
+    def door(self, variant: Variant, tables: int = 1, rng: np.random.Generator | None = None) -> Door:
+        """The way to ask this policy for probabilities at so many tables."""
+        if not isinstance(self.source, Policy):
+            raise BadInput(f"{self.name} needs a seat of its own, and cannot answer for many tables at once")
+        return Door(self.name, self.source, variant, tables, rng)
+
+    def take_seat(self, env: TableEnv, seat_name: str, seed: int | np.random.Generator) -> Agent:
+        seat = Seat(env, seat_name, seed if isinstance(seed, np.random.Generator) else seat_rng(seed, seat_name))
+        if not isinstance(self.source, Policy):
+            return self.source(seat)
+        door = self.door(env.variant, rng=seat.rng)
+        return MemoryAgent(door, seat, env) if door.remembers else PolicyAgent(door, seat)
 
 
 def agents_module(game: Game) -> Any:
@@ -49,37 +69,85 @@ def baselines(game: Game) -> dict[str, Callable[..., None]]:
     return {rule.__name__: rule for rule in (random, *agents_module(game).BASELINES)}
 
 
+def styles(game: Game) -> dict[str, Callable[..., None]]:
+    """Rule-based bots beyond the baselines, which the closing table of a run leaves out."""
+    return {rule.__name__: rule for rule in getattr(agents_module(game), "STYLES", ())}
+
+
 def baseline(name: str, variant: Variant) -> Baseline:
-    rules = baselines(variant.game)
+    rules = baselines(variant.game) | styles(variant.game)
     if name not in rules:
         raise unknown("baseline", name, rules)
     return Baseline(rules[name], variant)
 
 
-def shipped_policy(game: Game) -> Path:
-    return SHIPPED / f"{game.id}.safetensors"
-
-
 def agent_names(game: Game) -> list[str]:
-    extra = {"ismcts": True, "cfr": game.deals is not None, "pretrained": shipped_policy(game).exists()}
-    return [*baselines(game), *(name for name, offered in extra.items() if offered)]
+    extra = {"crowd": hasattr(agents_module(game), "crowd"), "ismcts": True, "cfr": game.deals is not None}
+    return [*baselines(game), *styles(game), *(name for name in extra if extra[name]), *shipped_files(game)]
+
+
+def _shipped(name: str, variant: Variant, any_options: bool) -> Policy:
+    """The first of the name's files that fits the options."""
+    refusals = []
+    for path in shipped_files(variant.game)[name]:
+        try:
+            policy: Any = load_network(path, variant, name, any_options=any_options)
+        except BadInput as refusal:
+            refusals.append(refusal)
+            continue
+        policy.header = policy.header.model_copy(update=read_toml(FIRST_RELEASE).get(path.name, {}))
+        return policy
+    raise refusals[0]
+
+
+def _users_class(name: str) -> Policy | AgentMaker:
+    def fits(kind: type) -> bool:
+        return hasattr(kind, "act") or (issubclass(kind, Policy) and not inspect.isabstract(kind))
+
+    found = find_class(name, "bot", fits, "with an act method, nor such a Policy")
+    return found if hasattr(found.load(), "act") else _new_policy(name, found)
+
+
+def _new_policy(name: str, make: Callable[[], Policy]) -> Policy:
+    try:
+        return make()
+    except (Exception, SystemExit) as error:
+        raise blame(name, error) from error
+
+
+def _trained(name: str, variant: Variant) -> Policy | None:
+    """A policy from a file. `NAME@any` lifts the check of its options, and `NAME@FILE.py:Class` names its network."""
+    stored, network, any_options = name, None, False
+    while stored not in shipped_files(variant.game) and not os.path.exists(stored):  # noqa: PTH110 (Path raises on a long name)
+        stored, at, request = stored.rpartition("@")
+        if not at or not (request == ANY_OPTIONS or is_bot_name(request)):
+            return None
+        any_options, network = (True, network) if request == ANY_OPTIONS else (any_options, request)
+    if stored in shipped_files(variant.game):
+        return _shipped(stored, variant, any_options)
+    return None if is_bot_name(stored) else load_network(policy_path(stored), variant, stored, network, any_options)
 
 
 def _named(name: str, variant: Variant) -> Policy | AgentMaker:
     game = variant.game
-    if name in baselines(game):
+    kind, _, detail = name.partition(":")
+    if name in baselines(game) | styles(game):
         return baseline(name, variant)
-    if name.partition(":")[0] == "ismcts":
-        given = name.partition(":")[2] or str(SIMULATIONS)
+    if kind == "ismcts":
+        given = detail or str(SIMULATIONS)
         count = int(given) if given.isdecimal() and len(given) < 20 else given
         return Search(baseline("expert", variant), check_range("simulations", count, 1, MAX_SIMULATIONS))
-    if name in agent_names(game):
-        return Solved(variant) if name == "cfr" else load_network(shipped_policy(game), variant, name)
+    if kind == "llm":
+        return importlib.import_module("pubzoo.agents.llm").llm_agent(detail)
+    if name == "crowd" and name in agent_names(game):
+        return Crowd(agents_module(game).crowd, variant)
+    if name == "cfr" and name in agent_names(game):
+        return Solved(variant)
+    if policy := _trained(name, variant):
+        return policy
     if is_bot_name(name):
-        return find_bot(name)
-    if name and os.path.exists(name):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-        return load_network(Path(name, POLICY_FILE) if Path(name).is_dir() else Path(name), variant, name)
-    raise unknown("agent", name, [*agent_names(game), "a run folder", "FILE.py:Class"])
+        return _users_class(name)
+    raise unknown("agent", name, [*agent_names(game), "a run folder", "FILE.py:Class", "llm:MODEL"])
 
 
 def find_player(spec: AgentSpec | Player, variant: Variant) -> Player:
@@ -89,7 +157,12 @@ def find_player(spec: AgentSpec | Player, variant: Variant) -> Player:
         return Player(os.fspath(spec), _named(os.fspath(spec), variant))
     if not isinstance(spec, Policy) and not callable(spec):
         raise BadInput(f"an agent must be a name, a path, a Policy or a bot's class, not {spec!r:.80}")
-    return Player(getattr(spec, "__name__", type(spec).__name__), spec)
+    name = getattr(spec, "__name__", type(spec).__name__)
+    if isinstance(spec, type) and issubclass(spec, Policy) and not hasattr(spec, "act"):
+        return Player(name, _new_policy(name, spec))
+    if header := header_of(spec):
+        (check_fits if header.options else check_layout)(header, variant, name)  # no options: any were allowed
+    return Player(name, spec)
 
 
 def load_agent(name: AgentSpec, env: Any, seat: str, seed: int = 0) -> Agent:

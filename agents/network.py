@@ -1,102 +1,59 @@
-"""A trained policy, run with NumPy, and its file."""
+"""A trained policy's file. It holds weights and names, so loading one never runs code."""
 
-import math
+import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from pydantic import Field
 
+from pubzoo.agents.mlp import Network, check_layers
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.stored import load_arrays, save_arrays
-from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.options import Options, Settings
-from pubzoo.envs.core.records import Doubles, Floats, Mask
+from pubzoo.envs.core.records import Floats
 from pubzoo.envs.variant import Variant
 
-POLICY_FORMAT = 1
+POLICY_FORMAT = 2
 POLICY_FILE = "policy.safetensors"
+MLP, GRU = BUILT_IN_NETWORKS = ("mlp", "gru")
+ANY_OPTIONS = "any"
 
 
-@entry
-def _add_and_rectify(flow: Floats, bias: Floats) -> None:
-    """One pass, several times faster than NumPy's two."""
-    for row in range(len(flow)):
-        for unit in range(len(bias)):
-            total = flow[row, unit] + bias[unit]
-            flow[row, unit] = np.float32(0) if total < 0 else total
-
-
-@entry
-def _softmax_rows(logits: Floats, masks: Mask, chances: Doubles) -> None:
-    for row in range(len(masks)):
-        highest, total = -math.inf, 0.0
-        for action in range(masks.shape[1]):
-            highest = max(highest, logits[row, action] if masks[row, action] else -math.inf)
-        for action in range(masks.shape[1]):
-            if masks[row, action]:
-                chances[row, action] = math.exp(logits[row, action] - highest)
-                total += chances[row, action]
-        if not total > 0:
-            raise BadInput("the network's output is not finite; in training, lower the learning_rate")
-        share = 1 / total
-        for action in range(masks.shape[1]):
-            chances[row, action] *= share
-
-
-def masked_softmax(logits: Floats, masks: Mask) -> Doubles:
-    chances = np.zeros(masks.shape)
-    _softmax_rows(logits, masks, chances)
-    return chances
-
-
-class _Header(Settings):
+class Header(Settings):
     format: int
     game: str
     options: dict[str, Any]
     layout: str
     command: str
     decisions: int
+    # Since format 2.
+    network: str = MLP  # a built-in's name, or what a user's class was called; nothing is imported by it
+    hidden: list[int] = Field([], max_length=8)
+    met: list[str] | None = None  # the agents that it played against or imitated
+    seconds: float | None = None
+    workers: int = 1
 
 
-class Network(Policy):
-    """ReLU layers. The last gives a logit for each action, and then the value."""
-
-    def __init__(self, arrays: dict[str, Floats]) -> None:
-        self.arrays = arrays
-        self._layers = [(arrays[f"weight{n}"].T.copy(), arrays[f"bias{n}"]) for n in range(len(arrays) // 2)]
-
-    @property
-    def hidden(self) -> list[int]:
-        return [len(bias) for _, bias in self._layers[:-1]]
-
-    def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
-        flow = observations.astype(np.float32, copy=False)
-        for weight, bias in self._layers[:-1]:
-            _add_and_rectify(flow := flow @ weight, bias)
-        weight, bias = self._layers[-1]
-        return masked_softmax(flow @ weight + bias, masks)
-
-    def save(self, path: Path, variant: Variant, command: str, decisions: int) -> None:
-        header = _Header(
-            format=POLICY_FORMAT,
-            game=variant.game.id,
-            options=variant.option_values(),
-            layout=variant.layout,
-            command=command,
-            decisions=decisions,
-        )
-        save_arrays(path, header.model_dump(), self.arrays)
+def save_policy(path: Path, variant: Variant, arrays: dict[str, Floats], **about: Any) -> None:
+    """`about` holds the fields of the Header that the variant does not give."""
+    game = {"game": variant.game.id, "options": variant.option_values(), "layout": variant.layout}
+    save_arrays(path, Header(format=POLICY_FORMAT, **game, **about).model_dump(), arrays)
 
 
-def read_policy(path: Path) -> tuple[_Header, dict[str, Floats]]:
+def read_policy(path: Path) -> tuple[Header, dict[str, Floats]]:
     header, arrays = load_arrays(path, POLICY_FORMAT)
-    return _Header.check(header, f"{path} is not a policy"), arrays
+    return Header.check(header, f"{path} is not a policy"), arrays
 
 
-def load_network(path: Path, variant: Variant, name: object) -> Network:
-    """The policy in a file, if it fits the variant. `name` stands for it in errors."""
-    header, arrays = read_policy(path)
+def header_of(policy: object) -> Header | None:
+    """What a policy's file said of it, if it came from one."""
+    header = getattr(policy, "header", None)
+    return header if isinstance(header, Header) else None
+
+
+def check_fits(header: Header, variant: Variant, name: object) -> None:
+    """Refuse a policy for another game, options or layout."""
     if header.game != variant.game.id:
         raise BadInput(f"{name} was trained on {header.game}, not {variant.game.id}")
     options = variant.option_values()
@@ -105,22 +62,53 @@ def load_network(path: Path, variant: Variant, name: object) -> Network:
         if option not in Options.model_fields and options.get(option) != trained:
             now = options.get(option)
             detail = f"other {option}" if isinstance(trained, dict) else f"{option}={trained!r}, not {now!r}"
-            raise BadInput(f"{name} was trained with {detail}")
+            advice = f"; to try it all the same, name it as NAME@{ANY_OPTIONS}" * (header.layout == variant.layout)
+            raise BadInput(f"{name} was trained with {detail}{advice}")
+    check_layout(header, variant, name)
+
+
+def check_layout(header: Header, variant: Variant, name: object) -> None:
     if header.layout != variant.layout:
         raise BadInput(f"{name} was trained on observation layout {header.layout}, not {variant.layout}")
-    check_layers(arrays, variant, name)
-    return Network(arrays)
 
 
-def check_layers(arrays: dict[str, Floats], variant: Variant, name: object) -> None:
-    misfit = BadInput(f"the layers of {name} do not lead from this game's features to its actions")
-    width = variant.features
-    for depth in range(len(arrays) // 2):
-        weight, bias = arrays.get(f"weight{depth}"), arrays.get(f"bias{depth}")
-        if weight is None or bias is None or bias.ndim != 1 or weight.shape != (len(bias), width):
-            raise misfit
-        width = len(bias)
-    if not arrays or width != variant.actions + 1:
-        raise misfit
-    if not all(array.dtype == np.float32 and np.isfinite(array).all() for array in arrays.values()):
-        raise BadInput(f"{name} holds weights that are not finite float32 numbers")
+def _build(header: Header, arrays: dict[str, Floats], variant: Variant, name: object, network: Any) -> Policy:
+    if header.network == MLP:
+        check_layers(arrays, variant.features, variant.actions, name)
+        policy: Any = Network(arrays)
+    else:
+        from pubzoo.agents.torch_networks import load_policy  # the default network plays without torch
+
+        policy = load_policy(header, arrays, variant, name, network)
+    policy.header = header
+    return policy
+
+
+def load_network(path: Path, variant: Variant, name: object, network: Any = None, any_options: bool = False) -> Policy:
+    """The policy in a file, if it fits the variant. `name` stands for it in errors."""
+    header, arrays = read_policy(path)
+    if any_options:
+        check_layout(header, variant, name)
+        header = header.model_copy(update={"game": variant.game.id, "options": {}})
+    check_fits(header, variant, name)
+    return _build(header, arrays, variant, name, network)
+
+
+def policy_path(run: str | os.PathLike[str]) -> Path:
+    return Path(run, POLICY_FILE) if Path(run).is_dir() else Path(run)
+
+
+def load_run(run: str | os.PathLike[str], network: Any = None, any_options: bool = False) -> Policy:
+    """The policy of a run folder or a `.safetensors` file, as an agent for any evaluation.
+
+    A network of your own is never imported unless `network` names it again, as its class or as "FILE.py:Class".
+    With `any_options` the policy may play under other options than it was trained with, where its layout fits.
+    """
+    if not isinstance(run, str | os.PathLike):
+        raise BadInput(f"run must be a run folder or a policy's file, not {run!r:.80}")
+    header, _ = read_policy(policy_path(run))
+    if header.game.endswith(".py"):
+        raise BadInput(f"{run} names a Python file as its game, so pubzoo did not write it")
+    policy: Any = load_network(policy_path(run), Variant(header.game, header.options), run, network, any_options)
+    policy.__name__ = os.fspath(run)
+    return policy

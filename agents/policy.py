@@ -1,23 +1,72 @@
-"""Policies: agents that are a function of the observation and the mask, and so can run batched."""
+"""Policies: agents that answer for many tables at once, from the observation and the mask."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from pubzoo.envs.core import pointers
 from pubzoo.envs.core.compiled import entry, kernel
 from pubzoo.envs.core.engine import Engine
-from pubzoo.envs.core.pointers import address_of, call, link
-from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
+from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.core.pointers import address_of, call, link, link_checked
+from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import weighted
-from pubzoo.envs.variant import Variant
+from pubzoo.envs.variant import LARGEST_FEATURE, Variant
+
+HABITS = 16  # the numbers that make one member of a crowd
+DOUBLES = pointers.CHANCES
 
 
 class Policy(ABC):
+    """An agent that plays batched. Subclass it and give `probabilities`."""
+
     @abstractmethod
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
-        """[rows, actions], zero where the mask is."""
+        """From observations [rows, features] and masks [rows, actions] to [rows, actions], zero where the mask is."""
+
+
+@dataclass(frozen=True)
+class Turns:
+    """Who is asking, for each row. Each field has shape [rows]."""
+
+    tables: Longs
+    seats: Longs
+    starts: Bools  # this is the seat's first choice of a new game
+
+
+class MemoryPolicy(Policy):
+    """A policy that remembers. It is shown each seat's choices once and in order, and never a forced move."""
+
+    @abstractmethod
+    def allocate(self, tables: int, players: int, rng: np.random.Generator) -> None:
+        """Make a memory for each seat of each table. Every set of tables calls this on a shallow copy of its own."""
+
+    @abstractmethod
+    def probabilities_at(self, observations: Floats, masks: Mask, turns: Turns) -> Doubles:
+        """As `probabilities`, knowing who asks. Clear a seat's memory where `turns.starts`."""
+
+    def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
+        raise BadInput("a policy with memory must know its tables: seat it with load_policy or load_agent")
+
+
+def checked_inputs(observations: Any, masks: Any, features: int, actions: int) -> tuple[Floats, Mask]:
+    """Both as the arrays that compiled code takes, or an error that names the cause."""
+    try:
+        observations, masks = np.asarray(observations), np.asarray(masks)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise BadInput(f"observations and masks must be arrays of numbers: {error}") from None
+    if observations.dtype.kind not in "biuf" or masks.dtype.kind not in "biuf":
+        raise BadInput(f"observations and masks must be real numbers, not {observations.dtype} and {masks.dtype}")
+    if masks.ndim != 2 or (observations.shape, masks.shape[1]) != ((len(masks), features), actions):
+        raise BadInput(
+            f"this agent takes {features} features and a mask of {actions} actions a row, "
+            f"not shapes {observations.shape} and {masks.shape}"
+        )
+    return np.require(observations, np.float32, "CWA"), np.not_equal(masks, 0, order="C").view(np.int8)
 
 
 @kernel
@@ -28,57 +77,107 @@ def random(view: int, mask: Mask, weights: Doubles) -> None:
 
 
 @kernel
-def consult(baseline: int, engine: Engine, mask: Mask, weights: Doubles) -> float:
-    """Have a baseline weigh the legal actions for the view in `engine.seen`. Returns the total weight."""
-    for action in range(len(mask)):
-        weights[action] = 0
-    call(baseline, address_of(engine.seen), mask, weights)
+def _keep_legal(mask: Mask, weights: Doubles) -> float:
     total = 0.0
     for action in range(len(mask)):
         weights[action] *= mask[action]
         total += weights[action]
     if not total > 0:
-        raise ValueError("a baseline gave no weight to any legal action")
+        raise BadInput("a baseline gave no weight to any legal action")
     return total
 
 
+@kernel
+def consult(baseline: int, engine: Engine, mask: Mask, weights: Doubles) -> float:
+    """Have a baseline weigh the legal actions for the view in `engine.seen`. Returns the total weight."""
+    for action in range(len(mask)):
+        weights[action] = 0
+    call(baseline, address_of(engine.seen), mask, weights)
+    return _keep_legal(mask, weights)
+
+
+@kernel
+def consult_with(rule: int, habits: Doubles, engine: Engine, mask: Mask, weights: Doubles) -> float:
+    """As `consult`, for a crowd's member too. A baseline has no habits."""
+    if not len(habits):
+        return consult(rule, engine, mask, weights)
+    for action in range(len(mask)):
+        weights[action] = 0
+    call(rule, address_of(engine.seen), habits, mask, weights)
+    return _keep_legal(mask, weights)
+
+
 @entry
-def _consult_rows(baseline: int, engines: np.ndarray, observations: Floats, masks: Mask, chances: Doubles) -> None:
+def _consult_rows(
+    rule: int, engines: np.ndarray, observations: Floats, habits: Doubles, masks: Mask, probs: Doubles
+) -> None:
     engine = engines[0]
     for row in range(len(masks)):
         for index in range(observations.shape[1]):
             engine.seen[index] = observations[row, index] / engine.scale[index]
-        total = consult(baseline, engine, masks[row], chances[row])
+        total = consult_with(rule, habits[row], engine, masks[row], probs[row])
         for action in range(masks.shape[1]):
-            chances[row, action] /= total
+            probs[row, action] /= total
 
 
-class Baseline(Policy):
-    """A rule-based policy: a kernel `(view, mask, weights)` that gives weight to the actions it would play."""
+class CompiledPolicy:
+    """A kernel that weighs the actions of a view. It uses features as indices, so it is compiled twice:
+    as it is for the engine's own views, and with bounds checks for arrays from outside.
+    """
 
     def __init__(self, rule: Callable[..., None], variant: Variant) -> None:
-        view = pointers.NUMBER if rule is random else variant.game.view  # one copy of random serves all games
         self._rule, self._variant = rule, variant
-        self.address = link(rule, view, pointers.MASK, pointers.CHANCES)
-        self._engine = variant.new_engine()
+        view = pointers.NUMBER if rule is random else variant.game.view  # one copy of random serves all games
+        self._arguments = (view, *[DOUBLES] * isinstance(self, Crowd), pointers.MASK, DOUBLES)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Baseline, (self._rule, self._variant)
+        return type(self), (self._rule, self._variant)
+
+    @cached_property
+    def address(self) -> int:
+        return link(self._rule, *self._arguments)
+
+    def _consult(self, observations: Floats, masks: Mask, habits: Doubles | None = None) -> Doubles:
+        variant = self._variant
+        observations, masks = checked_inputs(observations, masks, variant.features, variant.actions)
+        if not np.abs(observations).max(initial=0) <= LARGEST_FEATURE:
+            raise BadInput(f"the observation holds NaN or a number beyond {LARGEST_FEATURE:,.0f}")
+        probs, rule = np.empty(masks.shape), link_checked(self._rule, *self._arguments)
+        habits = np.empty((len(masks), 0)) if habits is None else habits
+        try:
+            _consult_rows(rule, variant.new_engine(), observations, habits, masks, probs)
+        except IndexError:
+            raise BadInput(f"no game of {variant.game.id} shows that observation") from None
+        return probs
+
+
+class Baseline(CompiledPolicy, Policy):
+    """A rule-based policy: a kernel `(view, mask, weights)` that gives weight to the actions it would play."""
 
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
-        chances = np.empty(masks.shape)
-        _consult_rows(self.address, self._engine, observations, masks, chances)
-        return chances
+        return self._consult(observations, masks)
+
+
+class Crowd(CompiledPolicy, MemoryPolicy):
+    """A kernel `(view, habits, mask, weights)`. The habits lie in [0, 1), and are drawn for each game and seat."""
+
+    def allocate(self, tables: int, players: int, rng: np.random.Generator) -> None:
+        self._habits, self._rng = np.zeros((tables, players, HABITS)), rng
+
+    def probabilities_at(self, observations: Floats, masks: Mask, turns: Turns) -> Doubles:
+        new = turns.tables[turns.starts], turns.seats[turns.starts]
+        self._habits[new] = self._rng.random((len(new[0]), HABITS))
+        return self._consult(observations, masks, self._habits[turns.tables, turns.seats])
 
 
 @entry
-def _sample_rows(dice: Longs, rows: Longs, chances: Doubles, actions: Longs) -> None:
+def _sample_rows(rngs: Longs, rows: Longs, probs: Doubles, actions: Longs) -> None:
     for index in range(len(rows)):
-        actions[index] = weighted(dice[rows[index]], chances[index])
+        actions[index] = weighted(rngs[rows[index]], probs[index])
 
 
-def sample(dice: Longs, rows: Longs, chances: Doubles) -> Longs:
-    """An action for each row of `chances`, drawn with that table's generator."""
+def sample(rngs: Longs, rows: Longs, probs: Doubles) -> Longs:
+    """An action for each row of `probs`, which came through a `Door`, drawn with that table's generator."""
     actions = np.empty(len(rows), np.int64)
-    _sample_rows(dice, rows, chances, actions)
+    _sample_rows(rngs, rows, probs, actions)
     return actions

@@ -1,14 +1,19 @@
-"""What an agent gets in place of the environment, and the agent that plays a policy."""
+"""What an agent gets in place of the environment, and the agents that play a policy at one seat."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 import numpy as np
 
-from pubzoo.agents.policy import Policy
+from pubzoo.agents.door import Door
+from pubzoo.agents.policy import checked_inputs
 from pubzoo.envs.aec import Observation, TableEnv
+from pubzoo.envs.chronicle import Chronicle, Deal
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.records import Doubles
+from pubzoo.envs.core.records import Doubles, Floats, Mask
+from pubzoo.envs.position import Position
+
+_ONLY_TABLE = np.zeros(1, np.int64)
 
 
 class Seat:
@@ -34,6 +39,12 @@ class Seat:
     def text(self) -> str:
         return self.__env.text(self.name)
 
+    def rules_text(self) -> str:
+        return self.__env.rules_text()
+
+    def prompt(self) -> str:
+        return self.__env.prompt(self.name)
+
     def resample(self, seed: int | None = None) -> TableEnv:
         return self.__env.resample(self.name, int(self.rng.integers(2**63)) if seed is None else seed)
 
@@ -51,19 +62,59 @@ def start_game(agent: Agent) -> None:
 
 
 class PolicyAgent:
-    def __init__(self, policy: Policy, seat: Seat, sizes: tuple[int, int]) -> None:
-        self.policy, self.seat, self._sizes = policy, seat, sizes
+    def __init__(self, door: Door, seat: Seat) -> None:
+        self.policy, self.seat, self._door = door.policy, seat, door
 
     def probabilities(self, observation: Observation) -> Doubles:
-        """The chance of each action."""
-        features = np.array(observation["observation"], np.float32)
-        mask = np.array(observation["action_mask"], np.int8)
-        if (features.shape, mask.shape) != ((self._sizes[0],), (self._sizes[1],)):
-            raise BadInput(f"this agent takes {self._sizes[0]} features and a mask of {self._sizes[1]} actions")
-        if not mask.any():
+        """The probability of each action."""
+        try:
+            row = [observation["observation"]], [observation["action_mask"]]
+        except (KeyError, IndexError, TypeError):
+            raise BadInput('an agent takes a dict of "observation" and "action_mask", as env.observe gives') from None
+        features, masks = checked_inputs(*row, self._door.variant.features, self._door.variant.actions)
+        if not masks.any():
             raise BadInput(f"the mask is empty: {self.seat.name} is not to move")
-        return self.policy.probabilities(features[None], mask[None])[0]
+        return self._answer(features, masks)
+
+    def _answer(self, observations: Floats, masks: Mask) -> Doubles:
+        return self._door.answer(observations, masks, _ONLY_TABLE, _ONLY_TABLE)[0]
 
     def act(self, observation: Observation) -> int:
         running = self.probabilities(observation).cumsum()
         return int(running.searchsorted(self.seat.rng.random() * running[-1], "right"))
+
+
+class MemoryAgent(PolicyAgent):
+    """Shows a policy each of its seat's choices once and in order, however often or seldom the agent is asked."""
+
+    def __init__(self, door: Door, seat: Seat, env: TableEnv) -> None:
+        super().__init__(door, seat)
+        self._env, self._seats = env, np.array([env.seat_number(seat.name)])
+        self._game: Chronicle | None = None
+
+    def _start(self, game: Chronicle) -> None:
+        self._game, self._replayed = game, 0
+        self._answers: dict[int, Doubles] = {}  # by the number of moves before
+        self._door.new_games(_ONLY_TABLE)
+        self._shadow = Position(game.variant, None if isinstance(game.start, Deal) else game.start)
+        if isinstance(game.start, Deal):
+            self._shadow.deal(game.start.generator, game.start.first, game.start.stacked)
+
+    def _missed(self, game: Chronicle) -> Iterator[Position]:
+        for action in game.actions[self._replayed :]:
+            if self._shadow.mover == self._seats[0] and self._replayed not in self._answers:
+                yield self._shadow
+            self._shadow.play(action)
+            self._replayed += 1
+
+    def _answer(self, observations: Floats, masks: Mask) -> Doubles:
+        game = self._env.chronicle
+        if not self.seat.legal_moves():
+            raise BadInput(f"{self.seat.name} is not to move, and a policy with memory answers only for its own game")
+        if game is not self._game:
+            self._start(game)
+        for missed in self._missed(game):
+            self._door.answer(missed.observation[None], missed.mask[None], self._seats, _ONLY_TABLE)
+        if self._replayed not in self._answers:
+            self._answers = {self._replayed: self._door.answer(observations, masks, self._seats, _ONLY_TABLE)[0]}
+        return self._answers[self._replayed].copy()

@@ -66,7 +66,7 @@ def load_checkpoint(path: Path, model: SelfPlayPPO) -> None:
         members = {name: arrays.get(f"{prefix}/{name}", np.zeros(0)) for name in shapes}
         if {name: array.shape for name, array in members.items()} != shapes:
             raise BadInput(f"{path} holds other layers than the config's hidden = {model.config.hidden}")
-        check_layers(members, model.variant, path)
+        check_layers(members, model.variant.features, model.variant.actions, path)
         return members
 
     model.net.load_state_dict({name: torch.tensor(array) for name, array in group("net").items()})

@@ -10,7 +10,7 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 
 from pubzoo.agents.loader import Player, baselines, find_player
-from pubzoo.agents.network import POLICY_FILE, read_policy
+from pubzoo.agents.network import POLICY_FILE, read_policy, save_policy
 from pubzoo.envs.core.files import write_json
 from pubzoo.evaluate.comparison import evaluation_seed, play_match
 from pubzoo.evaluate.printing import print_comparisons, say
@@ -90,7 +90,8 @@ def _run(
 ) -> None:
     def save() -> None:
         save_checkpoint(folder / CHECKPOINT, model)
-        model.snapshot().save(folder / POLICY_FILE, model.variant, command, model.num_timesteps)
+        arrays = model.snapshot().arrays
+        save_policy(folder / POLICY_FILE, model.variant, arrays, command=command, decisions=model.num_timesteps)
 
     run_folder.write_config(folder, model.config)
     if not quiet:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pubzoo.agents.network import masked_softmax
+from pubzoo.agents.mlp import masked_softmax
 from pubzoo.agents.policy import sample
 from pubzoo.arena.room import CALLER, Room
 from pubzoo.envs.core.compiled import entry
@@ -105,7 +105,7 @@ class Rollout:
             self.seats[step] = np.where(room.movers_owners(room.rows) == CALLER, room.seats, NOBODY)
             output = network(room.observations)
             chances = masked_softmax(output, room.masks)
-            own = sample(room.dice, room.rows, chances)
+            own = sample(room.rngs, room.rows, chances)
             self.actions[step], self.chances[step], self.values[step] = (
                 own,
                 chances[room.rows, own],

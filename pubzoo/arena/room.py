@@ -7,33 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from pubzoo.agents.door import BotFailure as BotFailure
 from pubzoo.agents.loader import Player
-from pubzoo.agents.policy import Baseline, Policy, consult, sample
-from pubzoo.agents.seat import Agent, start_game
-from pubzoo.envs.aec import TableEnv
-from pubzoo.envs.chronicle import Deal
+from pubzoo.agents.policy import HABITS, CompiledPolicy, Crowd, Policy, consult_with, sample
 from pubzoo.envs.core import engine as steps
 from pubzoo.envs.core.compiled import entry, kernel
 from pubzoo.envs.core.engine import NO_ACTION, Engine
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles, Floats, Ints, Longs, Mask
-from pubzoo.envs.core.rng import WORDS, derive_seed, many_seeded, weighted
+from pubzoo.envs.core.rng import WORDS, derive_seed, many_seeded, uniform, weighted
 from pubzoo.envs.core.table import NOBODY, table_of
 from pubzoo.envs.variant import Variant
 
 MOST_EMPTY_DEALS = 10_000
+TABLES_A_SEAT = 512
 CALLER = -1  # the owner of a seat that the room's user plays
-
-
-class BotFailure(BadInput):
-    """A bot raised an exception or played an illegal move. `record` replays up to that point."""
-
-    def __init__(self, bot: str, cause: str, record: dict[str, Any]) -> None:
-        super().__init__(bot, cause, record)
-        self.bot, self.cause, self.record = bot, cause, record
-
-    def __str__(self) -> str:
-        return f"{self.bot} failed: {self.cause}"
 
 
 class Room(ABC):
@@ -57,7 +45,7 @@ class Room(ABC):
         self.states = variant.new_states(many_seeded(derive_seed(seed, "deals"), tables))
         if sizes is not None:
             self.tables.players = sizes
-        self.dice = many_seeded(derive_seed(seed, "players"), tables)
+        self.rngs = many_seeded(derive_seed(seed, "players"), tables)
         self.rows = np.arange(tables)
         self.observations = np.zeros((tables, variant.features), np.float32)
         self.masks = np.zeros((tables, variant.actions), np.int8)
@@ -65,6 +53,7 @@ class Room(ABC):
         self.rewards = np.zeros((tables, variant.players))  # earned during the last call
         self.wins = np.zeros((tables, variant.players))  # of a finished table
         self.decisions = 0
+        self.invalid_replies = np.zeros(len(players), np.int64)  # by player, for text agents
         self.skips_forced_moves = False  # also those of the caller's seats
 
     def __getstate__(self) -> dict[str, Any]:
@@ -83,9 +72,12 @@ class Room(ABC):
     def engine(self) -> np.ndarray:
         return self.variant.new_engine()
 
-    def deal(self, rows: Longs, generators: Longs | None = None) -> None:
+    def deal(self, rows: Longs, generators: Longs | None = None, rngs: Longs | None = None) -> None:
+        """With `generators` for the cards and `rngs` for the players, a game does not depend on those before it."""
         if generators is not None:
             self.states[rows, :WORDS] = generators
+        if rngs is not None:
+            self.rngs[rows] = rngs
         self.play(rows, np.full(len(rows), NO_ACTION))
 
     @abstractmethod
@@ -108,14 +100,7 @@ class Room(ABC):
 
     def answer(self, rows: Longs) -> Longs:
         """The actions of seated policies at waiting tables; NO_ACTION where the caller is to move."""
-        actions = np.full(len(rows), NO_ACTION)
-        owners = self.movers_owners(rows)
-        for owner, player in enumerate(self.players):
-            if isinstance(player.source, Policy) and (asked := owners == owner).any():
-                own = rows[asked]
-                chances = player.source.probabilities(self.observations[own], self.masks[own])
-                actions[asked] = sample(self.dice, own, chances)
-        return actions
+        return np.full(len(rows), NO_ACTION)
 
     def play_until_callers_turn(self, rows: Longs) -> None:
         """Let the seated players go on. `rewards` then also holds what was earned meanwhile."""
@@ -126,12 +111,21 @@ class Room(ABC):
 
 
 @kernel
+def _draw_habits(habits: Doubles, habit_counts: Longs, rng: Longs) -> None:
+    for seat in range(len(habits)):
+        for habit in range(habit_counts[seat]):
+            habits[seat, habit] = uniform(rng)
+
+
+@kernel
 def _play_baselines(
     engine: Engine,
     state: Longs,
     baselines: Longs,
+    habits: Doubles,
+    habit_counts: Longs,
     skips_forced: bool,
-    dice: Longs,
+    rng: Longs,
     mask: Mask,
     weights: Doubles,
 ) -> None:
@@ -145,8 +139,8 @@ def _play_baselines(
             action = steps.first_legal(mask)
         elif baseline:
             steps.look(engine, state, table.mover)
-            consult(baseline, engine, mask, weights)
-            action = weighted(dice, weights)
+            consult_with(baseline, habits[table.mover, : habit_counts[table.mover]], engine, mask, weights)
+            action = weighted(rng, weights)
         else:
             return
         steps.advance(engine, state, action)
@@ -159,8 +153,10 @@ def _play(
     rows: Longs,
     actions: Longs,
     baselines: Longs,
+    habits: Doubles,
+    habit_counts: Longs,
     skips_forced: bool,
-    dice: Longs,
+    rngs: Longs,
     weights: Doubles,
     observations: Floats,
     masks: Mask,
@@ -175,10 +171,13 @@ def _play(
         table = table_of(state)
         if actions[index] == NO_ACTION:
             steps.deal(engine, state, NOBODY, engine.unstacked)
+            _draw_habits(habits[row], habit_counts[row], rngs[row])
         else:
             decisions -= table.steps
             steps.advance(engine, state, actions[index])
-        _play_baselines(engine, state, baselines[row], skips_forced, dice[row], masks[row], weights)
+        _play_baselines(
+            engine, state, baselines[row], habits[row], habit_counts[row], skips_forced, rngs[row], masks[row], weights
+        )
         steps.pay(engine, state, rewards[row])
         decisions += table.steps
         if table.over:
@@ -192,90 +191,60 @@ def _play(
 
 
 class CompiledRoom(Room):
-    """Baselines play inside the compiled loop; other policies wait for `answer`."""
-
-    @cached_property
-    def _baselines(self) -> Longs:
-        addresses = [p.source.address if isinstance(p.source, Baseline) else 0 for p in self.players]
-        return np.array([*addresses, 0], np.int64)[self.owners]  # CALLER indexes the last
-
-    def play(self, rows: Longs, actions: Longs) -> None:
-        bots = (self._baselines, self.skips_forced_moves, self.dice, np.zeros(self.variant.actions))
-        shown = (self.observations, self.masks, self.seats, self.rewards, self.wins)
-        self.decisions += int(_play(self.engine, self.states, rows, actions, *bots, *shown))
-
-
-class BotRoom(Room):
-    """An AEC environment a table, for agents that need a Seat. Every seated player moves inside `play`."""
+    """Baselines and the crowd play inside the compiled loop; other policies wait for `answer`."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        variants = {size: self.variant.changed(players=size) for size in set(self.tables.players.tolist())}
-        self._envs = [TableEnv(variants[size]) for size in self.tables.players.tolist()]
-        self._agents: list[dict[int, Agent]] = [{} for _ in self._envs]
+        rng = np.random.default_rng(derive_seed(self.seed, "memories"))
+        self.doors = {
+            owner: player.door(self.variant, len(self.rows), rng)
+            for owner, player in enumerate(self.players)
+            if not isinstance(player.source, CompiledPolicy)
+        }
+        self._habit_counts = self._by_seat([HABITS * isinstance(player.source, Crowd) for player in self.players])
+        self._habits = np.zeros((*self.owners.shape, self._habit_counts.max()))
+
+    def _by_seat(self, by_player: list[int]) -> Longs:
+        return np.array([*by_player, 0], np.int64)[self.owners]  # CALLER indexes the last
+
+    @cached_property
+    def _baselines(self) -> Longs:
+        return self._by_seat([p.source.address if isinstance(p.source, CompiledPolicy) else 0 for p in self.players])
+
+    def deal(self, rows: Longs, generators: Longs | None = None, rngs: Longs | None = None) -> None:
+        for door in self.doors.values():
+            door.new_games(rows)
+        super().deal(rows, generators, rngs)
 
     def play(self, rows: Longs, actions: Longs) -> None:
-        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-            env = self._envs[row]
-            self.rewards[row] = 0
-            if action == NO_ACTION:
-                self._start(row)
-            else:
-                self._step(row, action)
-            position = env.position
-            while position.mover != NOBODY and self._move(row, position.mover):
-                pass
-            self.states[row], self.seats[row] = position.state, position.mover
-            self.observations[row], self.masks[row] = position.observation, position.mask
-            if position.mover == NOBODY:
-                self.wins[row, : env.variant.players] = position.wins()
+        bots = (self._baselines, self._habits, self._habit_counts, self.skips_forced_moves, self.rngs)
+        shown = (np.zeros(self.variant.actions), self.observations, self.masks, self.seats, self.rewards, self.wins)
+        self.decisions += int(_play(self.engine, self.states, rows, actions, *bots, *shown))
 
-    def _start(self, row: int) -> None:
-        env, agents = self._envs[row], self._agents[row]
-        env.start(Deal(self.states[row, :WORDS].copy(), NOBODY, np.zeros(0, np.int8)))
-        for seat, name in enumerate(env.possible_agents):
-            if self.owners[row, seat] == CALLER:
-                continue
-            try:
-                if seat not in agents:
-                    player = self.players[self.owners[row, seat]]
-                    agents[seat] = player.take_seat(env, name, derive_seed(self.seed, row))
-                start_game(agents[seat])
-            except (Exception, SystemExit) as error:
-                raise self._failure(row, seat, error) from error
-
-    def _move(self, row: int, seat: int) -> bool:
-        """Play the mover's turn, unless it is the caller's to play."""
-        env = self._envs[row]
-        if seat in self._agents[row]:
-            try:
-                self._step(row, self._agents[row][seat].act(env.observe(env.agent_selection)))
-            except (Exception, SystemExit) as error:
-                raise self._failure(row, seat, error) from error
-            return True
-        legal = env.position.mask.nonzero()[0]
-        if forced := self.skips_forced_moves and len(legal) == 1:
-            self._step(row, legal[0])
-        return forced
-
-    def _step(self, row: int, action: int) -> None:
-        env = self._envs[row]
-        env.step(action)
-        self.rewards[row, : env.variant.players] += env.position.rewards
-        self.decisions += 1
-
-    def _failure(self, row: int, seat: int, error: BaseException) -> BotFailure:
-        name = self.players[self.owners[row, seat]].name
-        return BotFailure(name, f"{type(error).__name__}: {error}", self._envs[row].record())
+    def answer(self, rows: Longs) -> Longs:
+        actions, owners = super().answer(rows), self.movers_owners(rows)
+        for owner, door in self.doors.items():
+            if len(own := rows[asked := owners == owner]):
+                actions[asked] = sample(self.rngs, own, door.answer(self.observations, self.masks, self.seats, own))
+        return actions
 
 
 def runs_batched(players: Sequence[Player]) -> bool:
     return all(isinstance(player.source, Policy) for player in players)
 
 
+def tables_at_once(players: Sequence[Player]) -> int:
+    """How many tables a match should open for each seat. A bot's class may ask for more than one."""
+    if runs_batched(players):
+        return TABLES_A_SEAT
+    return max(getattr(player.source, "tables_at_once", 1) for player in players)
+
+
 def open_room(
     variant: Variant, players: Sequence[Player], owners: Longs, seed: int, sizes: Longs | None = None
 ) -> Room:
+    from pubzoo.arena.bot_room import BotRoom  # it builds on this module
+
     return (CompiledRoom if runs_batched(players) else BotRoom)(variant, players, owners, seed, sizes)
 
 

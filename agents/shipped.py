@@ -1,0 +1,36 @@
+"""The policies that come with pubzoo.
+
+A file is named GAME.FAMILY-NUMBER.safetensors, and is the agent FAMILY:NUMBER. Files for other options add a word
+before the suffix. A file named by its game alone is `pretrained:1`.
+"""
+
+from collections import defaultdict
+from pathlib import Path
+
+from pubzoo.envs.core.game import Game
+
+SHIPPED = Path(__file__).with_name("pretrained")
+PRETRAINED = "pretrained"
+FIRST_RELEASE = SHIPPED / "format-1.toml"  # what the headers of the oldest files do not say
+
+
+def shipped_files(game: Game) -> dict[str, list[Path]]:
+    """Each name's files, with that for the default options first. `pretrained` is the newest of its family."""
+    files = defaultdict(list)
+    for path in sorted(SHIPPED.glob(f"{game.id}.*safetensors"), key=lambda path: (len(path.suffixes), path.name)):
+        name = path.suffixes[0][1:].replace("-", ":") if len(path.suffixes) > 1 else f"{PRETRAINED}:1"
+        files[name].append(path)
+    if numbers := [int(name.partition(":")[2]) for name in files if name.startswith(PRETRAINED)]:
+        files[PRETRAINED] = files[f"{PRETRAINED}:{max(numbers)}"]
+    return dict(sorted(files.items()))
+
+
+def shipped_policy(game: Game) -> Path:
+    """The file of `pretrained`, for the default options."""
+    return shipped_files(game).get(PRETRAINED, [SHIPPED / f"{game.id}.safetensors"])[0]
+
+
+def lasting_name(name: str, game: Game) -> str:
+    """`pretrained` as the numbered name that will still mean it in a later release."""
+    files = shipped_files(game)
+    return next((other for other in files if other != PRETRAINED and files[other] == files.get(name)), name)

@@ -1,0 +1,170 @@
+"""Networks as torch modules: the contract, the two built-in ones, and a module as a policy.
+
+A network is `Net(features, actions)`, whose `forward(observations)` takes [rows, features] and returns
+`logits` [rows, actions] and `values` [rows]. It never sees the mask.
+
+A recurrent network also has `memory_size`. Its `forward(observations, memory)` takes and returns, third, a
+`memory` [rows, memory_size]: one row for each seat, which is zero at that seat's first choice of a game.
+"""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pubzoo.agents.mlp import masked_softmax
+from pubzoo.agents.network import BUILT_IN_NETWORKS, GRU, MLP, Header
+from pubzoo.agents.policy import MemoryPolicy, Policy, Turns, checked_inputs
+from pubzoo.agents.user_bot import find_class, is_bot_name
+from pubzoo.envs.core.errors import BadInput, unknown
+from pubzoo.envs.core.records import Doubles, Floats, Mask
+from pubzoo.envs.variant import Variant
+
+RELU_GAIN = 2**0.5
+OUTPUT_GAIN = 0.01  # so that play starts near uniform
+WIDEST_LAYER = 4096
+
+
+class Mlp(nn.Module):
+    """The torch twin of `mlp.Network`: ReLU layers shared by the logits and the value."""
+
+    def __init__(self, features: int, actions: int, hidden: Sequence[int] = (128, 128)) -> None:
+        super().__init__()
+        self._depth, self._actions = len(hidden), actions
+        for depth, (inputs, outputs) in enumerate(itertools.pairwise([features, *hidden, actions + 1])):
+            weight = nn.init.orthogonal_(
+                torch.empty(outputs, inputs), RELU_GAIN if depth < len(hidden) else OUTPUT_GAIN
+            )
+            self.register_parameter(f"weight{depth}", nn.Parameter(weight))
+            self.register_parameter(f"bias{depth}", nn.Parameter(torch.zeros(outputs)))
+
+    def forward(self, layer: Tensor) -> tuple[Tensor, Tensor]:
+        for depth in range(self._depth + 1):
+            weight, bias = getattr(self, f"weight{depth}"), getattr(self, f"bias{depth}")
+            layer = nn.functional.linear(layer.relu_() if depth else layer, weight, bias)
+        logits, values = layer.split([self._actions, 1], 1)
+        return logits, values.squeeze(1)
+
+
+class Gru(nn.Module):
+    """One ReLU layer feeds a GRU of half its width. The other layers see both."""
+
+    def __init__(self, features: int, actions: int, hidden: Sequence[int] = (128, 128)) -> None:
+        super().__init__()
+        self.memory_size = max(hidden[0] // 2, 1)
+        self.encoder = nn.Linear(features, hidden[0])
+        nn.init.orthogonal_(self.encoder.weight, RELU_GAIN)
+        nn.init.zeros_(self.encoder.bias)
+        self.cell = nn.GRUCell(hidden[0], self.memory_size)
+        self.head = Mlp(hidden[0] + self.memory_size, actions, hidden[1:])
+
+    def forward(self, observations: Tensor, memory: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        seen = self.encoder(observations).relu_()
+        memory = self.cell(seen, memory)
+        return *self.head(torch.cat((seen, memory), 1)), memory
+
+
+def memory_size(net: nn.Module) -> int:
+    return getattr(net, "memory_size", 0)
+
+
+def find_network(name: str) -> Any:
+    """The class that "FILE.py:Class" names."""
+    if not is_bot_name(name):
+        raise unknown("network", name, [*BUILT_IN_NETWORKS, "FILE.py:Class"])
+    return find_class(name, "network", lambda kind: issubclass(kind, nn.Module), "that is a torch module")
+
+
+def new_network(network: Any, features: int, actions: int, hidden: Sequence[int]) -> nn.Module:
+    """`network` is a built-in's name, "FILE.py:Class", or a class. A user's is tried against the contract."""
+    if network in BUILT_IN_NETWORKS:
+        return {MLP: Mlp, GRU: Gru}[network](features, actions, hidden)
+    make = find_network(network) if isinstance(network, str) else network
+    name = getattr(make, "class_name", None) or getattr(make, "__name__", type(make).__name__)
+    if isinstance(make, nn.Module) or not callable(make):
+        raise BadInput(f"network must be a name or a torch module's class, not an instance of {type(make).__name__}")
+    rows = 3
+    try:
+        net = make(features, actions)
+        memory = [torch.zeros(rows, memory_size(net))] * bool(memory_size(net))
+        with torch.no_grad():
+            shapes = [tuple(output.shape) for output in net.eval()(torch.zeros(rows, features), *memory)]
+    except (Exception, SystemExit) as error:
+        trial = f"{name}(features, actions) and its forward(observations)"
+        raise BadInput(f"{trial} failed: {type(error).__name__}: {error}") from error
+    if shapes != (wanted := [(rows, actions), (rows,), *(tuple(given.shape) for given in memory)]):
+        outputs = "logits, values and memory" if memory else "logits and values"
+        raise BadInput(f"for {rows} rows, {name} must return {outputs} of shapes {wanted}, not {shapes}")
+    return net
+
+
+def weights_of(net: nn.Module) -> dict[str, np.ndarray]:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in net.state_dict().items()}
+
+
+def load_weights(net: nn.Module, arrays: dict[str, np.ndarray], name: object) -> None:
+    stored, wanted = ({key: tuple(value.shape) for key, value in own.items()} for own in (arrays, net.state_dict()))
+    for key in sorted(stored.keys() | wanted.keys()):
+        if stored.get(key) != wanted.get(key):
+            shapes = f"{key} is {stored.get(key, 'missing')} there and {wanted.get(key, 'missing')} here"
+            raise BadInput(f"{name} holds other layers than {type(net).__name__}: {shapes}")
+    if any(np.isnan(array).any() for array in arrays.values()):
+        raise BadInput(f"{name} holds weights that are NaN")
+    net.load_state_dict({key: torch.tensor(array) for key, array in arrays.items()})
+
+
+class TorchPolicy(Policy):
+    """A frozen network on the CPU."""
+
+    def __init__(self, net: nn.Module, features: int, actions: int) -> None:
+        self.net, self._sizes = net.eval(), (features, actions)
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return weights_of(self.net)
+
+    def _forward(self, observations: Floats, masks: Mask, *memory: Floats) -> tuple[Doubles, list[Tensor]]:
+        observations, masks = checked_inputs(observations, masks, *self._sizes)
+        with torch.inference_mode():
+            logits, _, *remembered = self.net(*map(torch.from_numpy, (observations, *memory)))
+        if logits.shape != masks.shape:
+            raise BadInput(f"the network's logits must have shape {masks.shape}, not {tuple(logits.shape)}")
+        return masked_softmax(logits.float().contiguous().numpy(), masks), remembered
+
+    def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
+        return self._forward(observations, masks)[0]
+
+
+class RecurrentPolicy(MemoryPolicy, TorchPolicy):
+    def allocate(self, tables: int, players: int, rng: np.random.Generator) -> None:
+        self._memory = np.zeros((tables, players, memory_size(self.net)), np.float32)
+
+    def probabilities_at(self, observations: Floats, masks: Mask, turns: Turns) -> Doubles:
+        memory = self._memory[turns.tables, turns.seats]
+        memory[turns.starts] = 0
+        probs, (remembered,) = self._forward(observations, masks, memory)
+        self._memory[turns.tables, turns.seats] = remembered.numpy()
+        return probs
+
+
+def as_policy(net: nn.Module, variant: Variant) -> TorchPolicy:
+    return (RecurrentPolicy if memory_size(net) else TorchPolicy)(net, variant.features, variant.actions)
+
+
+def load_policy(header: Header, arrays: dict[str, Floats], variant: Variant, name: object, network: Any) -> Policy:
+    if header.network == GRU:
+        if not header.hidden or not all(0 < width <= WIDEST_LAYER for width in header.hidden):
+            raise BadInput(f"{name} gives no sound widths for its layers")
+        network = GRU
+    elif network is None:
+        raise BadInput(
+            f"{name} holds the weights of the network {header.network}, whose code runs only if you name it: "
+            "add --network FILE.py:Class, write NAME@FILE.py:Class, or call pubzoo.load_run(run, network=Class)"
+        )
+    with torch.random.fork_rng([]):  # the first weights must not move the caller's generator
+        net = new_network(network, variant.features, variant.actions, header.hidden)
+    load_weights(net, arrays, name)
+    return as_policy(net, variant)
