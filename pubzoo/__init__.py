@@ -16,7 +16,14 @@ sys.meta_path.insert(0, AliasFinder())
 
 # Imported on first use, so that `import pubzoo` loads neither torch nor a drawing library.
 _LAZY = {
+    "Policy": "pubzoo.agents.policy",
+    "MemoryPolicy": "pubzoo.agents.policy",
+    "Turns": "pubzoo.agents.policy",
+    "BotFailure": "pubzoo.agents.door",
     "load_agent": "pubzoo.agents.loader",
+    "load_run": "pubzoo.agents.network",
+    "text_agent": "pubzoo.agents.text",
+    "make_text": "pubzoo.adapters.text",
     "make_sb3": "pubzoo.adapters.sb3",
     "sb3_agent": "pubzoo.adapters.sb3",
     "compare": "pubzoo.evaluate.comparison",

@@ -78,7 +78,11 @@ class Room(ABC):
             self.states[rows, :WORDS] = generators
         if rngs is not None:
             self.rngs[rows] = rngs
+        self.forget(rows)
         self.play(rows, np.full(len(rows), NO_ACTION))
+
+    def forget(self, rows: Longs) -> None:  # noqa: B027 (a bot keeps its own memory)
+        """These tables have new games: seated policies' memories start afresh, and a crowd draws new habits."""
 
     @abstractmethod
     def play(self, rows: Longs, actions: Longs) -> None:
@@ -110,11 +114,12 @@ class Room(ABC):
             self.rewards[rows] += earlier
 
 
-@kernel
-def _draw_habits(habits: Doubles, habit_counts: Longs, rng: Longs) -> None:
-    for seat in range(len(habits)):
-        for habit in range(habit_counts[seat]):
-            habits[seat, habit] = uniform(rng)
+@entry
+def _draw_habits(habits: Doubles, rngs: Longs, rows: Longs) -> None:
+    for row in rows:
+        for seat in range(habits.shape[1]):
+            for habit in range(HABITS):
+                habits[row, seat, habit] = uniform(rngs[row])
 
 
 @kernel
@@ -171,7 +176,6 @@ def _play(
         table = table_of(state)
         if actions[index] == NO_ACTION:
             steps.deal(engine, state, NOBODY, engine.unstacked)
-            _draw_habits(habits[row], habit_counts[row], rngs[row])
         else:
             decisions -= table.steps
             steps.advance(engine, state, actions[index])
@@ -211,10 +215,11 @@ class CompiledRoom(Room):
     def _baselines(self) -> Longs:
         return self._by_seat([p.source.address if isinstance(p.source, CompiledPolicy) else 0 for p in self.players])
 
-    def deal(self, rows: Longs, generators: Longs | None = None, rngs: Longs | None = None) -> None:
+    def forget(self, rows: Longs) -> None:
         for door in self.doors.values():
             door.new_games(rows)
-        super().deal(rows, generators, rngs)
+        if self._habits.size:
+            _draw_habits(self._habits, self.rngs, rows)
 
     def play(self, rows: Longs, actions: Longs) -> None:
         bots = (self._baselines, self._habits, self._habit_counts, self.skips_forced_moves, self.rngs)
