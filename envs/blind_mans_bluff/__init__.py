@@ -3,7 +3,7 @@
 from functools import partial
 
 from pubzoo.envs.aec import make
-from pubzoo.envs.blind_mans_bluff import options, rules, view, words
+from pubzoo.envs.blind_mans_bluff import guide, options, rules, view, words
 from pubzoo.envs.core.cards import SUITS
 from pubzoo.envs.core.game import Game
 
@@ -25,5 +25,6 @@ GAME = Game(
     scene=words.scene,
     habits=words.habits,
     unused_features=lambda chosen: (rules.HIGHEST_BET - chosen.max_bet) * _BET_FEATURES,
+    guide=guide.GUIDE,
 )
 env = partial(make, GAME.id)

@@ -5,7 +5,7 @@ from functools import partial
 from pydantic import Field
 
 from pubzoo.envs.aec import make
-from pubzoo.envs.bullshit import rules, state, view, words
+from pubzoo.envs.bullshit import guide, rules, state, view, words
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.options import Options, seats
 
@@ -35,5 +35,6 @@ GAME = Game(
     overheard=words.overheard,
     scene=words.scene,
     habits=words.habits,
+    guide=guide.GUIDE,
 )
 env = partial(make, GAME.id)

@@ -4,7 +4,7 @@ from functools import partial
 
 from pubzoo.envs.aec import make
 from pubzoo.envs.core.game import Game
-from pubzoo.envs.four_pints import options, rules, state, view, words
+from pubzoo.envs.four_pints import guide, options, rules, state, view, words
 
 _BEER_FEATURES = len(list(view.BeerView.numbers()))
 
@@ -24,5 +24,6 @@ GAME = Game(
     scene=words.scene,
     vocabulary=lambda chosen: {"card": words.card_names(chosen)},
     unused_features=lambda chosen: (state.MAX_BEERS - len(chosen.cards.beers)) * _BEER_FEATURES,
+    guide=guide.GUIDE,
 )
 env = partial(make, GAME.id)

@@ -5,7 +5,7 @@ from functools import partial
 from pubzoo.envs.aec import make
 from pubzoo.envs.core.cards import CARDS
 from pubzoo.envs.core.game import Game
-from pubzoo.envs.kings import options, rules, state, view, words
+from pubzoo.envs.kings import guide, options, rules, state, view, words
 
 GAME = Game(
     name="kings",
@@ -23,5 +23,6 @@ GAME = Game(
     move_context=lambda position: position["phase"],
     vocabulary=lambda _: {"trait": words.TRAIT_NAMES},
     unused_features=lambda chosen: 0 if chosen.ring_of_fire else CARDS,
+    guide=guide.GUIDE,
 )
 env = partial(make, GAME.id)

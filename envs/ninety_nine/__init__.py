@@ -4,7 +4,7 @@ from functools import partial
 
 from pubzoo.envs.aec import make
 from pubzoo.envs.core.game import Game
-from pubzoo.envs.ninety_nine import rules, state, view, words
+from pubzoo.envs.ninety_nine import guide, rules, state, view, words
 
 GAME = Game(
     name="ninety_nine",
@@ -18,5 +18,6 @@ GAME = Game(
     moves=words.moves,
     scene=words.scene,
     configure=state.configure,
+    guide=guide.GUIDE,
 )
 env = partial(make, GAME.id)

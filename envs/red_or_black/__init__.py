@@ -5,7 +5,7 @@ from functools import partial
 from pubzoo.envs.aec import make
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.options import Options
-from pubzoo.envs.red_or_black import rules, view, words
+from pubzoo.envs.red_or_black import guide, rules, view, words
 
 GAME = Game(
     name="red_or_black",
@@ -18,5 +18,6 @@ GAME = Game(
     observe=view.observe,
     moves=words.moves,
     scene=words.scene,
+    guide=guide.GUIDE,
 )
 env = partial(make, GAME.id)

@@ -4,7 +4,7 @@ from functools import partial
 
 from pubzoo.envs.aec import make
 from pubzoo.envs.core.game import Game
-from pubzoo.envs.screw_the_dealer import options, rules, view, words
+from pubzoo.envs.screw_the_dealer import guide, options, rules, view, words
 
 GAME = Game(
     name="screw_the_dealer",
@@ -18,5 +18,6 @@ GAME = Game(
     moves=words.moves,
     scene=words.scene,
     configure=options.configure,
+    guide=guide.GUIDE,
 )
 env = partial(make, GAME.id)

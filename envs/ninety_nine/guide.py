@@ -1,0 +1,60 @@
+"""Ninety-Nine, explained."""
+
+from pubzoo.envs.core.cards import RANK_NAMES
+from pubzoo.envs.core.game import Guide, Seen
+from pubzoo.envs.core.scene import counted
+from pubzoo.envs.ninety_nine.rules import social_drinks, total_after
+from pubzoo.envs.ninety_nine.state import HAND_SIZE, LIMIT, TENS_SUBTRACT_FROM, NinetyNineOptions
+from pubzoo.envs.parts import guide
+
+
+def rules(options: NinetyNineOptions) -> str:
+    skip = "At any turn" if options.free_skip else "If you have no card that fits,"
+    return guide.paragraphs(
+        f"You hold {HAND_SIZE} cards, and draw one whenever you use one. In your turn you add a card to a running "
+        f"total, as in `play 7`. The total may never pass {LIMIT}. An A counts 1; T (ten), J, Q and K count 10; the "
+        f"rest count their number. At a total of {TENS_SUBTRACT_FROM} or more, a T subtracts 10 instead. Suits play "
+        "no part.",
+        "A play that makes 69 or 71 has everyone drink 2. One that makes any other total ending in 9 has everyone "
+        f"drink 1. {skip} you may spend a 4 to `skip`. If you can neither play nor skip, you are `stuck`.",
+        f"If you make exactly {LIMIT}, the next player owes a beer, which is {guide.drinks(options.beer)}. If you are "
+        "stuck, you owe it. Whoever owes it must `drink`, or spend a K: `king player_2` passes the debt to that "
+        "player, and `king nobody` cancels it.",
+        f"That ends a pile. The total goes back to 0, and the player after the one who made {LIMIT} or was stuck goes "
+        f"on. The game lasts {counted(options.piles, 'pile')}.",
+        guide.FEWEST_DRINKS,
+    )
+
+
+def notes(seen: Seen) -> list[str]:
+    view = seen.view
+    lines = [f"In the other hands and the draw pile: {guide.copies(view['unseen'])}."]
+    if view["may_draw"] != view["unseen"]:
+        lines.append(f"Of those, the draw pile has at most: {guide.copies(view['may_draw'])}.")
+    lines += [f"{name} ended this pile." for name in guide.seats_with(seen, "ender")]
+    return lines + [
+        f"{name} still holds {counted(player['blocked_cards'], 'card')} from a hand that had no play."
+        for name, player in zip(seen.seats, view["players"], strict=False)
+        if player["blocked_cards"]
+    ]
+
+
+def explain(seen: Seen, move: str) -> str:
+    beer = guide.drinks(seen.options.beer)
+    match move.split():
+        case ["play", rank]:
+            total = total_after(seen.view["total"], RANK_NAMES.index(rank))
+            social = f"; everyone drinks {social_drinks(total)}" * bool(social_drinks(total))
+            return f"the total becomes {total}{social}" + f", and {seen.seats[1]} owes a beer" * (total == LIMIT)
+        case ["skip"]:
+            return "spend a 4, and leave the total as it is"
+        case ["stuck"]:
+            return f"you have no play, and owe a beer of {beer}"
+        case ["king", "nobody"]:
+            return "spend a K, and no one drinks the beer"
+        case ["king", seat]:
+            return f"spend a K, and {seat} owes the beer ({guide.standing_of(seen, seat)})"
+    return f"drink the beer: {beer}"
+
+
+GUIDE = Guide(rules=rules, notes=notes, explain=explain, score=guide.drinks_score)

@@ -1,0 +1,113 @@
+"""A game in words that are enough to play from. All but the table comes from a seat's observation and history."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from pubzoo.envs.chronicle import Chronicle
+from pubzoo.envs.core.game import Seen
+from pubzoo.envs.core.records import Record
+from pubzoo.envs.core.scene import counted
+from pubzoo.envs.core.table import NOBODY
+from pubzoo.envs.position import Position
+from pubzoo.envs.text import table_lines
+from pubzoo.envs.variant import Variant
+
+PROMPT_WORDS = 1900  # the history gives way, from its start, to keep a prompt within these
+HISTORY_LINES = 120
+HOW_TO_REPLY = "Reply with the name of one move, in square brackets. You may think aloud first."
+GOALS = {
+    "win": "Your goal is to win, and a tie shares the win.",
+    "margin": "Your goal is a wide margin: your reward is your score minus the average of the others' scores.",
+    "score": "Your goal is your own score, whatever the others get: that is your reward.",
+}
+
+
+def rules_text(variant: Variant) -> str:
+    """The rules and the goal, true for the variant's options, as plain Markdown."""
+    game, options = variant.game, variant.options
+    opening = f"This is {game.title}, for {variant.players} players. Play goes to the left, by rising seat number."
+    rules = game.guide.rules(options) or "This game comes with no written rules. The highest score wins."
+    limit = f"A game that reaches {counted(options.max_steps, 'move')} stops there, and is scored as it stands."
+    return f"{opening}\n\n{rules}\n\n{GOALS[options.reward]} {limit}"
+
+
+def _seen(position: Position, seat: int) -> Seen:
+    variant, names = position.variant, position.variant.seat_names
+    return Seen(variant.options, variant.decode(position.observe(seat)), names[seat:] + names[:seat])
+
+
+def _fields(kind: type[Record], view: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    """A view's fields with their meanings, leaving out those that are all zero."""
+    for name, (element, field) in kind.declared.items():
+        value = view[name]
+        if not issubclass(element, Record):
+            if _any_set(value):
+                yield f"{prefix}{name} = {value}: {field.meaning}"
+        elif field.shape:
+            for index, inner in enumerate(value):
+                yield from _fields(element, inner, f"{prefix}{name}.{index}.")
+        else:
+            yield from _fields(element, value, f"{prefix}{name}.")
+
+
+def _any_set(value: Any) -> bool:
+    return any(map(_any_set, value)) if isinstance(value, list) else bool(value)
+
+
+def notes(position: Position, seat: int) -> list[str]:
+    """What the seat's observation holds beyond the table: counts, odds, and what it remembers."""
+    game, seen = position.variant.game, _seen(position, seat)
+    return game.guide.notes(seen) if game.guide.notes else list(_fields(game.view, seen.view))
+
+
+def explained_moves(position: Position) -> dict[str, str]:
+    """The mover's legal moves, with what each does. An explanation may be empty."""
+    if position.mover == NOBODY:
+        return {}
+    seen = _seen(position, position.mover)
+    return {move: position.variant.game.guide.explain(seen, move) for move in position.legal_moves()}
+
+
+def alike(explained: Mapping[str, str]) -> dict[str, list[str]]:
+    """The moves that share each explanation."""
+    groups: dict[str, list[str]] = {}
+    for move, explanation in explained.items():
+        groups.setdefault(explanation, []).append(move)
+    return groups
+
+
+def retold(variant: Variant, history: Iterable[str]) -> list[str]:
+    """Lines of a history, each with anything that a newcomer must be told to follow it."""
+    asides = ((line, variant.game.guide.aside(variant.options, line)) for line in history)
+    return [f"{line} ({aside})" if aside else line for line, aside in asides]
+
+
+def briefing(variant: Variant, seat: int) -> str:
+    """The part of a prompt that never changes."""
+    return f"You are {variant.seat_names[seat]} in a card game.\n\n## Rules\n{rules_text(variant)}"
+
+
+def situation(position: Position, seat: int) -> str:
+    """The end of a prompt: the table, the notes, and the moves if the seat is to move."""
+    sections = {
+        f"The table, after {counted(position.table.steps, 'move')}": table_lines(position, seat),
+        "What else you know": notes(position, seat),
+    }
+    if seat == position.mover:
+        groups = alike(explained_moves(position)).items()
+        moves = [" ".join(f"[{move}]" for move in group) + f": {text}" * bool(text) for text, group in groups]
+        sections["Your moves"] = [*moves, "", HOW_TO_REPLY]
+    return "\n\n".join("\n".join([f"## {title}", *lines]) for title, lines in sections.items() if lines)
+
+
+def seat_prompt(position: Position, chronicle: Chronicle, seat: int) -> str:
+    """All that a seat needs to choose its move, with as much of its latest history as fits."""
+    start, end = briefing(position.variant, seat), situation(position, seat)
+    history = retold(position.variant, chronicle.history(seat, -HISTORY_LINES - 1))
+    room, recent = PROMPT_WORDS - len(start.split()) - len(end.split()), list[str]()
+    for line in reversed(history[-HISTORY_LINES:]):
+        if (room := room - len(line.split())) < 0:
+            break
+        recent.insert(0, line)
+    title = "What you have seen" + " lately" * (len(recent) < len(history))
+    return "\n\n".join([start, "\n".join([f"## {title}", *recent]), end])
