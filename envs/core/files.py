@@ -1,12 +1,13 @@
 """Reading users' files within limits, and writing ours whole."""
 
+import contextlib
 import json
 import os
 import secrets
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from pubzoo.envs.core.errors import BadInput
 
@@ -19,8 +20,8 @@ def _read(path: Path, limit: int, parse: Callable[[str], Any]) -> Any:
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+    except (OSError, ValueError) as error:
+        raise BadInput(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     if len(data) > limit:
         raise BadInput(f"{path} is larger than the limit of {limit:,} bytes")
     try:
@@ -39,21 +40,27 @@ def read_json(path: str | os.PathLike[str]) -> Any:
     return _read(Path(path), MAX_JSON_BYTES, json.loads)
 
 
-def write_whole(path: str | os.PathLike[str], data: bytes | str) -> None:
-    """Write a file so that a kill or a full disk leaves either the old one or the new one."""
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+@contextlib.contextmanager
+def writing_whole(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A file to write, such that an error, a kill or a full disk leaves either the old one or the new one."""
+    place = Path(path).resolve()  # a link stays a link
+    place.parent.mkdir(parents=True, exist_ok=True)
+    partial = place.with_name(f".{place.name:.50}.{secrets.token_hex(4)}.partial")
     try:
         with partial.open("wb") as file:
-            file.write(data.encode() if isinstance(data, str) else data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        partial.replace(place)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_whole(path: str | os.PathLike[str], data: bytes | str) -> None:
+    with writing_whole(path) as file:
+        file.write(data.encode(errors="backslashreplace") if isinstance(data, str) else data)
 
 
 def write_json(path: str | os.PathLike[str], data: Any) -> None:
