@@ -7,8 +7,8 @@ from typing import Any
 
 import cloudpickle
 
-from pubzoo.agents.user_modules import Sources, add_sources, known_sources
 from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.user_modules import Sources, add_sources, known_sources
 
 MOST_CAUSES = 10
 
