@@ -1,26 +1,39 @@
-"""One agent in one seat against an opponent in all the others, over every seat."""
+"""One agent in one seat against opponents in the others, over every seat."""
 
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+import dataclasses
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from pubzoo.agents.loader import AgentSpec, Player, find_player
-from pubzoo.arena.room import one_against_the_rest, open_room, runs_batched
-from pubzoo.envs.core.errors import check_range
-from pubzoo.envs.core.rng import derive_seed, many_seeded
+from pubzoo.agents.loader import AgentSpec, Player
+from pubzoo.arena.seating import Opponents, find_opponents, find_players, for_each_other_seat
+from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.intervals import Interval, mean_interval, share_interval
+from pubzoo.evaluate.intervals import Interval, mean_interval, share_difference_interval, share_interval
+from pubzoo.evaluate.matches import MAX_GAMES as MAX_GAMES
+from pubzoo.evaluate.matches import (
+    PER_GAME,
+    Follow,
+    Match,
+    OnProgress,
+    Outcomes,
+    no_progress,
+    play_here,
+    play_matches,
+    unfollowed,
+)
+from pubzoo.evaluate.matches import check_games as check_games
 
 RESULT_FORMAT = 1
-MAX_GAMES = 10_000_000
-TABLES_A_SEAT = 512
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """An agent's results in a match. Each name that ends in `_ci` is a 95% interval.
+
+    `per_game` holds an array [games] for each of "win", "margin", "reward" and "seat". With a second agent on the
+    same deals, `versus` is that agent's Comparison, and `difference` is this win rate minus that one.
+    """
+
     game: str
     players: int
     agent: str
@@ -35,59 +48,77 @@ class Comparison:
     reward: float
     reward_ci: Interval
     habits: dict[str, float]
+    invalid_replies: int = 0  # a text agent's moves that were replaced by random ones
+    opponents_invalid_replies: int = 0
+    per_game: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    versus: "Comparison | None" = None
+    difference: float | None = None
+    difference_ci: Interval | None = None
+    margin_difference: float | None = None
+    margin_difference_ci: Interval | None = None
+
+    def result(self, measure: str) -> tuple[float, Interval]:
+        """The figure and the interval for "win_rate" or "margin"."""
+        return getattr(self, measure), getattr(self, f"{measure}_ci")
 
     def as_json(self) -> dict[str, Any]:
-        return {"format": RESULT_FORMAT, **asdict(self)}
+        """All but `per_game`."""
+        data = {name: value for name, value in vars(self).items() if value is not None and name != "per_game"}
+        return {"format": RESULT_FORMAT, **data, **({"versus": self.versus.as_json()} if self.versus else {})}
 
 
-def check_games(games: int) -> int:
-    return check_range("games", games, 2, MAX_GAMES)
+def measure_of(variant: Variant) -> str:
+    """What the game's reward asks an agent to raise."""
+    return "win_rate" if variant.options.reward == "win" else "margin"
+
+
+def summarise(match: Match, outcomes: Outcomes) -> Comparison:
+    games = {name: outcomes.per_game[name].copy() for name in PER_GAME.fields or ()}
+    names = [player.name for player in match.others]
+    return Comparison(
+        game=match.variant.game.id,
+        players=match.variant.players,
+        agent=match.agent.name,
+        against=" + ".join(names) if len({id(player.source) for player in match.others}) > 1 else names[0],
+        games=len(outcomes.per_game),
+        par=1 / match.variant.players,
+        win_rate=float(games["win"].mean()),
+        win_rate_ci=share_interval(games["win"]),
+        margin=float(games["margin"].mean()),
+        margin_ci=mean_interval(games["margin"]),
+        reward=float(games["reward"].mean()),
+        reward_ci=mean_interval(games["reward"]),
+        habits={name: outcomes.habits[name] / out_of for name, out_of in outcomes.occasions.items() if out_of},
+        truncated=outcomes.counts["truncated"],
+        invalid_replies=outcomes.counts["invalid_replies"],
+        opponents_invalid_replies=outcomes.counts["opponents_invalid_replies"],
+        per_game=games,
+    )
+
+
+def _paired(result: Comparison, versus: Comparison) -> Comparison:
+    wins, margins = (result.per_game[name] - versus.per_game[name] for name in ("win", "margin"))
+    return dataclasses.replace(
+        result,
+        versus=versus,
+        difference=result.win_rate - versus.win_rate,
+        difference_ci=share_difference_interval(wins),
+        margin_difference=result.margin - versus.margin,
+        margin_difference_ci=mean_interval(margins),
+    )
 
 
 def play_match(
     variant: Variant,
     agent: Player,
-    against: Player,
+    against: Opponents,
     games: int,
     seed: int,
-    on_progress: Callable[[int], None] = lambda games: None,
+    on_progress: OnProgress = no_progress,
 ) -> Comparison:
-    """Every game is played to its end, since the first to finish would be the short ones."""
-    seats, games = variant.players, check_games(games)
-    tables = min(games, seats * (TABLES_A_SEAT if runs_batched([agent, against]) else 1))
-    room = open_room(variant, [agent, against], one_against_the_rest(tables, seats, 0, 1), seed)
-    room.skips_forced_moves = True
-    deals = many_seeded(derive_seed(seed, "match"), games)
-    shares, margins, rewards = np.zeros((3, games))
-    truncated, done, chances = 0, Counter[str](), Counter[str]()
-    for start in range(0, games, tables):
-        rows = room.rows[: games - start]
-        played, own = start + rows, (rows, rows % seats)
-        room.deal(rows, deals[played])
-        room.play_until_callers_turn(rows)
-        shares[played], rewards[played] = room.wins[own], room.rewards[own]
-        margins[played] = (seats * room.scores[own].astype(float) - room.scores[rows].sum(1)) / (seats - 1)
-        truncated += int(room.tables.truncated[rows].sum())
-        for name, (times, out_of) in variant.game.habits(variant.named(room.states)).items():
-            done[name] += int(times[own].sum())
-            chances[name] += int(out_of[own].sum())
-        on_progress(len(rows))
-    return Comparison(
-        game=variant.game.id,
-        players=seats,
-        agent=agent.name,
-        against=against.name,
-        games=games,
-        truncated=truncated,
-        par=1 / seats,
-        win_rate=float(shares.mean()),
-        win_rate_ci=share_interval(shares),
-        margin=float(margins.mean()),
-        margin_ci=mean_interval(margins),
-        reward=float(rewards.mean()),
-        reward_ci=mean_interval(rewards),
-        habits={name: done[name] / out_of for name, out_of in chances.items() if out_of},
-    )
+    """A match in this process, on the deals of exactly this seed."""
+    match = Match(variant, agent, find_opponents(against, variant), games, seed)
+    return summarise(match, play_here(match, on_progress))
 
 
 def evaluation_seed(seed: int) -> int:
@@ -95,15 +126,40 @@ def evaluation_seed(seed: int) -> int:
     return derive_seed(seed, "evaluation")
 
 
+def play_comparison(
+    variant: Variant,
+    agent: AgentSpec,
+    against: Opponents,
+    games: int,
+    seed: int,
+    versus: AgentSpec | None,
+    workers: int | None,
+    follow: Follow = unfollowed,
+) -> Comparison:
+    agents = [agent] if versus is None else [agent, versus]
+    players = find_players([*agents, *for_each_other_seat(against, variant)], variant)
+    others = players[len(agents) :]
+    matches = [Match(variant, player, others, games, evaluation_seed(seed)) for player in players[: len(agents)]]
+    results = list(map(summarise, matches, play_matches(matches, workers, follow)))
+    return results[0] if versus is None else _paired(*results)
+
+
 def compare(
     name: str,
     agent: AgentSpec,
-    against: AgentSpec = "expert",
+    against: Opponents = "expert",
     games: int = 20_000,
     seed: int = 0,
+    *,
+    versus: AgentSpec | None = None,
+    workers: int | None = None,
     **options: Any,
 ) -> Comparison:
-    """`agent` in one seat and `against` in all the others. `options` are the game's."""
-    variant = Variant(name, options)
-    players = find_player(agent, variant), find_player(against, variant)
-    return play_match(variant, *players, games, evaluation_seed(seed))
+    """Measure `agent` in each seat in turn, with `against` in the others. `options` are the game's.
+
+    `against` is one agent, or a list with one for each other seat, which then sit in every order.
+    `versus` is a second agent that plays the same deals with the same random numbers, for a paired `difference`.
+    `workers` is the number of processes, and does not change the result. By default a long match of pubzoo's own
+    agents uses every core, and any other stays in this process.
+    """
+    return play_comparison(Variant(name, options), agent, against, games, seed, versus, workers)

@@ -3,13 +3,9 @@
 import dataclasses
 import functools
 import itertools
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
-
-import choix
-import numpy as np
 
 from pubzoo.agents.loader import AgentSpec, Player, find_player
 from pubzoo.arena.room import BotFailure
@@ -17,21 +13,15 @@ from pubzoo.arena.workers import run_jobs
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.comparison import RESULT_FORMAT, Comparison, check_games, evaluation_seed, play_match
-from pubzoo.evaluate.intervals import Interval
-from pubzoo.evaluate.printing import percent, signed
+from pubzoo.evaluate.comparison import RESULT_FORMAT, Comparison, evaluation_seed, measure_of, play_match
+from pubzoo.evaluate.matches import check_games
+from pubzoo.evaluate.printing import signed
+from pubzoo.evaluate.ratings import Rating, rate
+from pubzoo.evaluate.wording import in_words
 
 MAX_AGENTS = 100
-ELO_A_LOGIT = 400 / math.log(10)
-BOOTSTRAPS = 200
-INTERVAL_WIDTH = 3.92  # in standard errors
 
-
-@dataclass(frozen=True)
-class Rating:
-    agent: str
-    rating: float
-    rating_ci: Interval
+Entrants = Sequence[AgentSpec] | Mapping[str, AgentSpec]
 
 
 @dataclass(frozen=True)
@@ -44,6 +34,8 @@ class Failure:
 
 @dataclass
 class Tournament:
+    """`matches[a, b]` is the Comparison of `a` alone against a table of `b`."""
+
     variant: Variant
     agents: list[str]
     games: int
@@ -55,44 +47,20 @@ class Tournament:
         return [self.matches[pair] for pair in itertools.permutations(self.agents, 2) if pair in self.matches]
 
     def ratings(self) -> list[Rating]:
-        """Bradley-Terry strengths on the Elo scale, best first, with a mean of 0."""
-        matches = self.ordered()
-        rated = [name for name in self.agents if any(name in (m.agent, m.against) for m in matches)]
-        if not rated:
-            return []
-
-        def fit(rates: np.ndarray) -> np.ndarray:
-            wins = np.zeros((len(rated), len(rated)))
-            for match, rate in zip(matches, rates, strict=True):
-                # Alone against n - 1 copies, odds of 1 to n - 1 mean equal strength. Half a win each keeps it finite.
-                one, rest = rated.index(match.agent), rated.index(match.against)
-                wins[one, rest] += rate * self.games * (match.players - 1) + 0.5
-                wins[rest, one] += (1 - rate) * self.games + 0.5
-            return ELO_A_LOGIT * choix.ilsr_pairwise_dense(wins, alpha=1e-6, max_iter=10_000, tol=1e-5)
-
-        rates = np.array([match.win_rate for match in matches])
-        errors = [(match.win_rate_ci[1] - match.win_rate_ci[0]) / INTERVAL_WIDTH for match in matches]
-        redrawn = np.random.default_rng(0).normal(rates, errors, (BOOTSTRAPS, len(rates))).clip(0, 1)
-        halves = INTERVAL_WIDTH / 2 * np.std([fit(sample) for sample in redrawn], axis=0)
-        found = zip(rated, fit(rates).tolist(), halves.tolist(), strict=True)
-        return sorted((Rating(name, r, (r - half, r + half)) for name, r, half in found), key=lambda r: -r.rating)
+        """Best first, with a mean of 0. They follow the reward: Elo from win rates, or points from margins."""
+        return rate(self.agents, self.ordered(), measure_of(self.variant))
 
     def cross_table(self, margins: bool = False) -> tuple[list[str], list[list[str]]]:
         """A row an agent, best first: its rating, and its result alone against each column's agent."""
+        measure, digits = "margin" if margins else "win_rate", 0 if measure_of(self.variant) == "win_rate" else 2
 
         def cell(match: Comparison | None) -> str:
-            if match is None:
-                return "-"
-            return signed(match.margin, match.margin_ci) if margins else percent(match.win_rate, match.win_rate_ci)
+            return in_words(measure, *match.result(measure)) if match else "-"
 
         ratings = self.ratings()
         names = [rating.agent for rating in ratings]
         rows = [
-            [
-                r.agent,
-                signed(r.rating, r.rating_ci, 0),
-                *(cell(self.matches.get((r.agent, name))) for name in names),
-            ]
+            [r.agent, signed(r.rating, r.rating_ci, digits), *(cell(self.matches.get((r.agent, n))) for n in names)]
             for r in ratings
         ]
         return ["agent", "rating", *(f"against {name}" for name in names)], rows
@@ -106,6 +74,7 @@ class Tournament:
             "seed": self.seed,
             "agents": self.agents,
             "matches": [match.as_json() for match in self.ordered()],
+            "rated_by": measure_of(self.variant),
             "ratings": [dataclasses.asdict(rating) for rating in self.ratings()],
             "failures": [dataclasses.asdict(failure) for failure in self.failures],
         }
@@ -129,21 +98,26 @@ class Tournament:
         ]
 
 
-def _entrants(agents: Sequence[AgentSpec], variant: Variant) -> list[Player]:
+def _entrants(agents: Entrants, variant: Variant) -> list[Player]:
+    """A name that is taken gets a number."""
+    if isinstance(agents, str) or not isinstance(agents, Collection):
+        raise BadInput(f"agents must be a list of agents, or a dict from names to agents, not {agents!r:.80}")
     check_range("the number of agents", len(agents), 2, MAX_AGENTS)
-    players = [find_player(agent, variant) for agent in agents]
-    names = [player.name for player in players]
-    return [
-        Player(f"{player.name} #{names[: number + 1].count(player.name)}", player.source)
-        if player.name in names[:number]
-        else player
-        for number, player in enumerate(players)
-    ]
+    players = [find_player(agent, variant) for agent in (agents.values() if isinstance(agents, Mapping) else agents)]
+    names = list(agents) if isinstance(agents, Mapping) else [player.name for player in players]
+    entrants: dict[str, Player] = {}
+    for name, player in zip(names, players, strict=True):
+        if not isinstance(name, str) or not name:
+            raise BadInput(f"an agent's name must be some text, not {name!r:.80}")
+        numbered = (f"{name} #{number}" for number in itertools.count(2))
+        free = next(each for each in itertools.chain([name], numbered) if each not in entrants)
+        entrants[free] = dataclasses.replace(player, name=free)
+    return list(entrants.values())
 
 
 def play_tournament(
     variant: Variant,
-    agents: Sequence[AgentSpec],
+    agents: Entrants,
     games: int,
     seed: int,
     workers: int | None,
@@ -171,12 +145,15 @@ def play_tournament(
 
 def tournament(
     name: str,
-    agents: Sequence[AgentSpec],
+    agents: Entrants,
     games: int = 2000,
     seed: int = 0,
     workers: int | None = 0,
     ray_address: str | None = None,
     **options: Any,
 ) -> Tournament:
-    """Every pairing of `agents`. It runs in this process unless `workers` or `ray_address` says otherwise."""
+    """Each agent alone against a table of each other agent, for `games` games. `options` are the game's.
+
+    `agents` is a list, or a dict that names them. It runs in this process unless `workers` or `ray_address` is given.
+    """
     return play_tournament(Variant(name, options), agents, games, seed, workers, ray_address)

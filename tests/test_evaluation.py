@@ -37,7 +37,7 @@ class Dies(First):
 def test_an_agent_against_itself_covers_par_95_times_in_100(name):
     variant = Variant(name, {})
     casual = find_player("casual", variant)
-    results = [play_match(variant, casual, casual, 400, seed) for seed in range(600)]
+    results = [play_match(variant, casual, casual, 200, seed) for seed in range(1200)]
     assert 0.925 < np.mean([r.win_rate_ci[0] <= r.par <= r.win_rate_ci[1] for r in results]) < 0.975
     assert 0.925 < np.mean([r.margin_ci[0] <= 0 <= r.margin_ci[1] for r in results]) < 0.975
 

@@ -1,0 +1,192 @@
+"""Playing matches, here or on workers.
+
+A game's deal and its players' random numbers come from the seed and the game's number alone. A matrix product can
+round differently in a batch of another size, so games are played in fixed chunks, wherever each chunk runs.
+"""
+
+import contextlib
+import functools
+import itertools
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pubzoo.agents.loader import Player
+from pubzoo.agents.mlp import Network
+from pubzoo.agents.network import header_of
+from pubzoo.agents.policy import Baseline, Crowd, Policy
+from pubzoo.agents.search import Search
+from pubzoo.agents.search.cfr import Solved
+from pubzoo.arena.room import Room, open_room, runs_batched, tables_at_once
+from pubzoo.arena.seating import count_seatings, in_every_order
+from pubzoo.arena.workers import count_workers, run_jobs
+from pubzoo.envs.core.errors import BadInput, check_range
+from pubzoo.envs.core.records import Longs
+from pubzoo.envs.core.rng import derive_seed, many_seeded
+from pubzoo.envs.variant import Variant
+
+MAX_GAMES = 10_000_000
+BATCHED_CHUNK = 1000  # games
+SEATED_CHUNK = 8
+WORTH_WORKERS = 2.0  # seconds of play that repay starting them
+# These keep nothing from game to game, and nor does a policy from a file.
+STATELESS = (Baseline, Crowd, Network, Search, Solved)
+PER_GAME = np.dtype([("win", float), ("margin", float), ("reward", float), ("seat", int)])
+
+OnProgress = Callable[[int], None]  # told of each few games that end
+Follow = Callable[[int], OnProgress]  # told how many there will be
+
+
+def no_progress(games: int) -> None:
+    pass
+
+
+def unfollowed(games: int) -> OnProgress:
+    return no_progress
+
+
+def check_games(games: int) -> int:
+    return check_range("games", games, 2, MAX_GAMES)
+
+
+@dataclass(frozen=True)
+class Match:
+    """`agent` takes each seat in turn, and `others` the rest, in every order."""
+
+    variant: Variant
+    agent: Player
+    others: Sequence[Player]
+    games: int
+    seed: int
+
+    @property
+    def players(self) -> list[Player]:
+        return [self.agent, *self.others]
+
+    def stays_here(self) -> bool:
+        """A user's agent may remember its games, or count on being in the user's process."""
+        return not all(type(player.source) in STATELESS or header_of(player.source) for player in self.players)
+
+    def chunks(self, whole: bool) -> list["Chunk"]:
+        """With `whole`, a bot keeps its seat for the whole match."""
+        games = check_games(self.games)
+        size = BATCHED_CHUNK if runs_batched(self.players) else games if whole else SEATED_CHUNK
+        deals, rngs = (many_seeded(derive_seed(self.seed, purpose), games) for purpose in ("match", "choices"))
+        return [Chunk(self, at, deals[at : at + size], rngs[at : at + size]) for at in range(0, games, size)]
+
+
+@dataclass
+class Outcomes:
+    """What some games of a match came to, for its agent."""
+
+    per_game: np.ndarray  # of PER_GAME
+    counts: Counter[str] = field(default_factory=Counter)
+    habits: Counter[str] = field(default_factory=Counter)
+    occasions: Counter[str] = field(default_factory=Counter)  # on which each habit could have shown
+
+    def note(self, room: Room, rows: Longs, seats: Longs, places: Longs) -> None:
+        """Take the finished games at `rows`, where the agent had `seats`, into `places` of `per_game`."""
+        variant, own, games = room.variant, (rows, seats), self.per_game
+        lead = variant.players * room.scores[own].astype(float) - room.scores[rows].sum(1)
+        games["win"][places], games["reward"][places] = room.wins[own], room.rewards[own]
+        games["margin"][places], games["seat"][places] = lead / (variant.players - 1), seats
+        self.counts["truncated"] += int(room.tables.truncated[rows].sum())
+        for name, (times, out_of) in variant.game.habits(variant.named(room.states)).items():
+            self.habits[name] += int(times[own].sum())
+            self.occasions[name] += int(out_of[own].sum())
+
+    @classmethod
+    def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+        whole = cls(np.concatenate([part.per_game for part in parts]))
+        for part in parts:
+            whole.counts.update(part.counts)
+            whole.habits.update(part.habits)
+            whole.occasions.update(part.occasions)
+        return whole
+
+
+@dataclass(frozen=True)
+class Chunk:
+    match: Match
+    first: int  # the number of its first game
+    deals: Longs  # a generator for each game's cards
+    rngs: Longs  # and one for its players' choices
+
+    def _open_room(self) -> Room:
+        """The seating depends on the opponents alone, so that two agents can meet the same tables."""
+        match, sources = self.match, [id(player.source) for player in self.match.players]
+        others = [sources.index(source, 1) for source in sources[1:]]
+        seatings = count_seatings(others)  # a table keeps its seating from one game to the next
+        tables = min(len(self.deals), seatings * math.ceil(len(sources) * tables_at_once(match.players) / seatings))
+        owners = in_every_order(self.first + np.arange(tables), 0, others)
+        if isinstance(match.agent.source, Policy):  # on both sides, it is asked once for all its seats
+            owners = np.array([sources.index(source) for source in sources])[owners]
+        return open_room(match.variant, match.players, owners, derive_seed(match.seed, "room", self.first))
+
+    def play(self, on_progress: OnProgress = no_progress) -> Outcomes:
+        """Every game is played to its end, since the first to finish would be the short ones."""
+        room, games = self._open_room(), len(self.deals)
+        room.skips_forced_moves = True
+        outcomes = Outcomes(np.zeros(games, PER_GAME))
+        for start in range(0, games, len(room.rows)):
+            rows = room.rows[: games - start]
+            places = start + rows
+            room.deal(rows, self.deals[places], self.rngs[places])
+            room.play_until_callers_turn(rows)
+            outcomes.note(room, rows, (self.first + places) % room.variant.players, places)
+            on_progress(len(rows))
+        own, *others = map(int, room.invalid_replies)
+        outcomes.counts.update(invalid_replies=own, opponents_invalid_replies=sum(others))
+        return outcomes
+
+
+def _raise_if_failed(outcomes: Outcomes | BadInput) -> Outcomes:
+    if isinstance(outcomes, BadInput):
+        raise outcomes
+    return outcomes
+
+
+def _play_chunk(chunk: Chunk, on_progress: OnProgress) -> Outcomes:
+    """Batches run as a worker would run them, on one thread. A bot keeps the threads that its user gave it."""
+    job = functools.partial(chunk.play, on_progress)
+    return _raise_if_failed(next(run_jobs([job], 0))[1]) if runs_batched(chunk.match.players) else job()
+
+
+def _play_chunks(chunks: Sequence[Chunk], workers: int, at_once: bool, on_progress: OnProgress) -> list[Outcomes]:
+    """Play here until the rest looks long, or not at all with `at_once`, and leave the rest to workers."""
+    played: dict[int, Outcomes] = {}
+    seconds_each = math.inf if at_once else 0.0
+    for number, chunk in enumerate(chunks):
+        left = len(chunks) - number
+        if workers > 1 and left > 1 and left * seconds_each > WORTH_WORKERS:
+            break
+        began = time.perf_counter()
+        played[number] = _play_chunk(chunk, on_progress)
+        if number:  # the first also loads code
+            seconds_each = time.perf_counter() - began
+    done = len(played)
+    with contextlib.closing(run_jobs([chunk.play for chunk in chunks[done:]], workers)) as finished:
+        for number, outcomes in finished:
+            played[done + number] = _raise_if_failed(outcomes)
+            on_progress(len(outcomes.per_game))
+    return [played[number] for number in range(len(chunks))]
+
+
+def play_here(match: Match, on_progress: OnProgress = no_progress) -> Outcomes:
+    """In this process, where a user's bot keeps its seat for the whole match."""
+    return Outcomes.joined([_play_chunk(chunk, on_progress) for chunk in match.chunks(whole=match.stays_here())])
+
+
+def play_matches(matches: Sequence[Match], workers: int | None, follow: Follow = unfollowed) -> list[Outcomes]:
+    """With `workers=None`, every core plays, unless the matches are short or one of them must stay here."""
+    on_progress = follow(sum(check_games(match.games) for match in matches))
+    if workers is None and any(match.stays_here() for match in matches):
+        return [play_here(match, on_progress) for match in matches]
+    split = [match.chunks(whole=False) for match in matches]
+    chunks = list(itertools.chain(*split))
+    played = iter(_play_chunks(chunks, count_workers(workers), workers is not None, on_progress))
+    return [Outcomes.joined(list(itertools.islice(played, len(own)))) for own in split]

@@ -1,0 +1,57 @@
+"""One number an agent, from a tournament's matches."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import choix
+import numpy as np
+
+from pubzoo.evaluate.comparison import Comparison
+from pubzoo.evaluate.intervals import Interval
+
+ELO_A_LOGIT = 400 / math.log(10)
+BOOTSTRAPS = 200
+INTERVAL_WIDTH = 3.92  # in standard errors
+
+
+@dataclass(frozen=True)
+class Rating:
+    agent: str
+    rating: float
+    rating_ci: Interval
+
+
+def _from_win_rates(agents: list[str], matches: Sequence[Comparison], samples: np.ndarray) -> np.ndarray:
+    """Bradley-Terry strengths on the Elo scale, [samples, agents], for win rates [samples, matches]."""
+
+    def fit(rates: np.ndarray) -> np.ndarray:
+        wins = np.zeros((len(agents), len(agents)))
+        for match, rate in zip(matches, rates.clip(0, 1), strict=True):
+            # Alone against n - 1 copies, odds of 1 to n - 1 mean equal strength. Half a win each keeps it finite.
+            one, rest = agents.index(match.agent), agents.index(match.against)
+            wins[one, rest] += rate * match.games * (match.players - 1) + 0.5
+            wins[rest, one] += (1 - rate) * match.games + 0.5
+        return ELO_A_LOGIT * choix.ilsr_pairwise_dense(wins, alpha=1e-6, max_iter=10_000, tol=1e-5)
+
+    return np.array([fit(rates) for rates in samples])
+
+
+def _from_margins(agents: list[str], matches: Sequence[Comparison], samples: np.ndarray) -> np.ndarray:
+    """Ratings in points of score, whose differences are nearest to the margins by least squares."""
+    sides = [[(name == match.agent) - (name == match.against) for name in agents] for match in matches]
+    return np.linalg.lstsq(np.array(sides, float), samples.T)[0].T  # the smallest solution has a mean of 0
+
+
+def rate(agents: Sequence[str], matches: Sequence[Comparison], measure: str) -> list[Rating]:
+    """The agents that played, best first, by "win_rate" or "margin". The ratings have a mean of 0."""
+    rated = [name for name in agents if any(name in (match.agent, match.against) for match in matches)]
+    if not rated:
+        return []
+    results, intervals = map(np.array, zip(*(match.result(measure) for match in matches), strict=True))
+    errors = np.ptp(intervals, axis=1) / INTERVAL_WIDTH
+    redrawn = np.random.default_rng(0).normal(results, errors, (BOOTSTRAPS, len(results)))
+    fit = _from_win_rates if measure == "win_rate" else _from_margins
+    ratings, *others = fit(rated, matches, np.vstack([results, redrawn]))
+    found = zip(rated, ratings.tolist(), (INTERVAL_WIDTH / 2 * np.std(others, axis=0)).tolist(), strict=True)
+    return sorted((Rating(name, r, (r - half, r + half)) for name, r, half in found), key=lambda r: -r.rating)
