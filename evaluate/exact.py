@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from pubzoo.agents.door import blame, checked_probabilities
 from pubzoo.agents.loader import Player
-from pubzoo.agents.policy import Policy
+from pubzoo.agents.policy import Crowd, MemoryPolicy, Policy
 from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.agents.seat import start_game
 from pubzoo.envs.aec import TableEnv
@@ -15,11 +16,14 @@ from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.comparison import RESULT_FORMAT
 
 
-def _ask_bot(tree: GameTree, player: Player) -> Doubles:
-    """Bring a real table to each information set in turn, since a bot may read its Seat."""
+def _ask_at_a_table(tree: GameTree, player: Player) -> Doubles:
+    """Bring a real table to each information set in turn, since the agent may read its Seat or remember."""
     env, policy = TableEnv(tree.variant), np.zeros(tree.masks.shape)
     env.start(tree.deals[0])
-    agents: dict[str, Any] = {name: player.take_seat(env, name, 0) for name in env.possible_agents}
+    try:
+        agents: dict[str, Any] = {name: player.take_seat(env, name, 0) for name in env.possible_agents}
+    except (Exception, SystemExit) as error:
+        raise blame(player.name, error) from error
     if not all(hasattr(agent, "probabilities") for agent in agents.values()):
         raise BadInput(f"{player.name} has no probabilities method, which --exact needs; leave out --exact")
     for number, deal, actions in tree.examples():
@@ -29,26 +33,30 @@ def _ask_bot(tree: GameTree, player: Player) -> Doubles:
         agent = agents[env.agent_selection]
         try:
             start_game(agent)
-            chances = np.array(agent.probabilities(env.observe(env.agent_selection)), float)
-        except Exception as error:
-            raise BadInput(f"{player.name} failed: {type(error).__name__}: {error}") from error
-        fits = chances.shape == tree.masks[number].shape and (chances >= 0).all()
-        if not fits or not np.allclose([chances.sum(), chances @ tree.masks[number]], 1, atol=1e-4):
-            raise BadInput(f"{player.name} must give a chance for each action, adding up to 1 over the legal ones")
-        policy[number] = chances / chances.sum()
+            output = agent.probabilities(env.observe(env.agent_selection))
+        except (Exception, SystemExit) as error:
+            raise blame(player.name, error, env.record()) from error
+        policy[number] = checked_probabilities(player.name, [output], tree.masks[number, None])[0]
     return policy
 
 
+def _needs_a_table(player: Player) -> bool:
+    return isinstance(player.source, MemoryPolicy) or not isinstance(player.source, Policy)
+
+
 def tabulate(tree: GameTree, player: Player) -> Doubles:
-    if isinstance(player.source, Policy):
-        return player.source.probabilities(tree.observations, tree.masks)
-    return _ask_bot(tree, player)
+    """[information sets, actions]."""
+    if _needs_a_table(player):
+        return _ask_at_a_table(tree, player)
+    return player.door(tree.variant).probabilities(tree.observations, tree.masks)
 
 
 def exploit_exactly(variant: Variant, player: Player) -> dict[str, Any]:
-    """A policy plays alike whichever seat is first. A bot knows its seat's name, so each is tried."""
+    """A plain policy plays alike whichever seat is first. Other agents know their seat, so each is tried."""
+    if isinstance(player.source, Crowd):
+        raise BadInput(f"{player.name} draws its habits afresh for each game, so it has no one policy to solve")
     gains, values = [], []
-    for first in range(1 if isinstance(player.source, Policy) else variant.players):
+    for first in range(variant.players if _needs_a_table(player) else 1):
         tree = GameTree(variant, first)
         policy = tabulate(tree, player)
         gains.append(np.roll(tree.gains(policy), -first))

@@ -4,8 +4,11 @@ import csv
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, ValidationError
+
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.files import check_format, read_json
+from pubzoo.envs.core.files import check_format, read_json, read_toml
+from pubzoo.evaluate.comparison import Comparison
 
 RUN_FORMAT = 1
 CONFIG = "config.toml"
@@ -14,23 +17,61 @@ CHECKPOINT = "checkpoint.safetensors"
 PROGRESS = "progress.csv"
 TENSORBOARD = "tensorboard"
 SUMMARY = "summary.json"
+DECISIONS = "time/decisions"  # the one column that every row of the log has
+
+
+class Summary(BaseModel):
+    """What readers need of a summary; it holds more."""
+
+    game: str
+    seed: int
+    decisions: NonNegativeInt
+    train_seconds: FiniteFloat
+    results: list[Comparison] = Field(min_length=1)
+
+
+class _Config(BaseModel):
+    env: str
+    options: dict[str, Any] = {}
+
+
+def _check(model: type[BaseModel], data: Any, path: Path) -> None:
+    check_format(data, str(path), RUN_FORMAT)
+    try:
+        model.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise BadInput(f"{path} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
     if not (folder / SUMMARY).is_file():
         raise BadInput(f"{folder} is not a finished run: it has no {SUMMARY}")
     summary = read_json(folder / SUMMARY)
-    check_format(summary, str(folder / SUMMARY), RUN_FORMAT)
+    _check(Summary, summary, folder / SUMMARY)
     return summary
+
+
+def read_settings(folder: Path) -> dict[str, Any]:
+    """The config as it is stored. As in a recipe, `format` may be left out, and then means 1."""
+    config = {"format": 1} | read_toml(folder / CONFIG)
+    _check(_Config, config, folder / CONFIG)
+    return {"options": {}} | config
 
 
 def read_progress(folder: Path) -> list[dict[str, float]]:
     """The log's rows, without their empty cells, and without a last line that a kill cut short."""
     path = folder / PROGRESS
     try:
-        text = path.read_text("utf-8-sig")
-        rows = csv.DictReader(text.splitlines())
+        rows = csv.DictReader(path.read_text("utf-8-sig").splitlines())
         whole = [row for row in rows if None not in row.values()]
-        return [{key: float(cell) for key, cell in row.items() if cell.strip("+-e.")} for row in whole]
-    except (ValueError, AttributeError, csv.Error) as error:
+        if any(None in row for row in whole):
+            raise ValueError("a row has more cells than there are columns")
+        log = [{key: float(cell) for key, cell in row.items() if cell.strip("+-e.")} for row in whole]
+        if not all(DECISIONS in row for row in log):
+            raise ValueError(f"it lacks {DECISIONS}")
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, csv.Error) as error:
         raise BadInput(f"{path} is not a training log: {error}") from None
+    return log

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pubzoo.agents.baselines.charts import Chart
-from pubzoo.agents.policy import Policy, sample
+from pubzoo.agents.loader import Player
+from pubzoo.agents.policy import sample
 from pubzoo.arena.room import CALLER, CompiledRoom
 from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import derive_seed
@@ -23,6 +24,7 @@ NAMED_EVERY = 7  # naming moves is slow, and a sample will do
 class Positions:
     observations: Floats
     masks: Mask
+    probs: Doubles  # [players, rows, actions]
     verbs: dict[str, list[tuple[int, list[int]]]]  # the first word of a move -> (row, its legal actions there)
 
 
@@ -35,40 +37,44 @@ def _note_verbs(room: CompiledRoom, first_row: int, verbs: dict[str, list[tuple[
             verbs[verb].append((first_row + row, actions[verb]))
 
 
-def sample_positions(variant: Variant, policies: Sequence[Policy]) -> Positions:
-    """Positions with a choice, from tables at which the policies sit in turn."""
+def sample_positions(variant: Variant, players: Sequence[Player]) -> Positions:
+    """Positions with a choice, from games between the first player and the last.
+
+    Every player is asked at every turn, so that one with a memory has seen what led there.
+    """
     room = CompiledRoom(variant, [], np.full((TABLES, variant.players), CALLER), derive_seed(0, "report"))
     room.skips_forced_moves = True
-    observations, masks = [], []
+    doors = [player.door(variant, TABLES) for player in players]
+    observations, masks, probs = [], [], []
     verbs: dict[str, list[tuple[int, list[int]]]] = defaultdict(list)
     for step in range(STEPS):
-        room.deal_until_asked((room.seats == NOBODY).nonzero()[0])
+        room.deal_until_asked(finished := (room.seats == NOBODY).nonzero()[0])
+        for door in doors:
+            door.new_games(finished)
         observations.append(room.observations.copy())
         masks.append(room.masks.copy())
+        probs.append([door.answer(room.observations, room.masks, room.seats, room.rows) for door in doors])
         if step % NAMED_EVERY == 0:
             _note_verbs(room, step * TABLES, verbs)
-        chances = np.zeros(room.masks.shape)
-        for number, policy in enumerate(policies):
-            own = (room.rows + room.seats) % len(policies) == number
-            chances[own] = policy.probabilities(room.observations[own], room.masks[own])
-        room.play(room.rows, sample(room.dice, room.rows, chances))
-    return Positions(np.concatenate(observations), np.concatenate(masks), verbs)
+        played = np.where((room.rows + room.seats)[:, None] % 2, probs[-1][-1], probs[-1][0])
+        room.play(room.rows, sample(room.rngs, room.rows, played))
+    return Positions(np.concatenate(observations), np.concatenate(masks), np.concatenate(probs, axis=1), verbs)
 
 
-def verb_rates(positions: Positions, chances: Doubles) -> dict[str, float]:
+def verb_rates(positions: Positions, probs: Doubles) -> dict[str, float]:
     """How often each kind of move is chosen, when another kind is legal too."""
     return {
-        verb: float(np.mean([chances[row, actions].sum() for row, actions in found]))
+        verb: float(np.mean([probs[row, actions].sum() for row, actions in found]))
         for verb, found in sorted(positions.verbs.items())
     }
 
 
 def chart_lines(
-    chart: Chart, variant: Variant, positions: Positions, chances: Doubles
+    chart: Chart, variant: Variant, positions: Positions, probs: Doubles
 ) -> dict[str, tuple[Longs, Doubles]]:
     """Each line's x values, and the mean y at each."""
     lines = {}
-    for label, (counted, x, y) in chart.lines(variant.views(positions.observations), positions.masks, chances).items():
+    for label, (counted, x, y) in chart.lines(variant.views(positions.observations), positions.masks, probs).items():
         values, bins, counts = np.unique(x[counted], return_inverse=True, return_counts=True)
         enough = counts >= FEWEST_DECISIONS
         lines[label] = values[enough], (np.bincount(bins, y[counted], len(values)) / counts)[enough]

@@ -2,26 +2,28 @@
 
 import base64
 import json
+import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
 
-from pubzoo.agents.loader import agents_module, baseline
-from pubzoo.agents.network import POLICY_FILE, load_network
-from pubzoo.agents.policy import Policy
+from pubzoo.agents.loader import Player, agents_module, find_player
+from pubzoo.agents.network import POLICY_FILE, load_network, read_policy
 from pubzoo.envs.core.errors import BadInput, plain
-from pubzoo.envs.core.files import check_format, read_toml, write_whole
+from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.comparison import Comparison
 from pubzoo.evaluate.printing import comparison_table
 from pubzoo.evaluate.reports import behaviour, plots
-from pubzoo.evaluate.run_files import CONFIG, RUN_FORMAT, read_progress, read_summary
+from pubzoo.evaluate.run_files import CONFIG, SUMMARY, Summary, read_progress, read_settings, read_summary
+from pubzoo.outputs import check_output
+
+Folder = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -33,20 +35,24 @@ class Run:
     seconds: float
     results: list[Comparison]
     log: list[dict[str, float]]
-    policy: Policy
+    player: Player
 
 
-def read_run(folder: Path) -> Run:
-    summary, config = read_summary(folder), read_toml(folder / CONFIG)
-    check_format(config, str(folder / CONFIG), RUN_FORMAT)
+def read_run(folder: Path, network: Any = None) -> Run:
+    summary, config = Summary.model_validate(read_summary(folder)), read_settings(folder)
     try:
         variant = Variant(config["env"], config["options"])
-        results = TypeAdapter(list[Comparison]).validate_python(summary["results"])
-        size = int(summary["decisions"]), float(summary["train_seconds"])
-    except (KeyError, TypeError, ValidationError) as error:
-        raise BadInput(f"the summary or config of {folder} is incomplete: {error}") from None
-    policy = load_network(folder / POLICY_FILE, variant, folder)
-    return Run(folder.resolve().name, config, variant, *size, results, read_progress(folder), policy)
+    except BadInput as error:
+        raise BadInput(f"{folder / CONFIG}: {error}") from None
+    trained = read_policy(folder / POLICY_FILE)[0].decisions
+    if trained != summary.decisions:
+        raise BadInput(
+            f"{folder / SUMMARY} is from {summary.decisions:,} decisions, but the policy is from {trained:,}; "
+            f"finish the run with: pubzoo train --resume {folder}"
+        )
+    player = Player(str(folder), load_network(folder / POLICY_FILE, variant, folder, network))
+    size = summary.decisions, summary.train_seconds
+    return Run(folder.resolve().name, config, variant, *size, summary.results, read_progress(folder), player)
 
 
 def seeds_table(runs: Sequence[Run]) -> tuple[list[str], list[list[str]]]:
@@ -85,16 +91,15 @@ def learning_plots(runs: Sequence[Run]) -> dict[str, bytes]:
     return found
 
 
-def behaviour_plots(variant: Variant, policies: Sequence[Policy]) -> dict[str, bytes]:
-    expert = baseline("expert", variant)
-    positions = behaviour.sample_positions(variant, [policies[0], expert])
-    chances = [policy.probabilities(positions.observations, positions.masks) for policy in (*policies, expert)]
+def behaviour_plots(runs: Sequence[Run]) -> dict[str, bytes]:
+    variant = runs[0].variant
+    positions = behaviour.sample_positions(variant, [*(run.player for run in runs), find_player("expert", variant)])
     found = {}
     for number, chart in enumerate(getattr(agents_module(variant.game), "CHARTS", ()), 1):
-        *learned, rule_based = (behaviour.chart_lines(chart, variant, positions, own) for own in chances)
+        *learned, rule_based = (behaviour.chart_lines(chart, variant, positions, own) for own in positions.probs)
         found[f"behaviour-{number}"] = plots.behaviour(chart, learned, rule_based)
     if positions.verbs:
-        *rates, expert_rates = (behaviour.verb_rates(positions, own) for own in chances)
+        *rates, expert_rates = (behaviour.verb_rates(positions, own) for own in positions.probs)
         found["moves"] = plots.verbs(rates, expert_rates)
     return found
 
@@ -114,20 +119,35 @@ def _section(runs: list[Run], out: Path, prefix: str) -> dict[str, Any]:
         "header": header,
         "rows": rows,
         "learning": embed(learning_plots(runs)),
-        "behaviour": embed(behaviour_plots(first.variant, [run.policy for run in runs])),
+        "behaviour": embed(behaviour_plots(runs)),
         "settings": {
             k: json.dumps(v, ensure_ascii=False) for k, v in (first.variant.option_values() | settings).items()
         },
     }
 
 
-def write_report(folders: Sequence[Path], out: Path) -> Path:
+def write_report(folders: Sequence[Path], out: Path, network: Any = None) -> Path:
     """Write report.html and its plots into `out`, and return the page's path."""
     groups = defaultdict(list)
-    for run in map(read_run, folders):
+    for run in (read_run(folder, network) for folder in folders):
         groups[json.dumps(run.config | {"seed": 0}, sort_keys=True, default=str)].append(run)
     prefixes = [f"{number + 1}-" * (len(groups) > 1) for number in range(len(groups))]
     sections = [_section(runs, out, prefix) for runs, prefix in zip(groups.values(), prefixes, strict=True)]
     pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, finalize=plain)
     write_whole(out / "report.html", pages.get_template("report.html.jinja").render(sections=sections))
     return out / "report.html"
+
+
+def report(runs: Folder | Iterable[Folder], out: Folder | None = None, network: Any = None) -> Path:
+    """Write one self-contained HTML page for one or more run folders, and return its path.
+
+    `out` is the folder to write to: by default the run's own, or `together` in the first of several.
+    `network` names your own network again, as for `load_run`.
+    """
+    given = list(runs) if isinstance(runs, Iterable) and not isinstance(runs, str) else [runs]
+    if not given or not all(isinstance(folder, str | os.PathLike) for folder in (*given, out or "")):
+        raise BadInput(f"report takes one or more run folders and a folder for out, not {runs!r:.80} and {out!r:.80}")
+    folders = [Path(folder) for folder in given]
+    out = Path(out or (folders[0] if len(folders) == 1 else folders[0] / "together"))
+    check_output(out, folder=True)
+    return write_report(folders, out, network)
