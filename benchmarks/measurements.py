@@ -1,93 +1,202 @@
-"""The measurements behind the results page. Each is kept in a work folder, so that a stopped run goes on."""
+"""The measurements behind the results page. Each is kept in a work folder, and made only if it is not there."""
 
-import functools
+import hashlib
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from pubzoo.agents.loader import baselines, find_player
-from pubzoo.arena.workers import Job, run_jobs
-from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.files import CONFIGS, read_json, read_toml, write_json
-from pubzoo.envs.registry import games
-from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.comparison import compare
-from pubzoo.evaluate.exact import exploit_exactly
-from pubzoo.evaluate.pairings import play_tournament
-from pubzoo.evaluate.printing import say
-from pubzoo.train.config import TrainConfig, resolve
-from pubzoo.train.sweep import train_missing
+from pydantic import Field, PositiveFloat, PositiveInt
 
+import pubzoo
+from pubzoo.agents.loader import baselines, find_player
+from pubzoo.agents.network import POLICY_FILE, check_fits, read_policy
+from pubzoo.agents.shipped import shipped_files
+from pubzoo.envs.core.errors import BadInput, unknown
+from pubzoo.envs.core.files import CONFIGS, read_json, read_toml, write_json
+from pubzoo.envs.core.options import Format, Settings
+from pubzoo.envs.registry import find_game, games
+from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.exact import exploit_exactly
+from pubzoo.evaluate.printing import say
+from pubzoo.evaluate.run_files import CHECKPOINT, SUMMARY
+
+PARTS = ("recipes", "gauntlet", "leaderboard", "exact", "exploit", "search")
 EXACT_RUN = "exact"
+SHIPPED_AGENTS = ("pretrained", "pretrained:1")
+
+
+class _Panel(Settings):
+    env: str
+    options: dict[str, Any]
+
+
+class Plan(Settings):
+    format: Format = 1
+    seeds: dict[str, PositiveInt] = Field({})
+    gauntlet_games: PositiveInt | None = None
+    leaderboard_games: PositiveInt
+    search_games: PositiveInt
+    exploit_games: PositiveInt
+    exploit_seconds: dict[str, PositiveFloat] = Field({})
+    exact_recipe: str
+    pictured: list[str] = Field([])
+    more_panels: dict[str, _Panel] = Field({})
 
 
 @dataclass(frozen=True)
+class Row:
+    """A game, with options that have a panel."""
+
+    name: str
+    game: str
+    options: dict[str, Any]
+
+    @cached_property
+    def variant(self) -> Variant:
+        return Variant(self.game, self.options)
+
+
+@dataclass(frozen=True)
+class Task:
+    """One measurement, kept as `ROW.PART.LABEL.json`."""
+
+    row: Row
+    part: str
+    label: str
+    make: Callable[[], dict[str, Any]]
+    policy: Path | None = None  # the trained policy that it measures
+
+    @property
+    def file(self) -> str:
+        return f"{self.row.name}.{self.part}.{self.label.replace(':', '-')}.json"
+
+    def stamp(self) -> dict[str, Any]:
+        """Kept with the result, so that it is never shown for a policy that has since been replaced."""
+        return {"policy_sha256": hashlib.sha256(self.policy.read_bytes()).hexdigest()} if self.policy else {}
+
+
 class Measurements:
-    plan: dict[str, Any]
-    runs: dict[str, list[Path]]  # by game
-    figures: dict[str, Any]  # by "game.what"
-    exact: list[dict[str, Any]]
+    def __init__(self, plan: Path, work: Path, workers: int | None = None) -> None:
+        self.plan, self.work, self.workers = Plan.check(read_toml(plan), plan), work, workers
+        self.rows = []
+        for game in (name for name in games() if shipped_files(find_game(name))):
+            more = [Row(name, game, own.options) for name, own in self.plan.more_panels.items() if own.env == game]
+            self.rows += [Row(game, game, {}), *more]
+        recipe = read_toml(CONFIGS / self.plan.exact_recipe)
+        self.exact_row = Row(EXACT_RUN, find_game(recipe["env"]).name, recipe["options"])
+
+    def runs(self, row: Row) -> list[Path]:
+        """The finished runs of a recipe, by seed."""
+        found = (summary.parent for summary in self.work.glob(f"{row.name}-seed*/{SUMMARY}"))
+        return sorted(found, key=lambda run: (len(run.name), run.name))
+
+    def trained(self, row: Row) -> dict[str, Path]:
+        """The files of the trained agents, by label: shipped ones, without repeats, and then the recipe's runs."""
+        files: dict[str, Path] = {}
+        for name in SHIPPED_AGENTS:
+            fitting = (file for file in shipped_files(row.variant.game)[name] if _fits(file, row.variant))
+            if (file := next(fitting, None)) and file not in files.values():
+                files[name] = file
+        return files | {run.name.rpartition("-")[2]: run / POLICY_FILE for run in self.runs(row)}
+
+    def _tasks(self, row: Row) -> Iterator[Task]:
+        plan, trained = self.plan, self.trained(row)
+        for label in (*trained, "expert"):
+            agent = trained[label] if label.startswith("seed") else label
+            play = partial(pubzoo.gauntlet, row.game, agent, plan.gauntlet_games, workers=self.workers, **row.options)
+            yield Task(row, "gauntlet", label, partial(_as_json, play), trained.get(label))
+        if row.options:
+            return
+        yield Task(row, "leaderboard", "all", partial(self._leaderboard, row), trained["pretrained"])
+        play = partial(pubzoo.compare, row.game, "ismcts", games=plan.search_games, workers=self.workers)
+        yield Task(row, "search", "ismcts", partial(_as_json, play))
+        for agent in ("expert", "pretrained") if row.name in plan.exploit_seconds else ():
+            yield Task(row, "exploit", agent, partial(self._exploit, row, agent), trained.get(agent))
+
+    def _exact_tasks(self) -> Iterator[Task]:
+        row, run = self.exact_row, self.work / EXACT_RUN
+        for name in (*baselines(row.variant.game), "cfr"):
+            yield Task(row, "exact", name, partial(_exploit_exactly, row.variant, name))
+        if (run / SUMMARY).exists():
+            yield Task(row, "exact", "PPO", partial(_exploit_exactly, row.variant, str(run)), run / POLICY_FILE)
+
+    def tasks(self, part: str, row: Row) -> list[Task]:
+        return [
+            task for task in (self._exact_tasks() if row is self.exact_row else self._tasks(row)) if task.part == part
+        ]
+
+    def _leaderboard(self, row: Row) -> dict[str, Any]:
+        agents = [*baselines(row.variant.game), "pretrained"]
+        result = pubzoo.tournament(row.game, agents, self.plan.leaderboard_games, workers=self.workers)
+        for failure in result.failures:
+            raise BadInput(f"{failure.agent} failed: {failure.cause}")
+        return result.as_json() | {"table": result.cross_table(margins=row.variant.options.reward != "win")}
+
+    def _exploit(self, row: Row, agent: str) -> dict[str, Any]:
+        seconds = self.plan.exploit_seconds[row.name]
+        found = pubzoo.exploit(row.game, agent, seconds=seconds, games=self.plan.exploit_games)
+        return found.as_json() | {"seconds": seconds}
+
+    def _kept(self, task: Task) -> dict[str, Any] | None:
+        path = self.work / task.file
+        result = read_json(path) if path.exists() else None
+        return result if result and result == result | task.stamp() else None
+
+    def results(self, part: str, row: Row) -> dict[str, dict[str, Any]]:
+        """By label, those that the work folder has."""
+        return {task.label: result for task in self.tasks(part, row) if (result := self._kept(task))}
+
+    def _train(self, name: str, flags: dict[str, Any], recipe: Path | None = None) -> None:
+        """One run at a time, with every core, as a user would. A run that was stopped goes on."""
+        run = self.work / name
+        if (run / SUMMARY).exists():
+            return
+        from pubzoo.train import job  # only training needs torch
+        from pubzoo.train.config import resolve
+
+        if (run / CHECKPOINT).exists():
+            job.resume(run, {}, quiet=True)
+        else:
+            job.train(resolve(flags, recipe), run, "pubzoo results", quiet=True)
+        say(f"finished {run}")
+
+    def measure(self, parts: Collection[str] = PARTS, only_games: Collection[str] = ()) -> None:
+        """Make what is missing of these parts, for these games or for all."""
+        for part in set(parts) - set(PARTS):
+            raise unknown("part", part, PARTS)
+        chosen = {find_game(name).name for name in only_games or games()}
+        rows = [row for row in self.rows if row.game in chosen]
+        for part in sorted(parts, key=PARTS.index):
+            if part == "recipes":
+                for row in rows:
+                    for seed in range(self.plan.seeds.get(row.name, 1)):
+                        self._train(f"{row.name}-seed{seed}", {"env": row.game, "seed": seed, "options": row.options})
+            elif part != "exact":
+                self._make([task for row in rows for task in self.tasks(part, row)])
+            elif self.exact_row.game in chosen:
+                self._train(EXACT_RUN, {}, CONFIGS / self.plan.exact_recipe)
+                self._make(self.tasks(part, self.exact_row))
+
+    def _make(self, tasks: list[Task]) -> None:
+        for task in tasks:
+            if self._kept(task) is None:
+                write_json(self.work / task.file, task.make() | task.stamp())
+                say(f"finished {self.work / task.file}")
 
 
-def _leaderboard(name: str, count: int) -> dict[str, Any]:
-    variant = Variant(name, {})
-    result = play_tournament(variant, [*baselines(variant.game), "pretrained"], count, 0, workers=0)
-    return result.as_json() | {"table": result.cross_table(margins=variant.options.reward != "win")}
+def _fits(policy: Path, variant: Variant) -> bool:
+    try:
+        check_fits(read_policy(policy)[0], variant, policy)
+    except BadInput:
+        return False
+    return True
 
 
-def _against_expert(name: str, agent: str, count: int) -> dict[str, Any]:
-    return compare(name, agent, "expert", count).as_json()
+def _as_json(play: Callable[[], Any]) -> dict[str, Any]:
+    return play().as_json()
 
 
-def _exploit(name: str, agent: str, seconds: float, count: int) -> dict[str, Any]:
-    from pubzoo.train.best_response import exploit_by_training  # only the workers need torch
-
-    variant = Variant(name, {})
-    return exploit_by_training(variant, find_player(agent, variant), {"seconds": seconds}, count, quiet=True)
-
-
-def recipe_runs(plan: dict[str, Any]) -> dict[str, TrainConfig]:
-    runs = {
-        f"{name}-seed{seed}": resolve({"env": name, "seed": seed, "final_games": plan["games"]})
-        for name in games()
-        for seed in range(plan["seeds"].get(name, 1))
-    }
-    return runs | {EXACT_RUN: resolve({}, CONFIGS / plan["exact_recipe"])}
-
-
-def figure_jobs(plan: dict[str, Any]) -> dict[str, Job]:
-    jobs: dict[str, Job] = {}
-    for name in games():
-        jobs[f"{name}.leaderboard"] = functools.partial(_leaderboard, name, plan["leaderboard_games"])
-        jobs[f"{name}.pretrained"] = functools.partial(_against_expert, name, "pretrained", plan["games"])
-        jobs[f"{name}.ismcts"] = functools.partial(_against_expert, name, "ismcts", plan["search_games"])
-        for agent in ("expert", "pretrained"):
-            jobs[f"{name}.exploit-{agent}"] = functools.partial(
-                _exploit, name, agent, plan["exploit_seconds"], plan["games"]
-            )
-    return jobs
-
-
-def measure_missing(jobs: dict[str, Job], work: Path, workers: int | None) -> None:
-    missing = [key for key in jobs if not (work / f"{key}.json").exists()]
-    for number, outcome in run_jobs([jobs[key] for key in missing], workers):
-        if isinstance(outcome, BadInput):
-            raise outcome
-        write_json(work / f"{missing[number]}.json", outcome)
-        say(f"finished {missing[number]}")
-
-
-def measure_all(work: Path, workers: int | None) -> Measurements:
-    plan = read_toml(CONFIGS / "results.toml")
-    runs, jobs = recipe_runs(plan), figure_jobs(plan)
-    if problems := train_missing(runs, work, workers, None):
-        raise BadInput("; ".join(problems))
-    measure_missing(jobs, work, workers)
-    variant = runs[EXACT_RUN].variant()
-    agents = {name: name for name in (*baselines(variant.game), "cfr")} | {"PPO": str(work / EXACT_RUN)}
-    return Measurements(
-        plan,
-        {name: [work / run for run in runs if run.startswith(f"{name}-seed")] for name in games()},
-        {key: read_json(work / f"{key}.json") for key in jobs},
-        [exploit_exactly(variant, find_player(agent, variant)) | {"agent": label} for label, agent in agents.items()],
-    )
+def _exploit_exactly(variant: Variant, agent: str) -> dict[str, Any]:
+    return exploit_exactly(variant, find_player(agent, variant))

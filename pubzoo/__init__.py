@@ -27,6 +27,8 @@ _LAZY = {
     "make_sb3": "pubzoo.adapters.sb3",
     "sb3_agent": "pubzoo.adapters.sb3",
     "compare": "pubzoo.evaluate.comparison",
+    "gauntlet": "pubzoo.evaluate.held_out",
+    "report": "pubzoo.evaluate.reports.html_report",
     "tournament": "pubzoo.evaluate.pairings",
 }
 

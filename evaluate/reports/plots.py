@@ -1,7 +1,7 @@
-"""The report's plots, as PNG. With several runs, a line is their mean and a band their range."""
+"""Plots, as PNG. With several runs, a line is their mean and a band their range."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,8 @@ CURVE_POINTS = 100
 GREY = "0.45"
 
 
-def new_axes(title: str, x_label: str, y_label: str) -> Any:
-    axes = Figure((6.4, 3.8), dpi=110, layout="constrained").subplots()
+def new_axes(title: str, x_label: str, y_label: str, inches: tuple[float, float] = (6.4, 3.8)) -> Any:
+    axes = Figure(inches, dpi=110, layout="constrained").subplots()
     axes.set_title(plain(title), parse_math=False)
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.spines[["top", "right"]].set_visible(False)
@@ -27,7 +27,7 @@ def new_axes(title: str, x_label: str, y_label: str) -> Any:
 
 
 def as_png(axes: Any) -> bytes:
-    if axes.get_legend_handles_labels()[0]:
+    if axes.get_legend_handles_labels()[0] and not axes.figure.legends:
         axes.legend(frameon=False, fontsize="small")
     file = io.BytesIO()
     axes.figure.savefig(file, format="png", metadata={"Software": None})
@@ -79,4 +79,34 @@ def verbs(runs: Sequence[dict[str, float]], expert: dict[str, float]) -> bytes:
     axes.bar(places + 0.2, list(expert.values()), 0.4, color=GREY, label="expert")
     axes.set_xticks(places, list(expert), rotation=45 * (len(expert) > 7))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return as_png(axes)
+
+
+def gauntlets(title: str, results: Mapping[str, dict[str, Any]]) -> bytes:
+    """A row a cell and one for the mean, and a colour for each named gauntlet, given as JSON data."""
+    first = next(iter(results.values()))
+    measure = first["measure"]
+    cells = sorted(first["cells"], key=lambda name: first["cells"][name][measure])
+    rows = np.append(np.arange(len(cells)), len(cells) + 0.5)
+    height = 1.5 + len(rows) * (0.2 + 0.04 * len(results))
+    axes = new_axes("", f"{measure.replace('_', ' ')}, with 95% intervals", "", (8, height))
+    marks = []
+    for number, result in enumerate(results.values()):
+        figures = [(result["cells"][name][measure], *result["cells"][name][f"{measure}_ci"]) for name in cells]
+        values, lows, highs = np.array([*figures, (result["mean"], *result["mean_ci"])]).T
+        places = rows + 0.6 * ((number + 0.5) / len(results) - 0.5)
+        axes.hlines(places, lows, highs, f"C{number}", linewidth=1.2)
+        marks += axes.plot(values, places, "o", color=f"C{number}", markersize=4)
+    marks.append(axes.axvline(first["par"], color=GREY, linestyle=":"))
+    met = (first["met"] or []) if len(results) == 1 else []
+    axes.set_yticks(rows, [*(name + " (met)" * (name in met) for name in cells), "mean"])
+    axes.get_yticklabels()[-1].set_fontweight("bold")
+    axes.invert_yaxis()
+    if measure == "win_rate":
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.figure.suptitle(plain(title), parse_math=False, fontsize="medium", wrap=True)
+    labels = [*map(plain, results), "par"]
+    legend = axes.figure.legend(marks, labels, loc="outside lower center", ncols=len(marks), frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
     return as_png(axes)

@@ -14,6 +14,7 @@ from pubzoo.envs.core.errors import BadInput, plain
 COMMANDS: dict[str, Callable[..., None]] = {
     "train": training.train,
     "compare": evaluating.compare,
+    "gauntlet": evaluating.gauntlet,
     "tournament": evaluating.tournament,
     "exploit": training.exploit,
     "report": evaluating.report,
@@ -22,7 +23,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "play": playing.play,
     "replay": playing.replay,
     "bench": evaluating.bench,
-    "results": training.results,
+    "results": evaluating.results,
 }
 LIST_FLAGS = ("--against", "--agents", "--envs", "--seeds", "--opponents")
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130

@@ -1,44 +1,132 @@
 """The commands that measure agents."""
 
+import contextlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from pubzoo.cli import shared
 from pubzoo.cli.shared import Env, Games, JsonFile, Players, RayAddress, Seed, Sets, Workers
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.files import write_json
+from pubzoo.envs.core.files import CONFIGS, write_json
+from pubzoo.outputs import check_output
+
+RESULTS_PLAN = CONFIGS / "results.toml"
+MatchWorkers = Annotated[
+    int | None,
+    Option(help="Local processes. By default a long match of pubzoo's own agents uses every core.", show_default=False),
+]
+Against = Annotated[list[str], Option(help="The agent in all the other seats, or one agent for each of them.")]
+Network = Annotated[str | None, Option(metavar="FILE.py:Class", help="Your own network, for a run that trained one.")]
+
+
+def _with_network(agent: str, network: str | None) -> str:
+    return f"{agent}@{network}" if network else agent
+
+
+def _keep_failure(record: dict[str, Any] | None, json: Path | None) -> str:
+    """Save the game in which a bot failed, and say how to see it."""
+    if record is None:
+        return ""
+    try:
+        return f" See it with: pubzoo replay {shared.save_record(record, json.parent if json else Path(), 'failure')}"
+    except OSError as error:
+        return f" The game could not be saved: {error.strerror}"
+
+
+@contextlib.contextmanager
+def _playing(json: Path | None) -> Iterator[Callable[[int], Callable[[int], None]]]:
+    """Gives a function that starts a progress bar for so many games, and returns what advances it."""
+    from pubzoo.arena.room import BotFailure
+    from pubzoo.evaluate.printing import progress_bar
+
+    def follow(games: int) -> Callable[[int], None]:
+        task = bar.add_task("playing", total=games)
+        return lambda done: bar.advance(task, done)
+
+    try:
+        with progress_bar() as bar:
+            yield follow
+    except BotFailure as failure:
+        raise BadInput(f"{failure}.{_keep_failure(failure.record, json)}") from None
 
 
 def compare(
     agent: shared.Agent,
     env: Env = None,
-    against: Annotated[str, Option(help="The agent in all the other seats.")] = "expert",
+    against: Against = ["expert"],  # noqa: B006
+    versus: Annotated[str | None, Option(help="A second agent, to play the same deals and be compared.")] = None,
     players: Players = None,
     sets: Sets = None,
     games: Games = 20_000,
     seed: Seed = 0,
     json: JsonFile = None,
+    workers: MatchWorkers = None,
+    network: Network = None,
+    base_url: shared.BaseUrl = None,
+    transcript: shared.Transcript = None,
+    max_calls: shared.MaxCalls = None,
 ) -> None:
-    """Measure one agent against another in all the other seats, with 95% intervals."""
-    from pubzoo.agents.loader import find_player
-    from pubzoo.arena.room import BotFailure
-    from pubzoo.evaluate.comparison import evaluation_seed, play_match
-    from pubzoo.evaluate.printing import print_comparisons, progress_bar
+    """Measure one agent against opponents in the other seats, with 95% intervals."""
+    from pubzoo.evaluate.comparison import play_comparison
+    from pubzoo.evaluate.printing import print_comparisons, say
+    from pubzoo.evaluate.wording import difference_in_words, invalid_replies_in_words
 
+    check_output(json)
     variant = shared.chosen_variant(env, players, sets)
-    seated = find_player(agent, variant), find_player(against, variant)
-    try:
-        with progress_bar() as bar:
-            task = bar.add_task("playing", total=games)
-            result = play_match(variant, *seated, games, evaluation_seed(seed), lambda done: bar.advance(task, done))
-    except BotFailure as failure:
-        path = shared.save_record(failure.record, json.parent if json else Path(), "failure")
-        raise BadInput(f"{failure}. See it with: pubzoo replay {path}") from None
-    print_comparisons([result])
+    opponents = against[0] if len(against) == 1 else against
+    with _playing(json) as follow:
+        result = play_comparison(
+            variant, _with_network(agent, network), opponents, games, seed, versus, workers, follow
+        )
     if json:
         write_json(json, result.as_json() | {"options": variant.option_values(), "seed": seed})
+    for own in filter(None, (result, result.versus)):
+        print_comparisons([own])
+        for line in invalid_replies_in_words([own]):
+            say(line)
+    if result.versus:
+        say(difference_in_words(result))
+
+
+def gauntlet(
+    agent: shared.Agent,
+    env: Env = None,
+    players: Players = None,
+    sets: Sets = None,
+    games: Annotated[
+        int | None,
+        Option(help="Games a cell. By default 40,000 in all, or 1,000 for search and bots.", show_default=False),
+    ] = None,
+    seed: Seed = 0,
+    json: JsonFile = None,
+    plot: Annotated[Path | None, Option(help="Also draw the result in this PNG file.", dir_okay=False)] = None,
+    workers: MatchWorkers = None,
+    network: Network = None,
+    base_url: shared.BaseUrl = None,
+    transcript: shared.Transcript = None,
+    max_calls: shared.MaxCalls = None,
+) -> None:
+    """Measure an agent against its game's fixed panel of opponents: every table, the mean and the worst."""
+    from pubzoo.evaluate.held_out import check_plot, play_gauntlet
+    from pubzoo.evaluate.printing import comparison_table, print_table, say
+    from pubzoo.evaluate.wording import invalid_replies_in_words
+
+    check_output(json, plot)
+    check_plot(plot)
+    variant = shared.chosen_variant(env, players, sets)
+    with _playing(json) as follow:
+        result = play_gauntlet(variant, _with_network(agent, network), games, seed, workers, follow)
+    if json:
+        write_json(json, result.as_json())
+    if plot:
+        result.plot(plot)
+    cells = list(result.cells.values())
+    print_table(result.title(), *comparison_table(cells))
+    for line in (*result.conclusions(), *invalid_replies_in_words(cells)):
+        say(line)
 
 
 def tournament(
@@ -52,11 +140,15 @@ def tournament(
     csv: Annotated[Path | None, Option(help="Also write the matches to this file.", dir_okay=False)] = None,
     workers: Workers = None,
     ray_address: RayAddress = None,
+    base_url: shared.BaseUrl = None,
+    transcript: shared.Transcript = None,
+    max_calls: shared.MaxCalls = None,
 ) -> None:
     """Play every pairing of several agents, and rate them."""
     from pubzoo.evaluate.pairings import Tournament, play_tournament
     from pubzoo.evaluate.printing import print_table, progress_bar, say, write_csv
 
+    check_output(json, csv)
     variant = shared.chosen_variant(env, players, sets)
     latest: list[Tournament] = []
     try:
@@ -70,19 +162,17 @@ def tournament(
             play_tournament(variant, agents, games, seed, workers, ray_address, advance)
     finally:  # also on Ctrl-C, so that finished matches are kept
         for result in latest:
-            title = f"{variant.game.id}, {variant.players} players, {games:,} games a cell: the row's agent alone"
-            print_table(f"{title}. Win rate (95%); par is {1 / variant.players:.1%}", *result.cross_table())
-            if variant.options.reward != "win":
-                print_table("Margin (95%)", *result.cross_table(margins=True))
             if json:
                 write_json(json, result.as_json())
             if csv:
                 write_csv(csv, result.as_csv())
-    for failure in result.failures:
-        say(f"{failure.agent} failed in {' against '.join(failure.match)}: {failure.cause}")
-        if failure.record:
-            path = shared.save_record(failure.record, json.parent if json else Path(), "failure")
-            say(f"  See it with: pubzoo replay {path}")
+            hints = [_keep_failure(failure.record, json) for failure in result.failures]
+            title = f"{variant.game.id}, {variant.players} players, {games:,} games a cell: the row's agent alone"
+            print_table(f"{title}. Win rate (95%); par is {1 / variant.players:.1%}", *result.cross_table())
+            if variant.options.reward != "win":
+                print_table("Margin (95%), which the ratings follow", *result.cross_table(margins=True))
+            for failure, hint in zip(result.failures, hints, strict=True):
+                say(f"{failure.agent} failed in {' against '.join(failure.match)}: {failure.cause}.{hint}")
     if result.failures:
         raise Exit(1)
 
@@ -93,12 +183,13 @@ def report(
         Path | None,
         Option(help="The folder to write to: the run's own, or `together` in the first of several."),
     ] = None,
+    network: Network = None,
 ) -> None:
     """Write one self-contained HTML page for training runs, with its plots as PNG beside it."""
     from pubzoo.evaluate.printing import say
-    from pubzoo.evaluate.reports.html_report import write_report
+    from pubzoo.evaluate.reports import html_report
 
-    say(write_report(runs, out or (runs[0] if len(runs) == 1 else runs[0] / "together")))
+    say(html_report.report(runs, out, network))
 
 
 def bench(
@@ -111,7 +202,30 @@ def bench(
     from pubzoo.benchmarks.bench import measure, print_figures
     from pubzoo.envs.registry import find_game, games
 
+    check_output(json)
     figures = measure([find_game(name).name for name in envs or games()], seconds, scaling)
-    print_figures(figures)
     if json:
         write_json(json, figures)
+    print_figures(figures)
+
+
+def results(
+    docs: Annotated[Path, Option(help="The docs folder of a checkout.", exists=True, file_okay=False)] = Path("docs"),
+    work: Annotated[Path, Option(help="Holds the measurements; those it has are not made again.")] = Path(
+        "sweeps/results"
+    ),
+    workers: Workers = None,
+    envs: Annotated[list[str] | None, Option("--envs", "--env", help="Measure only these games.")] = None,
+    parts: Annotated[
+        str, Option(metavar="A,B", help="Measure only these. With `none`, the pages are written from what there is.")
+    ] = "recipes,gauntlet,leaderboard,exact,exploit,search",
+    plan: Annotated[Path, Option(help="What to measure, and at what cost.", show_default=False)] = RESULTS_PLAN,
+) -> None:
+    """Measure every game's agents and recipes, and write the results page."""
+    from pubzoo.benchmarks.measurements import Measurements
+    from pubzoo.benchmarks.results_page import write_results
+
+    check_output(docs, work, folder=True)
+    found = Measurements(plan, work, workers)
+    found.measure([] if parts == "none" else [part.strip() for part in parts.split(",")], envs or ())
+    write_results(found, docs)

@@ -1,0 +1,118 @@
+"""Several agents' gauntlets side by side, in Markdown."""
+
+from pathlib import Path
+from typing import Any
+
+from pubzoo.agents.network import read_policy
+from pubzoo.agents.shipped import FIRST_RELEASE
+from pubzoo.benchmarks.markdown import markdown_table
+from pubzoo.benchmarks.measurements import SHIPPED_AGENTS, Measurements, Row
+from pubzoo.envs.core.files import read_toml
+from pubzoo.evaluate.wording import MEASURES
+
+RECIPE = "recipe"
+COLUMNS = (*SHIPPED_AGENTS, RECIPE, "expert")
+NAMED_AT_MOST = 2  # of the members met, in the headline
+
+Result = dict[str, Any]  # a Gauntlet as JSON data
+
+
+def title(row: Row) -> str:
+    return ", ".join([row.variant.game.title, *(f"{key}={value}" for key, value in row.options.items())])
+
+
+def link(row: Row, folder: str = "") -> str:
+    return f"[{title(row)}]({folder}games/{row.game}.md)"
+
+
+def _heading(column: str) -> str:
+    return column if column == RECIPE else f"`{column}`"
+
+
+def _figure(value: float, measure: str) -> str:
+    return f"{value:.1%}" if measure == "win_rate" else f"{value:+.2f}"
+
+
+def _half_width(interval: list[float], measure: str) -> str:
+    half = (interval[1] - interval[0]) / 2
+    return f"± {100 * half:.1f}" if measure == "win_rate" else f"± {half:.2f}"
+
+
+def _mean(result: Result) -> str:
+    return f"**{_figure(result['mean'], result['measure'])}** {_half_width(result['mean_ci'], result['measure'])}"
+
+
+def _seconds(policy: Path) -> float | None:
+    older = read_toml(FIRST_RELEASE).get(policy.name, {})
+    return read_policy(policy)[0].seconds or older.get("seconds")
+
+
+def _training(policy: Path, met: list[str] | None) -> str:
+    if met and len(met) > NAMED_AT_MOST:
+        members = f"{len(met)} members"
+    else:
+        members = "unknown" if met is None else ", ".join(f"`{name}`" for name in met) or "none"
+    seconds = _seconds(policy)
+    return f"{'time unknown' if seconds is None else f'{seconds:,.0f} s'}; met {members}"
+
+
+def _recipe_runs(results: dict[str, Result]) -> list[Result]:
+    return [result for label, result in results.items() if label not in COLUMNS]
+
+
+def side_by_side(found: Measurements, row: Row) -> dict[str, Result]:
+    """By column, each with its "training" in words. The run with the lowest seed stands for the recipe."""
+    files, columns = found.trained(row), dict[str, Result]()
+    for label, result in found.results("gauntlet", row).items():
+        training = _training(files[label], result["met"]) if label in files else ""
+        columns.setdefault(label if label in COLUMNS else RECIPE, result | {"training": training})
+    return columns
+
+
+def headline(found: Measurements, folder: str = "") -> str:
+    """A row a game. `folder` leads from the page to the docs."""
+
+    def cell(result: Result | None) -> str:
+        if result is None:
+            return "-"
+        figures = f"{_mean(result)}, worst {_figure(result['worst'], result['measure'])}"
+        return "<br>".join(filter(None, [figures, result["training"]]))
+
+    games = {link(row, folder): results for row in found.rows if (results := side_by_side(found, row))}
+    columns = [column for column in COLUMNS if any(column in results for results in games.values())]
+    rows = [[game, *(cell(results.get(column)) for column in columns)] for game, results in games.items()]
+    return markdown_table(["game", *map(_heading, columns)], rows) if rows else ""
+
+
+def _habits(results: dict[str, Result]) -> str:
+    habits = [result["cells"]["expert"]["habits"] for result in results.values()]
+    rows = [
+        [name.replace("_", " "), *(f"{own[name]:.1%}" if name in own else "-" for own in habits)]
+        for name in dict.fromkeys(name for own in habits for name in own)
+    ]
+    return markdown_table(["habits against `expert`", *map(_heading, results)], rows) if rows else ""
+
+
+def every_cell(found: Measurements, row: Row) -> str:
+    """For the game's own page."""
+    if not (results := side_by_side(found, row)):
+        return ""
+    first = next(iter(results.values()))
+    measure, cells = first["measure"], [cell for result in results.values() for cell in result["cells"].values()]
+    widest = max((cell[f"{measure}_ci"] for cell in cells), key=lambda ends: ends[1] - ends[0])
+    text = (
+        f"{title(row)}: each agent's {MEASURES[measure]} in [the gauntlet](../evaluation.md#the-gauntlet), with panel "
+        f"version {first['panel_version']} and {first['games']:,} games a cell. "
+        f"Par is {_figure(first['par'], measure)}. A cell's 95% interval is at most {_half_width(widest, measure)}."
+    )
+    if len(means := [run["mean"] for run in _recipe_runs(found.results("gauntlet", row))]) > 1:
+        spread = f"{_figure(min(means), measure)} to {_figure(max(means), measure)}"
+        text += f" Over {len(means)} seeds, the recipe's mean is from {spread}."
+    rows = [
+        [f"`{name}`", *(_figure(result["cells"][name][measure], measure) for result in results.values())]
+        for name in first["cells"]
+    ]
+    rows.append(["mean", *map(_mean, results.values())])
+    rows.append(["training", *(result["training"] or "rule-based" for result in results.values())])
+    table = markdown_table(["against", *map(_heading, results)], rows)
+    return "\n\n".join(filter(None, [text, table, "" if row.options else _habits(results)]))
