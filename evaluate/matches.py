@@ -4,7 +4,6 @@ A game's deal and its players' random numbers come from the seed and the game's 
 round differently in a batch of another size, so games are played in fixed chunks, wherever each chunk runs.
 """
 
-import contextlib
 import functools
 import itertools
 import math
@@ -169,10 +168,9 @@ def _play_chunks(chunks: Sequence[Chunk], workers: int, at_once: bool, on_progre
         if number:  # the first also loads code
             seconds_each = time.perf_counter() - began
     done = len(played)
-    with contextlib.closing(run_jobs([chunk.play for chunk in chunks[done:]], workers)) as finished:
-        for number, outcomes in finished:
-            played[done + number] = _raise_if_failed(outcomes)
-            on_progress(len(outcomes.per_game))
+    for number, outcomes in run_jobs([chunk.play for chunk in chunks[done:]], workers):
+        played[done + number] = _raise_if_failed(outcomes)
+        on_progress(len(outcomes.per_game))
     return [played[number] for number in range(len(chunks))]
 
 
