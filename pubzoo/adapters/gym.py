@@ -1,185 +1,209 @@
 """One learning seat against bots, as a Gymnasium environment and as a native vector environment."""
 
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from pubzoo.agents.loader import AgentSpec, find_player
-from pubzoo.arena.room import CALLER, one_against_the_rest, open_room
-from pubzoo.envs.aec import RENDER_MODES, render
-from pubzoo.envs.batch import MAX_TABLES, checked_actions
+from pubzoo.adapters.lobby import METADATA, Illegal, Lobby
+from pubzoo.arena.seating import Opponents
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range, unknown
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs
-from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.position import Position, observe_rows
-from pubzoo.envs.variant import Variant
+from pubzoo.envs.core.rng import MAX_SEED
 
-Illegal = Literal["raise", "random"]
+Info = dict[str, Any]
 
 
-class Lobby:
-    """Tables with one seat each for the caller: seat 0 at table 0, seat 1 at table 1, and so on round."""
-
-    def __init__(self, name: str, tables: int, opponents: AgentSpec, illegal: Illegal, options: dict[str, Any]) -> None:
-        if illegal not in ("raise", "random"):
-            raise unknown("illegal", illegal, ["raise", "random"])
-        self.variant = Variant(name, options)
-        self.rows = np.arange(check_range("tables", tables, 1, MAX_TABLES))
-        self.seats = self.rows % self.variant.players
-        self._opponents, self._illegal = find_player(opponents, self.variant), illegal
-        self._owed = np.zeros(tables)  # earned before the seat's first move
-        self.started = False
-
-    def start(self, rng: np.random.Generator) -> None:
-        owners = one_against_the_rest(len(self.rows), self.variant.players, CALLER, 0)
-        self._rng, self.started = rng, True
-        self._room = open_room(self.variant, [self._opponents], owners, int(rng.integers(2**63)))
-        self.deal(self.rows)
-
-    @property
-    def room(self) -> Any:
-        if not self.started:
-            raise BadInput("there is no game yet: call reset() first")
-        return self._room
-
-    def deal(self, rows: Longs) -> None:
-        self.room.deal_until_asked(rows, to_caller=True)
-        self._owed[rows] = self.room.rewards[rows, self.seats[rows]]
-
-    def step(self, actions: Any) -> tuple[Doubles, Bools, Bools]:
-        """Play at every table that is not finished. Returns rewards, ended and truncated."""
-        room = self.room
-        live = room.seats != NOBODY
-        if self._illegal == "random" and np.shape(actions) == live.shape:
-            allowed = (room.masks * (np.arange(self.variant.actions) == np.asarray(actions)[:, None])).any(1)
-            actions = np.where(allowed, actions, (self._rng.random(room.masks.shape) * room.masks).argmax(1))
-        rows = live.nonzero()[0]
-        room.play(rows, checked_actions(self.variant, room.states, self.masks().view(np.int8), actions)[rows])
-        room.play_until_callers_turn(rows)
-        rewards = (room.rewards[self.rows, self.seats] + self._owed) * live
-        self._owed[:] = 0
-        ended = live & (room.seats == NOBODY)
-        observe_rows(room.engine, room.states, ended.nonzero()[0], self.seats, room.observations)
-        return rewards, ended, ended & room.tables.truncated
-
-    def observations(self) -> Floats:
-        return self.room.observations.copy()
-
-    def masks(self) -> Bools:
-        """A finished table allows everything, since its next action is ignored."""
-        return (self.room.masks != 0) | (self.room.seats == NOBODY)[:, None]
-
-    def result(self, row: int) -> dict[str, float]:
-        return {
-            "win": float(self.room.wins[row, self.seats[row]]),
-            "score": int(self.room.scores[row, self.seats[row]]),
-        }
-
-
-def _refuse_fixed_deal(options: dict[str, Any] | None) -> None:
-    if options and options.keys() & {"first", "deck"}:
-        raise BadInput("only an environment from pubzoo.make can fix `first` or `deck`")
+def _is_list(seed: Any) -> bool:
+    return isinstance(seed, list | tuple | range) or (isinstance(seed, np.ndarray) and seed.ndim > 0)
 
 
 class SeatEnv(gymnasium.Env):
-    """A truncated game is also flagged as terminated: it is paid in full, so nothing may bootstrap from it."""
+    """What `gymnasium.make("pubzoo/NAME-v0")` gives: one seat against `opponents`. `options` are the game's.
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012 (Gymnasium's convention)
+    `opponents` is one agent, or a list with one for each other seat. An observation is float32 [features].
+    A truncated game is also flagged as terminated: it is paid in full, so nothing may bootstrap from it.
+    """
+
+    metadata = METADATA
 
     def __init__(
         self,
         name: str,
-        opponents: AgentSpec = "expert",
+        opponents: Opponents = "expert",
         illegal: Illegal = "raise",
         render_mode: str | None = None,
+        tight_bounds: bool = False,
         **options: Any,
     ) -> None:
-        if render_mode is not None and render_mode not in RENDER_MODES:
-            raise unknown("render_mode", render_mode, RENDER_MODES)
-        self._lobby = Lobby(name, 1, opponents, illegal, options)
+        self._lobby = Lobby(name, 1, opponents, illegal, options, render_mode, tight_bounds)
+        self.metadata = dict(METADATA)  # Gymnasium's vector environments write into it
         self.render_mode = render_mode
-        self.observation_space = self._lobby.variant.feature_space()
-        self.action_space = gymnasium.spaces.Discrete(self._lobby.variant.actions)
+        self.observation_space, self.action_space = self._lobby.observation_space, self._lobby.action_space
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
-        _refuse_fixed_deal(options)
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
+        self._lobby.check_reset_options(options)
         super().reset(seed=seed)
-        if seed is None and self._lobby.started:
+        if self._lobby.started and self._lobby.rng is self.np_random:
             self._lobby.deal(self._lobby.rows)
         else:
             self._lobby.start(self.np_random)
         return self._shown({})
 
-    def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        if self._lobby.room.seats[0] == NOBODY:
+    def step(self, action: Any) -> tuple[Floats, float, bool, bool, Info]:
+        if self._lobby.finished()[0]:
             raise IllegalMove("the game is over: call reset()")
-        try:
-            rewards, ended, truncated = self._lobby.step([action])
-        except IllegalMove as error:
-            raise IllegalMove(f'{error}. For tools that ignore masks, pass illegal="random"') from None
-        observation, info = self._shown(self._lobby.result(0) if ended[0] else {})
+        rewards, ended, truncated = self._lobby.step([action])
+        results = self._lobby.results(self._lobby.rows) if ended[0] else {}
+        observation, info = self._shown({key: values.item() for key, values in results.items()})
         return observation, float(rewards[0]), bool(ended[0]), bool(truncated[0]), info
 
-    def _shown(self, info: dict[str, Any]) -> tuple[Floats, dict[str, Any]]:
-        if self.render_mode == "human":
-            self.render()
+    def _shown(self, info: Info) -> tuple[Floats, Info]:
+        self._lobby.show([0])
         return self._lobby.observations()[0], info | {"action_mask": self._lobby.room.masks[0].copy()}
 
     def action_masks(self) -> Bools:
+        """[actions], true where a move is legal."""
         return self._lobby.masks()[0]
 
-    def _position(self) -> Position:
-        return Position(self._lobby.variant, self._lobby.room.states[0])
-
     def legal_moves(self) -> dict[str, int]:
-        return self._position().legal_moves()
+        """The legal moves by name, with their action numbers."""
+        return self._lobby.table(0).legal_moves()
 
     def render(self) -> Any:
-        return render(self._position(), 0, self.render_mode)
+        return self._lobby.table(0).render()
 
 
 class SeatVectorEnv(VectorEnv):
-    """A finished table is dealt again on the next step, as Gymnasium's vector API expects."""
+    """What `gymnasium.make_vec("pubzoo/NAME-v0")` gives: `num_envs` tables, stepped in one compiled call.
 
-    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    It takes `SeatEnv`'s arguments, and any of Gymnasium's three `autoreset_mode`s.
+    Observations are float32 [num_envs, features].
+    """
+
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
         self,
         name: str,
         num_envs: int = 1,
-        opponents: AgentSpec = "expert",
+        opponents: Opponents = "expert",
         illegal: Illegal = "raise",
+        render_mode: str | None = None,
+        tight_bounds: bool = False,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
-        if options.pop("render_mode", None):
-            raise BadInput("the vector environment does not render; use gymnasium.make")
-        self._lobby = Lobby(name, num_envs, opponents, illegal, options)
-        self.num_envs = num_envs
-        self.single_observation_space = self._lobby.variant.feature_space()
-        self.single_action_space = gymnasium.spaces.Discrete(self._lobby.variant.actions)
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.action_space = batch_space(self.single_action_space, num_envs)
+        if options.pop("max_episode_steps", None) is not None:
+            raise BadInput('max_episode_steps needs vectorization_mode="sync"; or use the option max_steps')
+        try:
+            self.autoreset_mode = AutoresetMode(autoreset_mode)
+        except ValueError:
+            raise unknown("autoreset_mode", autoreset_mode, (mode.value for mode in AutoresetMode)) from None
+        self._lobby = Lobby(name, num_envs, opponents, illegal, options, render_mode, tight_bounds)
+        self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
+        self.num_envs, self.render_mode = len(self._lobby.rows), render_mode
+        self.single_observation_space = self._lobby.observation_space
+        self.single_action_space = self._lobby.action_space
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
-        _refuse_fixed_deal(options)
-        super().reset(seed=seed)
-        self._lobby.start(self.np_random)
-        return self._lobby.observations(), self._info()
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Floats, Info]:
+        """One `seed` gives unrelated tables. With a list, table i plays as `SeatEnv` does with `seed[i]`.
 
-    def step(self, actions: Any) -> tuple[Floats, Doubles, Bools, Bools, dict[str, Any]]:
-        finished = (self._lobby.room.seats == NOBODY).nonzero()[0]
-        rewards, ended, truncated = self._lobby.step(actions)
-        self._lobby.deal(finished)
-        return self._lobby.observations(), rewards, ended, truncated, self._info()
+        `options={"reset_mask": mask}`, with a bool [num_envs], deals only those tables.
+        """
+        lobby, rows = self._lobby, self._rows_to_reset(options)
+        whole = len(rows) == self.num_envs and not (lobby.started and "reset_mask" in (options or ()))
+        if whole and not _is_list(seed):
+            super().reset(seed=None if seed is None else check_range("seed", seed, 0, MAX_SEED))
+            lobby.start(self.np_random)
+        else:
+            seeds = self._seeds_by_table(seed, rows)
+            if whole and (len(seeds) == self.num_envs or not lobby.started):
+                super().reset(seed=next(iter(seeds.values()), None))
+                lobby.start(self.np_random, seeds)
+            else:
+                lobby.deal(rows, seeds)
+        lobby.show(rows)
+        return lobby.observations(), self._infos(rows, action_mask=self.action_masks()[rows].view(np.int8))
 
-    def _info(self) -> dict[str, Any]:
-        return {
-            "action_mask": self.action_masks().view(np.int8),
-            "_action_mask": np.ones(self.num_envs, bool),
-        }
+    def _rows_to_reset(self, options: Info | None) -> Longs:
+        if not isinstance(options, dict) or "reset_mask" not in options:
+            self._lobby.check_reset_options(options)
+            return self._lobby.rows
+        self._lobby.check_reset_options({key: value for key, value in options.items() if key != "reset_mask"})
+        mask = options["reset_mask"]
+        if not isinstance(mask, np.ndarray) or mask.dtype != bool or mask.shape != (self.num_envs,):
+            raise BadInput(f"reset_mask must be a bool array of shape ({self.num_envs},)")
+        return mask.nonzero()[0]
+
+    def _seeds_by_table(self, seed: Any, rows: Longs) -> dict[int, int]:
+        if seed is None:
+            return {}
+        if not _is_list(seed):
+            seed = range(first := check_range("seed", seed, 0, MAX_SEED), first + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise BadInput(f"a list of seeds must have one a table: {self.num_envs}, not {len(seed)}")
+        return {row: check_range("seed", seed[row], 0, MAX_SEED) for row in rows.tolist() if seed[row] is not None}
+
+    def step(self, actions: Any) -> tuple[Floats, Doubles, Bools, Bools, Info]:
+        """`actions` is int [num_envs]. Where a game ends, the infos hold its `win` and `score`."""
+        lobby, waiting = self._lobby, self._lobby.finished().nonzero()[0]
+        if len(waiting) and self.autoreset_mode == AutoresetMode.DISABLED:
+            raise IllegalMove(f'table {waiting[0]} is finished: call reset(options={{"reset_mask": ...}})')
+        rewards, ended, truncated = lobby.step(actions)
+        rows = ended.nonzero()[0]
+        infos = self._infos(rows, **lobby.results(rows))
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and len(rows):
+            infos, waiting = self._final_infos(ended, infos), rows
+        if len(waiting):
+            lobby.deal(waiting)
+        lobby.show(lobby.rows)
+        infos |= {"action_mask": self.action_masks().view(np.int8), "_action_mask": np.ones(self.num_envs, bool)}
+        return lobby.observations(), rewards, ended, truncated, infos
+
+    def _infos(self, rows: Longs, **values: np.ndarray) -> Info:
+        """As Gymnasium lays them out: an array for each key, and under `_key` the tables that have it."""
+        infos: Info = {}
+        for key, value in values.items() if len(rows) else ():
+            infos[key] = np.zeros((self.num_envs, *value.shape[1:]), value.dtype)
+            infos[f"_{key}"] = np.zeros(self.num_envs, bool)
+            infos[key][rows], infos[f"_{key}"][rows] = value, True
+        return infos
+
+    def _final_infos(self, ended: Bools, results: Info) -> Info:
+        room, rows = self._lobby.room, ended.nonzero()[0]
+        observations = np.full(self.num_envs, None, object)
+        for row in rows:
+            observations[row] = room.observations[row].copy()
+        info = results | self._infos(rows, action_mask=room.masks[rows])
+        return {"final_obs": observations, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}
 
     def action_masks(self) -> Bools:
+        """[num_envs, actions], true where a move is legal. A finished table allows every action."""
         return self._lobby.masks()
+
+    def render(self) -> tuple[Any, ...]:
+        """A frame for each table, as its learning seat sees it."""
+        return self.call("render")
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Each table's attribute, called if it is a method."""
+        found = (self._lobby.table(row).get(name) for row in range(self.num_envs))
+        return tuple(value(*args, **kwargs) if callable(value) else value for value in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise BadInput(f"set_attr takes one value, or one a table: {self.num_envs}, not {len(values)}")
+        for row, value in enumerate(values):
+            self._lobby.table(row).set(name, value)

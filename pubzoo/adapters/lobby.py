@@ -1,0 +1,224 @@
+"""What the Gymnasium and SB3 environments share: tables at which the caller has one seat each."""
+
+import contextlib
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+import gymnasium
+import numpy as np
+
+from pubzoo.arena.room import CALLER, Room, open_room
+from pubzoo.arena.seating import Opponents, find_opponents, in_every_order
+from pubzoo.envs.aec import RENDER_MODES, render
+from pubzoo.envs.batch import MAX_TABLES, checked_actions
+from pubzoo.envs.bounds import tight_feature_space
+from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range, unknown
+from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs
+from pubzoo.envs.core.rng import WORDS
+from pubzoo.envs.core.table import NOBODY
+from pubzoo.envs.position import Position, observe_rows
+from pubzoo.envs.variant import Variant
+
+Illegal = Literal["raise", "random"]
+
+METADATA = {"render_modes": RENDER_MODES, "render_fps": 1}
+_OWN_SETTINGS = ("opponents", "illegal", "render_mode", "tight_bounds")
+
+
+class NotStarted(BadInput, gymnasium.error.ResetNeeded):
+    pass
+
+
+class NotOffered(BadInput, AttributeError):
+    pass
+
+
+def _room_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))
+
+
+class Lobby:
+    def __init__(
+        self,
+        name: str,
+        tables: int,
+        opponents: Opponents,
+        illegal: Illegal,
+        options: dict[str, Any],
+        render_mode: str | None = None,
+        tight_bounds: bool = False,
+    ) -> None:
+        if illegal not in ("raise", "random"):
+            raise unknown("illegal", illegal, ["raise", "random"])
+        if render_mode is not None and render_mode not in RENDER_MODES:
+            raise unknown("render_mode", render_mode, RENDER_MODES)
+        self.variant, self.render_mode, self._illegal = Variant(name, options), render_mode, illegal
+        self.rows = np.arange(check_range("tables", tables, 1, MAX_TABLES))
+        self.observation_space = tight_feature_space(self.variant) if tight_bounds else self.variant.feature_space()
+        self.action_space = gymnasium.spaces.Discrete(self.variant.actions)
+        seated = find_opponents(opponents, self.variant)
+        self._players = list({id(player): player for player in seated}.values())
+        self._others = [list(map(id, self._players)).index(id(player)) for player in seated]
+        self._owed = np.zeros(tables)  # earned before the seat's first move
+        self._room: Room | None = None
+        self._tables: dict[int, Table] = {}
+        self.rng: np.random.Generator | None = None
+
+    @property
+    def started(self) -> bool:
+        return self._room is not None
+
+    @property
+    def room(self) -> Room:
+        if self._room is None:
+            raise NotStarted("there is no game yet: call reset() first")
+        return self._room
+
+    def start(self, rng: np.random.Generator, seeds: Mapping[int, int] | None = None) -> None:
+        """Seat everyone anew, and deal.
+
+        Over the tables, the caller takes each seat and the opponents each order. A lone table, and tables with
+        `seeds` of their own, seat the caller first and the opponents as they were listed.
+        """
+        if seeds is not None or len(self.rows) == 1:
+            owners = np.tile([CALLER, *self._others], (len(self.rows), 1))
+        else:
+            owners = in_every_order(self.rows, CALLER, self._others)
+        self.rng, self.seats = rng, (owners == CALLER).argmax(1)
+        self._room = open_room(self.variant, self._players, owners, _room_seed(rng))
+        self.deal(self.rows, seeds)
+
+    def deal(self, rows: Longs, seeds: Mapping[int, int] | None = None) -> None:
+        room, waiting = self.room, rows
+        with self._closing_on_failure():
+            if seeds:
+                seeded = np.array(list(seeds))
+                room.deal(seeded, *np.stack([self._generators(seed) for seed in seeds.values()], axis=1))
+                room.play_until_callers_turn(seeded)
+                waiting = np.setdiff1d(rows, seeded[room.seats[seeded] != NOBODY])
+            room.deal_until_asked(waiting, to_caller=True)
+        self._owed[rows] = room.rewards[rows, self.seats[rows]]
+
+    def _generators(self, seed: int) -> Longs:
+        """For the cards and for the players: those that a lone table gets from this seed."""
+        owners = np.full((1, self.variant.players), CALLER)
+        lone = open_room(self.variant, [], owners, _room_seed(np.random.default_rng(seed)))
+        return np.stack([lone.states[0, :WORDS], lone.rngs[0]])
+
+    @contextlib.contextmanager
+    def _closing_on_failure(self) -> Iterator[None]:
+        """A table left waiting for an opponent would show the caller that seat's cards."""
+        try:
+            yield
+        except BaseException:
+            self._room = None
+            raise
+
+    def finished(self) -> Bools:
+        return self.room.seats == NOBODY
+
+    def step(self, actions: Any) -> tuple[Doubles, Bools, Bools]:
+        """Play at every table that is not finished. Returns rewards, ended and truncated."""
+        room, live = self.room, ~self.finished()
+        rows = live.nonzero()[0]
+        actions = self._checked(actions)[rows]
+        with self._closing_on_failure():
+            room.play(rows, actions)
+            room.play_until_callers_turn(rows)
+        rewards = (room.rewards[self.rows, self.seats] + self._owed) * live
+        self._owed[:] = 0
+        ended = live & self.finished()
+        observe_rows(room.engine, room.states, ended.nonzero()[0], self.seats, room.observations)
+        return rewards, ended, ended & room.tables.truncated
+
+    def _checked(self, actions: Any) -> Longs:
+        if self._illegal == "random":
+            with contextlib.suppress(TypeError, ValueError):  # what is no array at all is refused below
+                actions = self._made_legal(actions)
+        try:
+            return checked_actions(self.variant, self.room.states, self.masks().view(np.int8), actions)
+        except IllegalMove as error:
+            raise IllegalMove(f'{error}. For tools that ignore masks, pass illegal="random"') from None
+
+    def _made_legal(self, given: Any) -> Any:
+        actions, masks = np.asarray(given), self.room.masks
+        if actions.shape != self.rows.shape or actions.dtype.kind not in "iu":
+            return given
+        assert self.rng
+        allowed = (masks * (np.arange(self.variant.actions) == actions[:, None])).any(1)
+        return np.where(allowed, actions.astype(np.int64), (self.rng.random(masks.shape) * masks).argmax(1))
+
+    def observations(self) -> Floats:
+        return self.room.observations.copy()
+
+    def masks(self) -> Bools:
+        """A finished table allows everything, since its next action is ignored."""
+        return (self.room.masks != 0) | self.finished()[:, None]
+
+    def results(self, rows: Longs) -> dict[str, np.ndarray]:
+        own = rows, self.seats[rows]
+        return {"win": self.room.wins[own], "score": self.room.scores[own].astype(np.int64)}
+
+    def show(self, rows: Sequence[int] | Longs) -> None:
+        if self.render_mode == "human":
+            for row in rows:
+                self.table(row).render()
+
+    def table(self, row: int) -> "Table":
+        row = int(self.rows[row])
+        return self._tables.setdefault(row, Table(self, row))
+
+    def is_setting(self, name: str) -> bool:
+        return name in _OWN_SETTINGS or name in type(self.variant.options).model_fields
+
+    def check_reset_options(self, options: Mapping[str, Any] | None) -> None:
+        """None has an effect. An unknown one may be meant for a wrapper, so it is let through."""
+        if options is not None and not isinstance(options, Mapping):
+            raise BadInput(f"options must be a dict, not {options!r:.80}")
+        for name in options or ():
+            if name in ("first", "deck"):
+                raise BadInput("only an environment from pubzoo.make can fix `first` or `deck`")
+            if self.is_setting(name):
+                raise BadInput(f"a reset cannot change {name!r}; give it when you make the environment")
+            warnings.warn(f"pubzoo ignores the reset option {name!r:.80}", stacklevel=3)
+
+
+class Table:
+    """What `get_attr`, `set_attr`, `call` and `env_method` reach, in place of an environment of its own."""
+
+    metadata, spec = METADATA, None
+
+    def __init__(self, lobby: Lobby, row: int) -> None:
+        self._lobby, self._row = lobby, row
+        self.observation_space, self.action_space = lobby.observation_space, lobby.action_space
+        self.render_mode = lobby.render_mode
+        self._notes: dict[str, Any] = {}
+
+    def _position(self) -> Position:
+        return Position(self._lobby.variant, self._lobby.room.states[self._row])
+
+    def action_masks(self) -> Bools:
+        room = self._lobby.room
+        return (room.masks[self._row] != 0) | (room.seats[self._row] == NOBODY)
+
+    def legal_moves(self) -> dict[str, int]:
+        return self._position().legal_moves()
+
+    def render(self) -> Any:
+        position = self._position()
+        return render(position, int(self._lobby.seats[self._row]), self.render_mode)
+
+    def get(self, name: str) -> Any:
+        offered = ("action_masks", "legal_moves", "render", "render_mode", "metadata", "spec")
+        if name in (*offered, "observation_space", "action_space"):
+            return getattr(self, name)
+        if name not in self._notes:
+            raise NotOffered(f"a table has no {name!r:.80}; it has its spaces and: {', '.join(offered)}")
+        return self._notes[name]
+
+    def set(self, name: str, value: Any) -> None:
+        """A table keeps a caller's own attributes. Anything else would be ignored, and so is refused."""
+        if self._lobby.is_setting(name) or hasattr(self, name) or hasattr(gymnasium.Env, name):
+            raise NotOffered(f"set_attr cannot change {name!r}; make a new environment")
+        self._notes[name] = value
