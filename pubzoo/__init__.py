@@ -26,6 +26,7 @@ _LAZY = {
     "make_text": "pubzoo.adapters.text",
     "make_sb3": "pubzoo.adapters.sb3",
     "sb3_agent": "pubzoo.adapters.sb3",
+    "collect": "pubzoo.dataset",
     "compare": "pubzoo.evaluate.comparison",
     "gauntlet": "pubzoo.evaluate.held_out",
     "report": "pubzoo.evaluate.reports.html_report",

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from pubzoo.cli import evaluating, playing, training
+from pubzoo.cli import collecting, evaluating, playing, training
 from pubzoo.cli.process import lasting_output, stopping_like_ctrl_c
 from pubzoo.envs.core.errors import BadInput, plain
 
@@ -19,13 +19,14 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "exploit": training.exploit,
     "report": evaluating.report,
     "sweep": training.sweep,
+    "collect": collecting.collect,
     "games": playing.games,
     "play": playing.play,
     "replay": playing.replay,
     "bench": evaluating.bench,
     "results": evaluating.results,
 }
-LIST_FLAGS = ("--against", "--agents", "--envs", "--seeds", "--opponents")
+LIST_FLAGS = ("--against", "--agents", "--envs", "--opponents", "--records", "--seeds")
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 
 

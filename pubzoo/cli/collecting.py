@@ -1,0 +1,39 @@
+"""The command that writes games as a data set."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from pubzoo.cli import shared
+from pubzoo.cli.shared import Env, Players, Seed, Sets
+
+
+def collect(
+    env: Env = None,
+    agents: Annotated[
+        list[str] | None,
+        Option("--agents", "--agent", help="One agent for all seats, or one a seat; expert by default."),
+    ] = None,
+    players: Players = None,
+    sets: Sets = None,
+    games: Annotated[int | None, Option(help="Games to play; 10,000 by default.", show_default=False)] = None,
+    seed: Seed = 0,
+    records: Annotated[list[Path] | None, Option(help="Take the games from this record or folder of records.")] = None,
+    out: Annotated[Path, Option(help="The file to write.")] = Path("games.parquet"),
+    base_url: shared.BaseUrl = None,
+    transcript: shared.Transcript = None,
+    max_calls: shared.MaxCalls = None,
+) -> None:
+    """Write games as a Parquet file, with a row for each decision."""
+    import pyarrow.parquet as pq
+
+    from pubzoo import dataset
+    from pubzoo.evaluate.printing import progress_bar, say
+
+    name, options = shared.chosen_variant(env, players, sets).game.id, shared.game_options(players, sets)
+    with progress_bar() as bar:
+        task = bar.add_task("games", total=None if records else games or dataset.DEFAULT_GAMES)
+        dataset.collect(name, agents or None, games, out, seed, records or None, lambda: bar.advance(task), **options)
+    with out.open("rb") as file:
+        say(f"Wrote {pq.read_metadata(file).num_rows:,} decisions to {out}")

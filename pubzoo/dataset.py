@@ -1,0 +1,171 @@
+"""Games as a Parquet file with a row a decision, for imitation, offline RL and analysis."""
+
+import itertools
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pubzoo.agents.loader import AgentSpec
+from pubzoo.arena.played import Played, Records, play_games, read_games
+from pubzoo.arena.seating import find_players
+from pubzoo.envs.core.errors import BadInput, check_range, plain
+from pubzoo.envs.core.files import writing_whole
+from pubzoo.envs.core.rng import MAX_SEED
+from pubzoo.envs.core.table import NOBODY
+from pubzoo.envs.position import Position
+from pubzoo.envs.variant import Variant
+from pubzoo.outputs import check_output
+
+DATASET_FORMAT = 1
+DEFAULT_GAMES = 10_000
+MAX_GAMES = 10_000_000
+NUMBERS_A_GROUP = 8_000_000  # of observations held before they are written
+
+
+def _schema(variant: Variant, source: dict[str, Any]) -> pa.Schema:
+    features = list(variant.game.view.numbers())[: variant.features]
+    header = {"format": DATASET_FORMAT, "game": variant.game.id, "options": variant.option_values(), **source}
+    header |= {"layout": variant.layout, "features": dict(features)}
+    columns = {
+        "game": pa.int64(),
+        "step": pa.int32(),
+        "players": pa.int8(),
+        "seat": pa.int8(),
+        "agent": pa.string(),
+        "observation": pa.list_(pa.field("element", pa.float32(), nullable=False), variant.features),
+        "mask": pa.list_(pa.field("element", pa.bool_(), nullable=False), variant.actions),
+        "forced": pa.bool_(),
+        "action": pa.int32(),
+        "move": pa.string(),
+        "reward": pa.float64(),
+        "return": pa.float64(),
+        "last": pa.bool_(),
+        "score": pa.int32(),
+        "win": pa.float64(),
+        "truncated": pa.bool_(),
+        "person": pa.bool_(),
+        "hinted": pa.bool_(),
+        "record": pa.string(),
+    }
+    return pa.schema(columns, {"pubzoo": json.dumps(header)})
+
+
+def _decisions(number: int, game: Played) -> dict[str, np.ndarray]:
+    """One game's columns, by playing it again."""
+    variant, count = game.variant, len(game.actions)
+    observations, masks = np.empty((count, variant.features), np.float32), np.empty((count, variant.actions), bool)
+    seats, paid, moves = np.empty(count, np.int8), np.empty((count, variant.players)), np.empty(count, object)
+    position = Position(variant)
+    position.deal(game.deal.generator, game.deal.first, game.deal.stacked)
+    for step, action in enumerate(game.actions):
+        observations[step], masks[step], seats[step] = position.observation, position.mask, position.mover
+        moves[step] = position.move_name(action)
+        position.play(action)
+        paid[step] = position.rewards
+    steps = np.arange(count)
+    columns = {"game": np.full(count, number), "step": steps, "players": np.full(count, variant.players), "seat": seats}
+    columns |= {"observation": observations, "mask": masks, "forced": masks.sum(1) == 1}
+    columns |= {"action": np.array(game.actions, np.int32), "move": moves, "hinted": np.isin(steps, game.hints)}
+    columns |= _credit(seats, paid)
+    results = {"score": position.table.scores, "win": position.wins()}
+    results["truncated"] = np.full(variant.players, bool(position.table.truncated))
+    columns |= {name: by_seat[seats] for name, by_seat in results.items()}
+    if position.mover != NOBODY:  # the record stops early, so these are unknown
+        columns |= dict.fromkeys([*results, "return"], np.full(count, None))
+    names = np.array([name and plain(name) for name in game.names], object)
+    columns |= {"agent": names[seats], "person": np.array(game.people)[seats]}
+    return columns | {"record": np.full(count, game.file and plain(game.file), object)}
+
+
+def _credit(seats: np.ndarray, paid: np.ndarray) -> dict[str, np.ndarray]:
+    """A decision earns what its seat is paid until that seat's next one; its first also earns what came before."""
+    rewards, returns, last = np.zeros(len(seats)), np.zeros(len(seats)), np.zeros(len(seats), bool)
+    for seat in np.unique(seats):
+        own = (seats == seat).nonzero()[0]
+        rewards[own] = np.add.reduceat(paid[:, seat], np.r_[0, own[1:]])
+        returns[own], last[own[-1]] = rewards[own][::-1].cumsum()[::-1], True
+    return {"reward": rewards, "return": returns, "last": last}
+
+
+def _table(games: list[dict[str, np.ndarray]], schema: pa.Schema) -> pa.Table:
+    def column(field: pa.Field) -> pa.Array:
+        values = np.concatenate([game[field.name] for game in games])
+        if values.ndim == 1:
+            return pa.array(values, field.type)
+        return pa.FixedSizeListArray.from_arrays(values.ravel(), type=field.type)
+
+    return pa.table([column(field) for field in schema], schema=schema)
+
+
+def _write(games: Iterable[Played], path: Path, schema: pa.Schema, on_game: Callable[[], None]) -> None:
+    with writing_whole(path) as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        held, numbers = [], 0
+        for number, game in enumerate(games):
+            held.append(_decisions(number, game))
+            numbers += held[-1]["observation"].size
+            if numbers >= NUMBERS_A_GROUP:
+                writer.write_table(_table(held, schema))
+                held, numbers = [], 0
+            on_game()
+        if held:
+            writer.write_table(_table(held, schema))
+
+
+def _recorded(records: Records, wanted: Variant, named: Iterable[str]) -> tuple[Variant, Iterator[Played]]:
+    """The records that have the `named` options as `wanted` does. Only their `players` may differ."""
+    asked = {name: value for name, value in wanted.option_values().items() if name in named}
+    games = (g for g in read_games(records, wanted.game.id) if asked.items() <= g.variant.option_values().items())
+    if (first := next(games, None)) is None:
+        raise BadInput(f"there is no record of {wanted.game.id}{' with these options' * bool(asked)} among those given")
+    shared = first.variant.option_values()
+
+    def alike(game: Played) -> Played:
+        for name, value in game.variant.option_values().items():
+            if value != shared[name] and (name != "players" or game.variant.layout != first.variant.layout):
+                raise BadInput(f"the records differ in the option {name}; give it a value to choose among them")
+        return game
+
+    return first.variant, map(alike, itertools.chain([first], games))
+
+
+def collect(
+    name: str,
+    agents: AgentSpec | Sequence[AgentSpec] | None = None,
+    games: int | None = None,
+    out: str | os.PathLike[str] = "games.parquet",
+    seed: int = 0,
+    records: Records | None = None,
+    on_game: Callable[[], None] = lambda: None,
+    **options: Any,
+) -> Path:
+    """Write games to a Parquet file, a row a decision, and return its path. `options` are the game's.
+
+    `agents` is one agent for all seats ("expert" by default), or a list with one a seat; they play `games` games
+    (10,000 by default). Or give `records`: a record, a file, a folder or a list of these, of which those of this game
+    and these options are taken. `on_game` is called after each game.
+
+    The column `observation` is float32 [features] and `mask` is bool [actions]; docs/files.md lists the rest.
+    Memory does not grow with the number of games, and the file appears whole or not at all.
+    """
+    variant = Variant(name, options)
+    check_output(out)
+    if records is not None:
+        if agents is not None or games is not None:
+            raise BadInput("records hold their own games: give records, or agents and games, not both")
+        variant, played = _recorded(records, variant, options)
+        source: dict[str, Any] = {}
+    else:
+        specs = agents if isinstance(agents, list | tuple) else ["expert" if agents is None else agents]
+        if len(specs) not in (1, variant.players):
+            raise BadInput(f"give one agent, or one for each of the {variant.players} seats, not {len(specs)}")
+        games = check_range("games", DEFAULT_GAMES if games is None else games, 1, MAX_GAMES)
+        source = {"seed": check_range("seed", seed, 0, MAX_SEED)}
+        played = play_games(variant, find_players(specs, variant) * (variant.players // len(specs)), games, seed)
+    _write(played, Path(out), _schema(variant, source), on_game)
+    return Path(out)
