@@ -32,17 +32,18 @@ def _spellings(moves: Collection[str], shortened: bool = False) -> dict[str, str
     return {form: move for form, move in others if fits[form] == 1} | {_plain(move): move for move in moves}
 
 
-def move_in_reply(reply: str, moves: Collection[str]) -> str:
-    """The last of `moves` that a reply has in square brackets, or the one that it names alone."""
+def read_reply(reply: str, moves: Collection[str]) -> tuple[str | None, str]:
+    """The last of `moves` that a reply has in square brackets, or the one that it names alone.
+
+    Where there is none, the second item tells the model why, and what to reply.
+    """
     text, spellings = _plain(reply), _spellings(moves)
-    place, move = max((text.rfind(f"[{spelling}]"), move) for spelling, move in spellings.items())
-    if place >= 0:
-        return move
-    if alone := spellings.get(text) or spellings.get(text.strip(DECORATION)):
-        return alone
-    if named := re.findall(r"\[[^\[\]]{1,80}\]", text):
-        raise IllegalMove(f"{named[-1]} is not one of your moves now")
-    raise IllegalMove("it names no move in square brackets" if text else "it is empty")
+    place, last = max((text.rfind(f"[{spelling}]"), move) for spelling, move in spellings.items())
+    if move := last if place >= 0 else spellings.get(text) or spellings.get(text.strip(DECORATION)):
+        return move, ""
+    named = re.findall(r"\[([^\[\]]{1,80})\]", text)
+    fault = f"{named[-1]!r} is not one of your moves." if named else "It named no move." if text else "It was empty."
+    return None, f"{fault} Reply with one of these: {' '.join(f'[{move}]' for move in moves)}"
 
 
 def could_be_numbered(moves: Collection[str]) -> bool:

@@ -3,19 +3,23 @@
 import io
 import json
 import secrets
-import sys
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from pubzoo.cli import shared
+from pubzoo.cli.screen import is_interactive, read_line, show
 from pubzoo.cli.shared import Env, Players, Sets
 from pubzoo.envs import aec, registry
-from pubzoo.envs.core.errors import BadInput, check_range
+from pubzoo.envs.core.errors import BadInput, check_range, plain
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.files import read_json, write_json, write_whole
 from pubzoo.envs.core.options import valid_values
+from pubzoo.envs.prompt import retold
+from pubzoo.envs.text import table_text
+from pubzoo.outputs import check_output
 
 MOST_FRAMES = 500
 FRAME_MILLISECONDS = 900
@@ -43,30 +47,37 @@ def games(env: Annotated[str | None, Option(help="Only this game.")] = None) -> 
 
 def play(
     env: Env = None,
-    against: Annotated[str, Option(help="The agent in all the other seats.")] = "pretrained",
+    against: Annotated[
+        str | None, Option(help="The agent in all the other seats; pretrained, or expert where that does not fit.")
+    ] = None,
     players: Players = None,
     sets: Sets = None,
     seat: Annotated[int, Option(help="Your seat.")] = 0,
     seed: Annotated[int | None, Option(help="Fixes the deal; a new one by default.", show_default=False)] = None,
     out: Annotated[Path | None, Option(help="Where to save the record; a new file here by default.")] = None,
+    base_url: shared.BaseUrl = None,
 ) -> None:
     """Play a game in the terminal, seeing only what your seat sees."""
     from pubzoo.agents.loader import find_player
-    from pubzoo.cli.terminal_game import TerminalGame
+    from pubzoo.cli.terminal_game import TerminalGame, default_opponent
 
     table = aec.TableEnv(shared.chosen_variant(env, players, sets))
+    check_output(out or Path(), folder=out is None)
     if out and out.exists():
         raise BadInput(f"{out} already exists; choose another --out")
     seed = secrets.randbits(32) if seed is None else seed
     you = table.possible_agents[check_range("seat", seat, 0, table.variant.players - 1)]
     table.reset(seed=seed)
-    game = TerminalGame(table, you, find_player(against, table.variant), seed)
+    opponent = default_opponent(table.variant) if against is None else find_player(against, table.variant)
+    stands_in = against is None and opponent.name != "pretrained"
+    game = TerminalGame(table, you, opponent, seed)
     try:
-        game.play()
+        game.play("No pretrained policy fits these options." * stands_in)
     finally:
         if out:
             write_json(out, table.record())
-        print(f"\nSaved. Watch it with: pubzoo replay {out or shared.save_record(table.record(), Path(), 'game')}")
+        saved = out or shared.save_record(table.record(), Path(), "game")
+        print(f"\nSaved. Watch it with: pubzoo replay {plain(shlex.quote(str(saved)))}")
 
 
 def replay(
@@ -74,8 +85,12 @@ def replay(
     seat: Annotated[int | None, Option(help="Watch from this seat; a spectator by default.")] = None,
     gif: Annotated[Path | None, Option(help="Write an animated GIF instead.", dir_okay=False)] = None,
     moves: Annotated[int | None, Option(help="Stop after this many moves.", min=0)] = None,
+    env: Annotated[str | None, Option(help="The file of the game, if it is your own.", show_default=False)] = None,
 ) -> None:
     """Step through a game record in the terminal, or write it as a GIF."""
+    check_output(gif)
+    if env:
+        registry.find_game(env)
     stored = read_json(record)
     actions = aec.replay(stored, moves).chronicle.actions
     table = aec.replay(stored, 0)
@@ -83,17 +98,17 @@ def replay(
     if gif:
         _write_gif(table, actions, viewer, gif)
         return
-    told, pauses = 0, sys.stdin.isatty() and sys.stdout.isatty()
+    told, pauses = 0, is_interactive()
     for number, action in enumerate([*actions, None]):
-        history = table.chronicle.history(viewer)
-        print(*history[told:], "", aec.render(table.position, viewer, "ansi"), "", sep="\n")
-        told = len(history)
-        if action is None:
-            return
-        try:
-            if pauses and input(f"[move {number} of {len(actions)}] Enter for the next, q to stop: ").strip():
-                return
-        except EOFError:
+        news = retold(table.variant, table.chronicle.history(viewer, told))
+        told += len(news)
+        lines = [*news, "", *table_text(table.position, viewer).splitlines(), ""]
+        if pauses:
+            show(*lines)
+        else:
+            print(*lines, sep="\n")
+        question = f"[move {number} of {len(actions)}] Enter for the next, q to stop: "
+        if action is None or (pauses and read_line(question) != ""):
             return
         table.step(action)
 

@@ -1,0 +1,52 @@
+"""Many tables waiting at once for text agents' replies."""
+
+import functools
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from typing import Self
+
+from pubzoo.agents.text import Choice, Question, TextAgent
+
+GRACE_SECONDS = 3  # for replies on their way to reach the transcript, once a match has stopped
+
+
+class Replies:
+    """Questions are answered side by side, but handed back in the order asked, so no result depends on timing."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[tuple[int, Callable[[], Choice]]] = deque()
+        self._unanswered: set[Future[Choice]] = set()
+        self._slots: dict[TextAgent, threading.Semaphore] = {}
+
+    def ask(self, row: int, agent: TextAgent, question: Question) -> None:
+        if agent.at_once == 1:
+            self._waiting.append((row, functools.partial(agent.choose, question)))
+            return
+        future, slots = Future[Choice](), self._slots.setdefault(agent, threading.Semaphore(agent.at_once))
+
+        def answer() -> None:
+            with slots:
+                try:
+                    if future.set_running_or_notify_cancel():
+                        future.set_result(agent.choose(question))
+                except BaseException as error:
+                    future.set_exception(error)
+
+        self._unanswered = {other for other in self._unanswered if not other.done()} | {future}
+        self._waiting.append((row, future.result))
+        # Not a ThreadPoolExecutor, whose threads would keep a stopped command alive for as long as a server hangs.
+        threading.Thread(target=answer, daemon=True).start()
+
+    def __iter__(self) -> Iterator[tuple[int, Callable[[], Choice]]]:
+        """Each table, and a call that waits for its reply. Questions asked meanwhile join the end."""
+        while self._waiting:
+            yield self._waiting.popleft()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if running := [future for future in self._unanswered if not future.cancel()]:
+            wait(running, GRACE_SECONDS)
