@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -37,11 +38,16 @@ def load_arrays(path: Path, newest_format: int) -> tuple[dict[str, Any], dict[st
     try:
         with safetensors.safe_open(path, "np") as file:
             checksum, _, text = (file.metadata() or {}).get("pubzoo", "").partition(" ")
+            check_format(header := json.loads(text or "null"), str(path), newest_format)
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
-        header = json.loads(text or "null")
-    except (safetensors.SafetensorError, ValueError, TypeError, RecursionError) as error:
-        raise BadInput(f"{path} is cut off, damaged or not a safetensors file: {error}") from None
-    check_format(header, str(path), newest_format)
+    except BadInput:
+        raise
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror or error}") from None
+    except Exception as error:  # for a type that NumPy lacks, safetensors lets any error through
+        if zipfile.is_zipfile(path):
+            raise BadInput(f"{path} is a zip, as torch and SB3 write, not a policy; see sb3_agent or Policy") from None
+        raise BadInput(f"{path} is cut off, damaged or not a safetensors file of pubzoo's: {error}") from None
     if checksum != _checksum(text, arrays):
         raise BadInput(f"{path} does not match its checksum: it was edited or damaged")
     return header, arrays
