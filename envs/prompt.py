@@ -27,7 +27,7 @@ def rules_text(variant: Variant) -> str:
     game, options = variant.game, variant.options
     opening = f"This is {game.title}, for {variant.players} players. Play goes to the left, by rising seat number."
     rules = game.guide.rules(options) or "This game comes with no written rules. The highest score wins."
-    limit = f"A game that reaches {counted(options.max_steps, 'move')} stops there, and is scored as it stands."
+    limit = f"A game that reaches move {options.max_steps:,} stops there, and is scored as it stands."
     return f"{opening}\n\n{rules}\n\n{GOALS[options.reward]} {limit}"
 
 

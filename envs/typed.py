@@ -74,12 +74,12 @@ def _whole_play(trial: Position, words: list[str], ends_play: str) -> list[int]:
     for word in [*words, ends_play]:
         if trial.mover != mover:
             if len(actions) < len(words):
-                raise IllegalMove(f"this play can take only {len(actions)} of those")
+                raise IllegalMove(f"{len(words)} is too many: this play ends at {len(actions)}")
             break
         moves = trial.legal_moves()
         if not (move := _spellings(moves, shortened=True).get(word)):
-            again = "another " * (word in words[: len(actions)])
-            raise IllegalMove(f"{again}{word!r:.80} is not a move here")
+            fault = "cannot be played that many times" if word in words[: len(actions)] else "is not a move here"
+            raise IllegalMove(f"{word!r:.80} {fault}")
         actions.append(moves[move])
         trial.play(moves[move])
     return actions

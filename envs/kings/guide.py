@@ -63,10 +63,11 @@ def notes(seen: Seen) -> list[str]:
 def _statement(seen: Seen, number: int) -> str:
     own, *others = (player["has_done"][number] for player in seen.view["players"][: len(seen.seats)])
     if all(known in (0, 1) for known in others):
-        rest = f"{', '.join(n for n, done in zip(seen.seats[1:], others, strict=True) if done) or 'no one else'} did"
+        names = [name for name, done in zip(seen.seats[1:], others, strict=True) if done]
+        rest = f"of the others, {', '.join(names) or 'none'}"
     else:
-        rest = f"{others[0]:.0%} of people did"
-    return f'"never have I ever {STATEMENTS[number]}"; you {"did" if own else "did not"}, and {rest}'
+        rest = f"{others[0]:.0%} have"
+    return f"never have I ever {STATEMENTS[number]} (you have{'' if own else ' not'}; {rest})"
 
 
 def _challenge(can: dict[str, Any], move: str) -> str:

@@ -23,6 +23,7 @@ from pubzoo.envs.variant import Variant
 WORTH_A_MENTION = 0.005
 QUIT = ("quit", "q", "exit")
 REMINDER = "Type a move, or `help`, `rules`, `notes`, `hint` or `quit`."
+NEWCOMER = "New to this game? Type `rules` first, or `help`. Otherwise, type a move:"
 HELP = [
     "Type a move's name. Its first word may be left out, so 7 means the move that ends in 7, and 10 means T. "
     "A move that is your only choice is played for you. You may also type:",
@@ -57,7 +58,7 @@ class TerminalGame:
     def play(self, remark: str = "") -> None:
         """`remark` is shown with the first table, where it will not have scrolled away."""
         env = self._env
-        self._greeting = [f"You are {self._you}, against {self._opponent.name}. {remark}".strip(), REMINDER]
+        self._greeting = [f"You are {self._you}, against {self._opponent.name}. {remark}".strip(), NEWCOMER]
         show(*rules_text(env.variant).splitlines())
         while env.position.mover != NOBODY:
             if env.agent_selection != self._you:
@@ -92,7 +93,9 @@ class TerminalGame:
         self._told += len(news)
         runs = ((line, len(list(run))) for line, run in itertools.groupby(retold(self._env.variant, news)))
         lines = [f"  {line}" + f" ({times} times)" * (times > 1) for line, times in runs]
-        show("", *lines, *[""] * bool(lines), *table_lines(self._env.position, self._seat), *self._greeting)
+        *table, turn = table_lines(self._env.position, self._seat)
+        ending = [turn] * (self._env.position.mover == NOBODY)
+        show("", *lines, *[""] * bool(lines), *table, "", *self._greeting, *ending)
         self._greeting = []
 
     def _menu(self) -> list[str]:
