@@ -1,21 +1,26 @@
 """The PettingZoo AEC driver, for every game."""
 
 import operator
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
+from gymnasium import logger, spaces
 from pettingzoo import AECEnv
 
+from pubzoo.envs.bounds import tight_feature_space
 from pubzoo.envs.chronicle import Chronicle, Deal
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range, unknown
 from pubzoo.envs.core.events import SPECTATOR
-from pubzoo.envs.core.records import Floats, as_numbers
+from pubzoo.envs.core.options import MAX_STEPS
+from pubzoo.envs.core.records import Floats
 from pubzoo.envs.core.rng import WORDS, seeded
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.position import Position
+from pubzoo.envs.position import Position, resampling_seed
+from pubzoo.envs.prompt import rules_text, seat_prompt
 from pubzoo.envs.record import make_record, read_record
+from pubzoo.envs.registry import GameName
 from pubzoo.envs.text import table_text
 from pubzoo.envs.variant import LARGEST_FEATURE, Variant
 
@@ -26,13 +31,19 @@ Observation = dict[str, np.ndarray]
 
 
 class TableEnv(AECEnv[str, Any, Any]):
-    """One table. `render` shows it as `viewer` sees it, or as a spectator does."""
+    """One table. `render` shows it as `viewer` sees it, or as a spectator does.
 
-    def __init__(self, variant: Variant, render_mode: str | None = None, viewer: str | None = None) -> None:
-        if render_mode is not None and render_mode not in RENDER_MODES:
+    Calls that only read, such as `observe`, `history` and `resample`, may be made from several threads at once.
+    """
+
+    def __init__(
+        self, variant: Variant, render_mode: str | None = None, viewer: str | None = None, tight_bounds: bool = False
+    ) -> None:
+        if render_mode is not None and str(render_mode) not in RENDER_MODES:
             raise unknown("render_mode", render_mode, RENDER_MODES)
         self.variant = variant
         self.render_mode = render_mode
+        self.tight_bounds = tight_bounds
         self.metadata = {
             "name": variant.game.id.replace("-", "_"),
             "render_modes": RENDER_MODES,
@@ -51,8 +62,9 @@ class TableEnv(AECEnv[str, Any, Any]):
     @cached_property
     def observation_spaces(self) -> dict[str, spaces.Space]:  # type: ignore[override]
         mask = (0, 1, (self.variant.actions,), np.int8)
+        features = tight_feature_space if self.tight_bounds else Variant.feature_space
         return {
-            name: spaces.Dict(observation=self.variant.feature_space(), action_mask=spaces.Box(*mask))
+            name: spaces.Dict(observation=features(self.variant), action_mask=spaces.Box(*mask))
             for name in self.possible_agents
         }
 
@@ -62,7 +74,7 @@ class TableEnv(AECEnv[str, Any, Any]):
 
     @cached_property
     def state_space(self) -> spaces.Box:
-        return spaces.Box(-LARGEST_FEATURE, LARGEST_FEATURE, _flatten(self._position).shape, np.float32)
+        return spaces.Box(-LARGEST_FEATURE, LARGEST_FEATURE, (self.variant.state_size,), np.float32)
 
     def observation_space(self, agent: str) -> spaces.Space:
         return self.observation_spaces[agent]
@@ -71,7 +83,7 @@ class TableEnv(AECEnv[str, Any, Any]):
         return self.action_spaces[agent]
 
     def seat_number(self, agent: str) -> int:
-        if agent not in self._seats:
+        if not isinstance(agent, str) or agent not in self._seats:
             raise unknown("seat", agent, self.possible_agents)
         return self._seats[agent]
 
@@ -90,6 +102,8 @@ class TableEnv(AECEnv[str, Any, Any]):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal a new game. `options` may fix the `first` seat and the top of the `deck`."""
         first, stacked = NOBODY, _UNSTACKED
+        if options is not None and not isinstance(options, Mapping):
+            raise BadInput(f"options must be a dict, not {options!r:.80}")
         if options and options.get("first") is not None:
             first = check_range("first", options["first"], 0, self.variant.players - 1)
         if options and options.get("deck") is not None:
@@ -123,23 +137,25 @@ class TableEnv(AECEnv[str, Any, Any]):
         self.agent_selection = self.agents[0]
 
     def step(self, action: Any) -> None:
-        position, actions = self._position, self.chronicle.actions
-        if position.mover == NOBODY:
-            if action is not None or not self.agents:
-                raise IllegalMove("the game is over: each seat's last action is None, and then comes reset()")
-            self._leave()
+        """Play a move, by its number or its name. A seat that is terminated or truncated plays None."""
+        if not self.agents:
+            self.chronicle  # noqa: B018 (raises before the first reset)
+            raise IllegalMove("the game is over and every seat has left: call reset()")
+        position, agent = self._position, self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            self._leave(action)
             return
         try:
             number = operator.index(action)
         except TypeError:
-            number = -1
+            number = self.legal_moves().get(action, -1) if isinstance(action, str) else -1
         if not (0 <= number < len(position.mask) and position.mask[number]):
             moves = ", ".join(f"{name} ({number})" for name, number in self.legal_moves().items())
-            raise IllegalMove(f"{self.agent_selection} cannot play {action!r:.80}; its legal moves: {moves}")
+            raise IllegalMove(f"{agent} cannot play {action!r:.80}; its legal moves: {moves}")
         position.play(number)
-        actions.append(number)
+        self._chronicle.actions.append(number)  # type: ignore[union-attr]
         owed, rewards = self._cumulative_rewards, position.rewards.tolist()
-        owed[self.agent_selection] = 0.0
+        owed[agent] = 0.0
         if any(rewards):
             self.rewards = dict(zip(self.agents, rewards, strict=True))
             for name, reward in self.rewards.items():
@@ -150,19 +166,25 @@ class TableEnv(AECEnv[str, Any, Any]):
         if self.render_mode == "human":
             self.render()
 
-    def _leave(self) -> None:
-        """PettingZoo's `_was_dead_step`, made short by the fact that all seats finish together."""
-        agent = self.agents.pop(0)
+    def _leave(self, action: Any) -> None:
+        """PettingZoo's `_was_dead_step`, made short by the fact that no game goes on without one of its seats."""
+        if action is not None:
+            raise IllegalMove("the game is over: each seat's last action is None, and then comes reset()")
+        agent = self.agent_selection
+        self.agents.remove(agent)
         del self.terminations[agent], self.truncations[agent], self._cumulative_rewards[agent], self.infos[agent]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         if self.agents:
             self.agent_selection = self.agents[0]
+        if self._position.mover != NOBODY:  # a wrapper has cut the game short
+            self.truncations.update({name: True for name in self.agents if not self.terminations[name]})
 
     def observe(self, agent: str) -> Observation:
-        position = self._position
-        if self._seats.get(agent) == position.mover:
+        """`observation`, float32 [features], and `action_mask`, int8 [actions], all zero unless the seat is to move."""
+        position, seat = self._position, self.seat_number(agent)
+        if seat == position.mover:
             return {"observation": position.observation.copy(), "action_mask": position.mask.copy()}
-        observation = self.position.observe(self.seat_number(agent))
+        observation = self.position.observe(seat)
         return {"observation": observation, "action_mask": np.zeros(len(position.mask), np.int8)}
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
@@ -182,9 +204,11 @@ class TableEnv(AECEnv[str, Any, Any]):
         return self.position.legal_moves()
 
     def scores(self) -> dict[str, int]:
+        """Each seat's score. The highest wins."""
         return dict(zip(self.possible_agents, self.position.table.scores.tolist(), strict=False))
 
     def drinks(self) -> dict[str, int]:
+        """What each seat has drunk."""
         return dict(zip(self.possible_agents, self.position.table.drinks.tolist(), strict=False))
 
     def winners(self) -> list[str]:
@@ -207,26 +231,37 @@ class TableEnv(AECEnv[str, Any, Any]):
         """The table as this seat sees it now."""
         return table_text(self.position, self.seat_number(agent))
 
+    def rules_text(self) -> str:
+        """The rules and the goal, for these options."""
+        return rules_text(self.variant)
+
+    def prompt(self, agent: str) -> str:
+        """All that a language model needs in this seat: the rules, what it has seen, the table, and its moves."""
+        return seat_prompt(self.position, self.chronicle, self.seat_number(agent))
+
     def dealt(self) -> list[str]:
         """Every card taken off a deck so far, hidden or not. For analysis, never for agents."""
         return self.chronicle.dealt()
 
     def resample(self, agent: str, seed: int | None = None) -> "TableEnv":
         """A playable copy in which all that this seat cannot know is dealt again."""
-        twin = TableEnv(self.variant)
-        twin._position = self.position.resampled(self.seat_number(agent), seeded(seed))
+        twin = TableEnv(self.variant, tight_bounds=self.tight_bounds)
+        twin._position = self.position.resampled(self.seat_number(agent), seeded(resampling_seed(seed)))
         twin._seat_everyone(Chronicle(self.variant, twin._position.state.copy()))
         return twin
 
     def state(self) -> Floats:
-        """Every number of the position but the generator, for centralised critics."""
-        return _flatten(self.position)
+        """Every number of the position but the generator, for centralised critics: float32 [state_size], unscaled."""
+        return self.variant.flatten_states(self.position.state[None])[0]
 
     def record(self) -> dict[str, Any]:
         """The game so far as JSON data, for `pubzoo.replay`."""
         return make_record(self.chronicle)
 
     def render(self) -> Any:
+        """Text for "ansi", or uint8 [720, 960, 3] for "rgb_array". "human" prints the text."""
+        if self.render_mode is None:
+            logger.warn("render() shows nothing, since the environment was made without a render_mode")
         return render(self.position, self._viewer, self.render_mode)
 
     def close(self) -> None:
@@ -245,13 +280,27 @@ def render(position: Position, viewer: int, mode: str | None) -> Any:
     return None
 
 
-def _flatten(position: Position) -> Floats:
-    return np.concatenate(list(as_numbers(position.variant.game.state, position.record)), dtype=np.float32)[WORDS:]
+def make(
+    name: GameName,
+    render_mode: str | None = None,
+    viewer: str | None = None,
+    *,
+    max_cycles: int | None = None,
+    tight_bounds: bool = False,
+    **options: Any,
+) -> TableEnv:
+    """A PettingZoo AEC environment, for a game's name or a .py file. `options` are the game's, such as `players`.
 
-
-def make(name: str, render_mode: str | None = None, viewer: str | None = None, **options: Any) -> TableEnv:
-    """A PettingZoo AEC environment. `options` are the game's, such as `players` and `reward`."""
-    return TableEnv(Variant(name, options), render_mode, viewer)
+    `max_cycles` is PettingZoo's way to set `max_steps`: a cycle is as many decisions as there are seats.
+    `tight_bounds` gives each feature its true range in the observation space.
+    """
+    variant = Variant(name, options)
+    if max_cycles is not None:
+        if "max_steps" in options:
+            raise BadInput("give max_cycles or max_steps, not both")
+        cycles = check_range("max_cycles", max_cycles, 1, MAX_STEPS // variant.players)
+        variant = variant.changed(max_steps=cycles * variant.players)
+    return TableEnv(variant, render_mode, viewer, tight_bounds)
 
 
 def replay(record: dict[str, Any], moves: int | None = None, **rendering: Any) -> TableEnv:

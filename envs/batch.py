@@ -1,106 +1,44 @@
 """The batched driver: many tables of one game, stepped by one compiled call."""
 
-import itertools
-from collections.abc import Callable, Sequence, Sized
+import json
+import os
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pubzoo.envs.core import engine as steps
-from pubzoo.envs.core.compiled import entry, kernel, widen
+from pubzoo.envs import batch_loops as loops
+from pubzoo.envs.arrays import as_array, chosen_rows, count_seeds, seeded_each, whole_numbers
+from pubzoo.envs.batch_loops import CACHE_LINE_BYTES, CHUNK
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range
-from pubzoo.envs.core.pointers import address_of, prefetch
-from pubzoo.envs.core.records import Bools, Doubles, Floats, Ints, Longs, Mask
-from pubzoo.envs.core.rng import below, derive_seed, many_seeded, seeded
-from pubzoo.envs.core.table import NOBODY, table_of
+from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Mask
+from pubzoo.envs.core.rng import WORDS, derive_seed, many_seeded
+from pubzoo.envs.core.table import NOBODY
+from pubzoo.envs.position import resampling_seed
+from pubzoo.envs.registry import GameName
 from pubzoo.envs.variant import Variant
 
 MAX_TABLES = 4_000_000
 MAX_THREADS = 256
-CACHE_LINE_BYTES = 64
 
 
-@kernel
-def _warm(row: np.ndarray) -> None:
-    """The rules jump about in a state, so the processor does not foresee the next one by itself."""
-    for offset in range(0, row.nbytes, CACHE_LINE_BYTES):
-        prefetch(address_of(row) + offset)
+def checked_actions(variant: Variant, states: Longs, masks: Mask, given: Any, may_wait: bool = False) -> Longs:
+    """`given` as one legal action a table, or an error that names the first table at fault.
 
-
-@entry
-def _deal(engines: np.ndarray, states: Longs, observations: Floats, masks: Mask, seats: Longs) -> None:
-    engine = engines[0]
-    for row in range(len(states)):
-        steps.deal(engine, states[row], NOBODY, engine.unstacked)
-        seats[row] = steps.show_mover(engine, states[row], observations[row], masks[row])
-
-
-@entry
-def _step(
-    engines: np.ndarray,
-    states: Longs,
-    observations: Floats,
-    masks: Mask,
-    seats: Longs,
-    actions: Longs,
-    rewards: Doubles,
-    terminated: Bools,
-    truncated: Bools,
-    final_scores: Ints,
-    final_wins: Doubles,
-) -> None:
-    engine = engines[0]
-    for row in range(len(states)):
-        _warm(states[min(row + 1, len(states) - 1)])
-        state = states[row]
-        table = table_of(state)
-        steps.advance(engine, state, actions[row])
-        steps.pay(engine, state, rewards[row])
-        truncated[row] = table.truncated
-        terminated[row] = table.over and not table.truncated
-        if table.over:
-            for seat in range(table.players):
-                final_scores[row, seat] = table.scores[seat]
-                final_wins[row, seat] = engine.wins[seat]
-            steps.deal(engine, state, NOBODY, engine.unstacked)
-        seats[row] = steps.show_mover(engine, state, observations[row], masks[row])
-
-
-@entry
-def _pick_at_random(generators: Longs, masks: Mask, legal: Longs, actions: Longs) -> None:
-    """Lists the legal actions without a branch, which no processor could predict."""
-    for row in range(len(masks)):
-        count = np.uint64(0)  # unsigned, so that indexing skips the check for a negative
-        for action in range(masks.shape[1]):
-            legal[count] = action
-            count += np.uint64(masks[row, action])
-        actions[row] = legal[below(generators[row], widen(count))]
-
-
-@entry
-def _first_illegal(masks: Mask, actions: Longs) -> int:
-    for row in range(len(masks)):
-        if not (0 <= actions[row] < masks.shape[1] and masks[row, actions[row]]):
-            return row
-    return -1
-
-
-def checked_actions(variant: Variant, states: Longs, masks: Mask, given: Any) -> Longs:
-    """`given` as one legal action a table, or an error that names the first table at fault."""
-    try:
-        actions = np.asarray(given)
-    except (TypeError, ValueError) as error:
-        raise BadInput(f"actions must be an array of whole numbers, one a table: {error}") from None
+    With `may_wait`, a finished table may be given any whole number.
+    """
+    actions = as_array("actions", given)
     if actions.shape != (len(masks),):
         raise BadInput(f"actions must have shape ({len(masks)},), one a table, not {actions.shape}")
     if actions.dtype.kind not in "iu":
-        whole = [type(action) is int or isinstance(action, np.integer) for action in given]
+        listed = given if isinstance(given, Sequence) else actions.tolist()
+        whole = [type(action) is int or isinstance(action, np.integer) for action in listed]
         row = whole.index(False) if False in whole else 0
-        raise BadInput(f"actions must be integers, not {actions.dtype}: table {row} got {given[row]!r:.80}")
+        raise BadInput(f"actions must be integers, not {actions.dtype}: table {row} got {listed[row]!r:.80}")
     numbers = actions.astype(np.int64)
-    row = _first_illegal(masks, numbers)
+    row = loops.first_illegal(states, masks, numbers, may_wait)
     if row >= 0:
         state = variant.named(states)[row]
         legal = variant.legal_moves(state, int(state.table.mover), masks[row])
@@ -109,103 +47,217 @@ def checked_actions(variant: Variant, states: Longs, masks: Mask, given: Any) ->
     return numbers
 
 
-class Batch:
-    """Tables that start anew when they finish. Every array is reused from step to step."""
+class _Threads:
+    """The threads of one batch, each with its own scratch space."""
 
-    def __init__(self, variant: Variant, generators: Longs, threads: int = 1) -> None:
+    def __init__(self, variant: Variant, count: int) -> None:
+        self._variant = variant
+        self.engines = [variant.new_engine().view(np.int64) for _ in range(count)]
+        self.lists = [np.empty(variant.actions + CACHE_LINE_BYTES, np.int64) for _ in range(count)]  # no line is shared
+        self._pool, self._process = ThreadPoolExecutor(count), os.getpid()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Threads, (self._variant, len(self.engines))
+
+    def run(self, loop: Callable[..., None], scratch: list[Longs], *arguments: Any) -> None:
+        if self._process != os.getpid():  # a forked process has none of its parent's threads
+            self._pool, self._process = ThreadPoolExecutor(len(scratch)), os.getpid()
+        counter = np.zeros(1, np.int64)
+        helpers = [self._pool.submit(loop, counter, own, *arguments) for own in scratch[1:]]
+        try:
+            loop(counter, scratch[0], *arguments)
+        finally:
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
+
+
+class Batch:
+    """Many tables of one game. `observations`, `masks`, `seats` and what `step` returns are reused at every step.
+
+    A game's result stays in `final_scores` and `final_wins`, each [tables, players], until that table's next ends.
+    `games_begun`, [tables], goes up at each deal and restore, which tells a policy to clear its memory.
+    `states` is the games' raw memory, and what is written there is not checked: use `snapshot` and `restore`.
+    Wherever `rows` is taken, it is None for every table, table numbers, a slice, or a boolean for each table.
+    """
+
+    def __init__(self, variant: Variant, generators: Longs, threads: int = 1, auto_reset: bool = True) -> None:
         tables, players = len(generators), variant.players
-        self.variant = variant
+        if not isinstance(auto_reset, bool | np.bool_):
+            raise BadInput(f"auto_reset must be True or False, not {auto_reset!r:.80}")
+        self.variant, self.auto_reset = variant, bool(auto_reset)
+        self._threads = _Threads(variant, min(check_range("threads", threads, 1, MAX_THREADS), -(-tables // CHUNK)))
         self.states = variant.new_states(generators)
         self._observations = np.zeros((tables, variant.features), np.float32)
         self._masks = np.zeros((tables, variant.actions), np.int8)
         self._seats = np.zeros(tables, np.int64)
-        self._actions = np.zeros(tables, np.int64)
         self.final_scores = np.zeros((tables, players), np.int32)
         self.final_wins = np.zeros((tables, players))
+        self.games_begun = np.zeros(tables, np.int64)
         self._results = (np.zeros((tables, players)), np.zeros(tables, bool), np.zeros(tables, bool))
-        self._dice = many_seeded(derive_seed(int(generators.sum()), "random actions"), tables)
-        self._threads = min(check_range("threads", threads, 1, MAX_THREADS), tables)
-        self._start_workers()
-        _deal(variant.new_engine(), self.states, self._observations, self._masks, self._seats)
-
-    def _start_workers(self) -> None:
-        """Each thread's share of the arrays is cut once, since slicing them at every step would show."""
-        edges = np.linspace(0, len(self), self._threads + 1).astype(int)
-        shown = (self.states, self._observations, self._masks, self._seats)
-        stepped = (*shown, self._actions, *self._results, self.final_scores, self.final_wins)
-        self._steps, self._picks = [], []
-        for rows in itertools.starmap(slice, itertools.pairwise(edges)):
-            dice = self._dice[rows]
-            legal = np.empty(self.variant.actions + CACHE_LINE_BYTES, np.int64)  # padded: no two threads share a line
-            self._steps.append(partial(_step, self.variant.new_engine(), *(array[rows] for array in stepped)))
-            self._picks.append(partial(_pick_at_random, dice, self._masks[rows], legal, self._actions[rows]))
-        self._pool = ThreadPoolExecutor(self._threads)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("_steps", "_picks", "_pool")}
-
-    def __setstate__(self, saved: dict[str, Any]) -> None:
-        vars(self).update(saved)
-        self._start_workers()
+        self._action_rngs = many_seeded(derive_seed(int(generators.sum()), "random actions"), tables)
+        self._open()
 
     def __len__(self) -> int:
         return len(self.states)
 
     @property
     def observations(self) -> Floats:
-        """[tables, features], each for that table's mover."""
+        """float32 [tables, features], each for that table's mover."""
         return self._observations
 
     @property
     def masks(self) -> Mask:
-        """[tables, actions]. It is read-only, since `step` checks the actions against it."""
+        """int8 [tables, actions]. It is read-only, since `step` checks the actions against it."""
         shown = self._masks.view()
         shown.flags.writeable = False
         return shown
 
     @property
     def seats(self) -> Longs:
-        """[tables], the mover."""
+        """int64 [tables]: the mover, or -1 at a finished table, whose observation and mask are zero."""
         return self._seats
 
-    def _run(self, shares: Sequence[Callable[[], None]]) -> None:
-        others = list(map(self._pool.submit, shares[1:]))
-        shares[0]()
-        for other in others:
-            other.result()
-
     def step(self, actions: Any) -> tuple[Doubles, Bools, Bools]:
-        """Play one action at every table. Returns rewards [tables, players], terminated and truncated."""
-        self._actions[:] = checked_actions(self.variant, self.states, self._masks, actions)
-        self._run(self._steps)
+        """Play `actions`, [tables]. Returns rewards [tables, players], terminated [tables] and truncated [tables].
+
+        Without `auto_reset`, a table's end is reported once. It then ignores its action and pays nothing.
+        """
+        self._play(checked_actions(self.variant, self.states, self._masks, actions, may_wait=True))
         return self._results
 
     def random_actions(self) -> Longs:
-        """A uniformly random legal action for every table, from generators apart from the games'."""
-        self._run(self._picks)
-        return self._actions.copy()
+        """[tables]: a uniformly random legal action, or -1 at a finished table. It draws none of the games' luck."""
+        actions = np.empty(len(self), np.int64)
+        self._threads.run(loops.pick_at_random, self._threads.lists, self._action_rngs, self._masks, actions)
+        return actions
+
+    def reset(self, rows: Any = None, seeds: Sequence[int] | None = None) -> None:
+        """Deal new games. With `seeds`, one for each of `rows`, a table plays as `env.reset(seed=...)` does."""
+        rows = chosen_rows(rows, len(self))
+        if seeds is not None:
+            self.states[rows, :WORDS] = seeded_each(seeds, len(rows))
+        self._deal(rows)
+
+    def observe(self, seats: Any) -> Floats:
+        """A new float32 [tables, features]: what one seat sees at every table, or a seat for each table."""
+        observations = np.zeros(self._observations.shape, np.float32)
+        loops.observe(self._engine.copy(), self.states, self._checked_seats(seats), observations)
+        return observations
+
+    def state(self, out: Floats | None = None) -> Floats:
+        """float32 [tables, state_size], new or in `out`: each row as `env.state()` gives it, unscaled."""
+        return self.variant.flatten_states(self.states, out)
+
+    def fields(self, observations: Any = None) -> dict[str, Floats]:
+        """Observations, [..., features], or else the movers', as an array a field, in the game's own units."""
+        return self.variant.fields(self._observations if observations is None else observations)
+
+    def snapshot(self, rows: Any = None) -> Longs:
+        """int64 [rows, n]: whole games, their luck included. Index or repeat its rows to branch."""
+        rows = chosen_rows(rows, len(self), repeats=True)
+        saved = np.empty((len(rows), self.variant.state_words + 1), np.int64)
+        loops.snapshot(self._key, rows, self.states, saved)
+        return saved
+
+    def restore(self, saved: Any, rows: Any = None) -> None:
+        """Put rows of a snapshot at the tables `rows`, or one row at them all.
+
+        They may come from any batch of this game and options. Anything else is refused, and changes no table.
+        """
+        rows, saved = chosen_rows(rows, len(self)), np.atleast_2d(as_array("a snapshot", saved))
+        strange = f"no snapshot of {self.variant.game.id} with these options"
+        if saved.dtype != np.int64 or saved.shape[1:] != (self.variant.state_words + 1,):
+            raise BadInput(f"an array of {saved.dtype} and shape {saved.shape} is {strange}")
+        if len(saved) not in (1, len(rows)):
+            raise BadInput(f"the snapshot has {len(saved):,} rows, for {len(rows):,} tables")
+        wrong = loops.restore(self._key, rows, self.states, np.require(saved, requirements=["C", "A", "W"]))
+        if wrong >= 0:
+            raise BadInput(f"row {wrong} was edited, or is {strange}")
+        self.games_begun[rows] += 1
+        self._go_on(rows)
+
+    def resample(self, seats: Any, seed: int | None = None) -> None:
+        """Deal again, in place, all that `seats` cannot know: one seat, or one a table. No two tables draw alike."""
+        seats, generators = self._checked_seats(seats), many_seeded(resampling_seed(seed), len(self))
+        loops.resample(self.variant.link_resample(), self.states, seats, generators)
+        self._show(np.arange(len(self)))
+
+    def _checked_seats(self, given: Any) -> Longs:
+        """-1 passes over a finished table, so that `seats` itself may be given."""
+        seats = as_array("seats", given)
+        if seats.shape not in ((), (len(self),)):
+            raise BadInput(f"seats must be one seat, or have shape ({len(self)},), not {seats.shape}")
+        seats = np.full(len(self), whole_numbers("seats", seats, NOBODY if seats.ndim else 0, self.variant.players - 1))
+        if seats.min() == NOBODY and (playing := (seats == NOBODY) & ~self._tables.over).any():
+            raise BadInput(f"seats has -1 for table {playing.argmax()}, which has not finished")
+        return seats
+
+    @cached_property
+    def _key(self) -> Longs:
+        """Ties a snapshot's checksum to this game, its options and the layout of its state."""
+        variant = self.variant
+        seed = derive_seed(0, variant.game.id, json.dumps(variant.option_values()), variant.game.state.dtype)
+        return np.random.default_rng(seed).integers(-(2**63), 2**63, variant.state_words)
+
+    @property
+    def _tables(self) -> Any:
+        return self.variant.named(self.states).table
+
+    @property
+    def _engine(self) -> Longs:
+        return self._threads.engines[0]
+
+    @property
+    def _shown(self) -> tuple[Longs, Floats, Mask, Longs]:
+        return self.states, self._observations, self._masks, self._seats
+
+    def _show(self, rows: Longs) -> None:
+        loops.show(self._engine, rows, *self._shown)
+
+    def _finish(self, rows: Longs) -> None:
+        """Of `rows`, keep the results of those that have finished, and with `auto_reset` deal them again."""
+        if len(ended := rows[self._seats[rows] == NOBODY]):
+            loops.keep_results(self._engine, ended, self.states, self.final_scores, self.final_wins)
+            (self._deal if self.auto_reset else self._show)(ended)
+
+    # A batch with seated agents has its own form of these four.
+
+    def _open(self) -> None:
+        self._deal(np.arange(len(self)))
+
+    def _deal(self, rows: Longs) -> None:
+        self.games_begun[rows] += 1
+        loops.deal(self._engine, rows, *self._shown)
+
+    def _play(self, actions: Longs) -> None:
+        results = (*self._results, self.final_scores, self.final_wins, self.games_begun)
+        self._threads.run(loops.step, self._threads.engines, actions, self.auto_reset, *self._shown, *results)
+
+    def _go_on(self, rows: Longs) -> None:
+        """The states at `rows` have been replaced."""
+        self._show(rows)
+        self._finish(rows)
+
+
+def table_generators(tables: int | None, seed: int | None, seeds: Sequence[int] | None) -> Longs:
+    if seeds is None:
+        return many_seeded(seed, check_range("tables", 1024 if tables is None else tables, 1, MAX_TABLES))
+    if seed is not None:
+        raise BadInput("give seed or seeds, not both")
+    count = check_range("the number of seeds", count_seeds(seeds), 1, MAX_TABLES)
+    return seeded_each(seeds, count if tables is None else check_range("tables", tables, 1, MAX_TABLES))
 
 
 def make_batch(
-    name: str,
+    name: GameName,
     tables: int | None = None,
     seed: int | None = None,
     seeds: Sequence[int] | None = None,
     threads: int = 1,
+    *,
+    auto_reset: bool = True,
     **options: Any,
 ) -> Batch:
-    """Many tables of one game: 1,024 unless `tables` or `seeds` says otherwise.
-
-    `seed` gives unrelated tables. With `seeds`, table i plays as `env.reset(seed=seeds[i])` does.
-    """
-    variant = Variant(name, options)
-    if seeds is None:
-        count = check_range("tables", 1024 if tables is None else tables, 1, MAX_TABLES)
-        return Batch(variant, many_seeded(seed, count), threads)
-    if not isinstance(seeds, Sized):
-        raise BadInput(f"seeds must be a list with one seed a table, not {seeds!r:.80}; did you mean seed=?")
-    if seed is not None:
-        raise BadInput("give seed or seeds, not both")
-    if tables not in (None, check_range("the number of seeds", len(seeds), 1, MAX_TABLES)):
-        raise BadInput(f"seeds must have one seed a table: {tables}, not {len(seeds)}")
-    return Batch(variant, np.array([seeded(one) for one in seeds]), threads)
+    """`pubzoo.make_batch` without its `agents`, which this package does not know of."""
+    return Batch(Variant(name, options), table_generators(tables, seed, seeds), threads, auto_reset)

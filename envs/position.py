@@ -9,7 +9,7 @@ from pubzoo.envs.core.compiled import entry, kernel
 from pubzoo.envs.core.engine import Engine
 from pubzoo.envs.core.pointers import address_of, call, record_at
 from pubzoo.envs.core.records import Bytes, Doubles, Floats, Longs, Mask
-from pubzoo.envs.core.rng import WORDS
+from pubzoo.envs.core.rng import WORDS, derive_seed
 from pubzoo.envs.core.table import NOBODY, Table, table_of
 from pubzoo.envs.variant import Variant
 
@@ -121,3 +121,8 @@ class Position:
         state[:WORDS] = generator
         _resample(self.variant.link_resample(), state, seat)
         return Position(self.variant, state)
+
+
+def resampling_seed(seed: int | None) -> int | None:
+    """Apart from the deal's, or resampling with the seed of `reset` would draw the real cards again."""
+    return None if seed is None else derive_seed(seed, "resample")

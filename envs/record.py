@@ -14,6 +14,7 @@ from pubzoo.envs.core.files import check_format
 from pubzoo.envs.core.options import MAX_STEPS, Settings
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position
+from pubzoo.envs.registry import stored_name
 from pubzoo.envs.variant import Variant
 
 RECORD_FORMAT = 2  # the newest that is read; a record that names no sitters is written as format 1
@@ -75,7 +76,7 @@ def make_record(chronicle: Chronicle, seats: Sequence[Sitter] = (), hints: Seque
 def read_record(record: Any) -> tuple[Variant, Deal, list[str]]:
     check_format(record, "the record", RECORD_FORMAT)
     stored = _Stored.check(record, "the record")
-    variant = Variant(stored.game, stored.options)
+    variant = Variant(stored_name(stored.game, "the record"), stored.options)
     if stored.checksum != _checksum(stored.model_dump(exclude_unset=True), variant):
         raise BadInput("the record does not match its checksum: it was edited or damaged")
     if stored.seats is not None and len(stored.seats) != variant.players:

@@ -2,28 +2,32 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from pubzoo.envs.arrays import as_array
 from pubzoo.envs.core import pointers
 from pubzoo.envs.core.cards import CARD_NAMES, RANK_NAMES
-from pubzoo.envs.core.engine import REWARD_MODES, WORD_BYTES, Engine
-from pubzoo.envs.core.errors import BadInput, unknown
+from pubzoo.envs.core.engine import MAX_FEATURES, MAX_STATE_WORDS, REWARD_MODES, WORD_BYTES, Engine
+from pubzoo.envs.core.errors import BadInput, check_range, unknown
 from pubzoo.envs.core.pointers import link
 from pubzoo.envs.core.records import Bytes, Floats, Longs, as_python
 from pubzoo.envs.core.scene import seat_name
+from pubzoo.envs.core.table import MAX_SEATS, Table
 from pubzoo.envs.flat_state import flatten, plan_for
-from pubzoo.envs.registry import Listing, ensure_registered, find_game, listing_of
+from pubzoo.envs.registry import GameName, Listing, ensure_registered, find_game, listing_of
 
 LARGEST_FEATURE = 2.0**28  # above any score that the limits on options allow
 
 
 class Variant:
-    def __init__(self, name: str, options: Mapping[str, Any]) -> None:
+    """A game with its options: `players`, and the sizes `features`, `actions` and `state_size`."""
+
+    def __init__(self, name: GameName, options: Mapping[str, Any]) -> None:
         self.game = find_game(name)
         self.options = self.game.options.check(dict(options), self.game.name)
         self.players = self.options.players
@@ -33,6 +37,18 @@ class Variant:
         self.state_words = self.game.state.dtype.itemsize // WORD_BYTES
         self.view_size = self.game.view.dtype.itemsize // np.float32().itemsize
         self.features = self.view_size - self.game.unused_features(self.options)
+        self._check_fit()
+
+    def _check_fit(self) -> None:
+        """Compiled code trusts all this, and a user's game may have it wrong."""
+        game, first_field = self.game, next(iter(self.game.state.declared.items()), None)
+        if not first_field or (first_field[0], first_field[1][0]) != ("table", Table):
+            raise BadInput(f"the first field of {game.id}'s state must be `table: Table`")
+        check_range(f"the bytes in {game.id}'s state", game.state.dtype.itemsize, 1, MAX_STATE_WORDS * WORD_BYTES)
+        check_range(f"the features in {game.id}'s view", self.view_size, 1, MAX_FEATURES)
+        check_range(f"the seats in {game.id}", self.players, 2, MAX_SEATS)
+        if any(field.dtype != np.float32 for _, field in _leaves(np.zeros(0, game.view.dtype))):
+            raise BadInput(f"every field of {game.id}'s view must be `float` or `Floats`")
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The engine holds addresses, which mean nothing in another process.
@@ -118,7 +134,7 @@ class Variant:
 
     def flatten_states(self, states: Longs, out: Floats | None = None) -> Floats:
         """Rows of words, [rows, state_words], as `env.state()` gives them: float32 [rows, state_size]."""
-        states = np.require(states, requirements=["C", "A", "W", "E"])
+        states = np.require(as_array("states", states), requirements=["C", "A", "W", "E"])
         if states.dtype != np.int64 or states.shape[1:] != (self.state_words,):
             raise BadInput(f"states must be int64 [rows, {self.state_words}], not {states.dtype} {list(states.shape)}")
         shape = (len(states), self.state_size)
@@ -131,15 +147,31 @@ class Variant:
 
     def views(self, observations: Floats) -> Any:
         """Rows of observations as the game's view records, in its own units."""
-        whole = np.zeros((len(observations), self.view_size), np.float32)
-        whole[:, : self.features] = observations
-        return (whole * self.units).view(self.game.view.dtype).reshape(-1).view(np.recarray)
+        whole = np.empty((len(observations), self.view_size), np.float32)
+        whole[:, self.features :] = 0
+        np.multiply(observations, self.units[: self.features], out=whole[:, : self.features])
+        return whole.view(self.game.view.dtype).reshape(-1).view(np.recarray)
+
+    def fields(self, observations: Any) -> dict[str, Floats]:
+        """Observations, [..., features], as an array for each field, in the game's own units.
+
+        A field of a nested record is named as `players.cards`, and has the shape [..., players].
+        """
+        observations = as_array("observations", observations, np.float32)
+        if observations.shape[-1:] != (self.features,):
+            raise BadInput(f"observations must have shape (..., {self.features}), not {observations.shape}")
+        views = self.views(observations.reshape(-1, self.features))
+        return dict(_leaves(np.asarray(views).reshape(observations.shape[:-1])))
 
     def decode(self, vector: Any) -> dict[str, Any]:
-        vector = np.asarray(vector["observation"] if isinstance(vector, Mapping) else vector, np.float32)
+        given = vector.get("observation") if isinstance(vector, Mapping) else vector
+        vector = as_array("an observation", given, np.float32)
         if vector.shape != (self.features,):
             raise BadInput(f"an observation of {self.game.id} has shape ({self.features},), not {vector.shape}")
-        return as_python(self.views(vector[None])[0])
+        view = self.views(vector[None])
+        if not np.isfinite(view.view(np.float32, np.ndarray)).all():
+            raise BadInput("the observation holds a number that is not finite")
+        return as_python(view[0])
 
     def feature_space(self) -> spaces.Box:
         return spaces.Box(-LARGEST_FEATURE, LARGEST_FEATURE, (self.features,), np.float32)
@@ -147,7 +179,8 @@ class Variant:
     def stacked_cards(self, names: Sequence[str]) -> Bytes:
         """Turn the `deck` option of `reset` into card numbers."""
         words, deck = self.vocabulary["card"], Counter(self.game.deck(self.options))
-        if isinstance(names, str) or not isinstance(names, Sequence | np.ndarray) or len(names) > deck.total():
+        names = names.tolist() if isinstance(names, np.ndarray) else names
+        if isinstance(names, str) or not isinstance(names, Sequence) or len(names) > deck.total():
             raise BadInput(f"deck must be a list of at most {deck.total()} card names")
         numbers = {words[card].casefold(): card for card in deck}
         cards = []
@@ -160,6 +193,11 @@ class Variant:
         return np.array(cards, np.int8)
 
 
+def _leaves(records: np.ndarray, prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
+    for name in records.dtype.names or ():
+        field = records[name]
+        yield from _leaves(field, f"{prefix}{name}.") if field.dtype.names else [(prefix + name, field)]
+
+
 def _revive(listing: Listing, options: dict[str, Any]) -> Variant:
-    """A user's own game is not yet registered in a worker process."""
     return Variant(ensure_registered(listing), options)

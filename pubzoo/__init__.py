@@ -10,12 +10,14 @@ if not Path(__file__).with_name("envs").is_dir():
     __path__.append(str(Path(__file__).parents[1]))
 
 from pubzoo.aliases import AliasFinder
-from pubzoo.envs import BadInput, IllegalMove, games, make, make_batch, register, replay
+from pubzoo.arena.batch import make_batch
+from pubzoo.envs import BadInput, IllegalMove, games, make, register, replay
 
 sys.meta_path.insert(0, AliasFinder())
 
 # Imported on first use, so that `import pubzoo` loads neither torch nor a drawing library.
 _LAZY = {
+    "load_policy": "pubzoo.arena.seated",
     "Policy": "pubzoo.agents.policy",
     "MemoryPolicy": "pubzoo.agents.policy",
     "Turns": "pubzoo.agents.policy",

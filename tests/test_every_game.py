@@ -147,7 +147,7 @@ def test_an_illegal_action_changes_nothing(name):
     env = play_randomly(table(name), 2)
     before, record = copy.deepcopy(env), env.record()
     forbidden = np.flatnonzero(env.last()[0]["action_mask"] == 0)[:2]
-    for action in (*forbidden, -1, 10**30, None, "draw", 0.5):
+    for action in (*forbidden, -1, 10**30, None, "no such move", 0.5):
         with pytest.raises(pubzoo.IllegalMove, match=next(iter(env.legal_moves()))):
             env.step(action)
     assert same_position(env, before)

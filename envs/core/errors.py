@@ -1,5 +1,7 @@
 """Errors that are the caller's to mend. The command line prints these as one line."""
 
+import contextlib
+import operator
 from collections.abc import Iterable
 
 
@@ -17,9 +19,10 @@ def unknown(kind: str, given: object, valid: Iterable[str]) -> BadInput:
 
 def check_range(name: str, value: object, low: int, high: int) -> int:
     """Return `value` as an int, if it is a whole number from `low` to `high`."""
-    if isinstance(value, bool) or not hasattr(value, "__index__") or not low <= value.__index__() <= high:
-        raise BadInput(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r:.80}")
-    return value.__index__()
+    with contextlib.suppress(TypeError):
+        if not isinstance(value, bool) and low <= (number := operator.index(value)) <= high:  # type: ignore[arg-type]
+            return number
+    raise BadInput(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r:.80}")
 
 
 def plain(text: object) -> str:

@@ -1,0 +1,40 @@
+"""`pubzoo.make_batch`, which stands above `envs` because it may seat agents."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pubzoo.envs.batch import Batch, table_generators
+from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.registry import GameName
+from pubzoo.envs.variant import Variant
+
+
+def make_batch(
+    name: GameName,
+    tables: int | None = None,
+    seed: int | None = None,
+    seeds: Sequence[int] | None = None,
+    threads: int = 1,
+    *,
+    auto_reset: bool = True,
+    agents: Sequence[Any] | None = None,
+    **options: Any,
+) -> Batch:
+    """Many tables of one game: 1,024 unless `tables` or `seeds` says otherwise. `options` are the game's.
+
+    `seed` gives unrelated tables. With `seeds`, table i plays as `env.reset(seed=seeds[i])` does.
+    A finished table is dealt again at once or, without `auto_reset`, waits with -1 in `seats`.
+    `agents` has an agent for each seat, or None for the caller's seats. Those agents move inside `step`.
+    """
+    if agents is not None:
+        if not isinstance(agents, list | tuple) or all(agent is not None for agent in agents):
+            raise BadInput(f"agents must list an agent for each seat, with None for yours, not {agents!r:.80}")
+        options = {"players": len(agents)} | options
+    variant, generators = Variant(name, options), table_generators(tables, seed, seeds)
+    if agents is not None and len(agents) != variant.players:
+        raise BadInput(f"agents must have one entry for each of {variant.players} seats, not {len(agents)}")
+    if agents is None or all(agent is None for agent in agents):
+        return Batch(variant, generators, threads, auto_reset)
+    from pubzoo.arena.seated import SeatedBatch  # importing pubzoo loads no agent
+
+    return SeatedBatch(variant, generators, threads, auto_reset, agents)

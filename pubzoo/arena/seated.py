@@ -1,0 +1,163 @@
+"""Agents at a batch's tables: seated, so that they move inside `step`, or as a policy for the caller to ask."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pubzoo.agents.door import Door
+from pubzoo.agents.loader import AgentSpec, find_player
+from pubzoo.agents.policy import Policy, checked_inputs
+from pubzoo.arena.room import CALLER, open_room, runs_batched
+from pubzoo.envs.batch import Batch
+from pubzoo.envs.core.compiled import entry, kernel, widen
+from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
+from pubzoo.envs.core.rng import WORD_BITS, WORD_MASK, WORDS, derive_seed
+from pubzoo.envs.core.table import NOBODY, table_of
+from pubzoo.envs.variant import Variant
+
+_MIXER = 0x45D9F3B  # an odd multiplier that spreads each bit well
+
+
+@kernel
+def _scramble(word: int) -> int:
+    for _ in range(2):
+        word = (word ^ word >> WORD_BITS // 2) * _MIXER & WORD_MASK
+    return word ^ word >> WORD_BITS // 2
+
+
+@entry
+def _seed_agents(states: Longs, rows: Longs, dealing: bool, rngs: Longs) -> None:
+    """The agents' luck is a hash of the game's, so that a seed or a snapshot fixes their moves too."""
+    for row in rows:
+        table = table_of(states[row])
+        mixed = _scramble(1 if dealing else widen(table.steps) + 2)
+        for word in range(WORDS):
+            rngs[row, word] = mixed = _scramble(mixed ^ table.rng[word])
+
+
+class SeatedBatch(Batch):
+    """A batch that stops only at the caller's turns. Its tables are those of a Room."""
+
+    def __init__(
+        self, variant: Variant, generators: Longs, threads: int, auto_reset: bool, agents: Sequence[AgentSpec | None]
+    ) -> None:
+        self._agents = agents
+        super().__init__(variant, generators, threads, auto_reset)
+
+    def _open(self) -> None:
+        distinct: list[AgentSpec] = []  # an agent in several seats answers for them all in one call
+        for agent in self._agents:
+            if agent is not None and not any(_same(agent, other) for other in distinct):
+                distinct.append(agent)
+        owners = [next((n for n, one in enumerate(distinct) if _same(agent, one)), CALLER) for agent in self._agents]
+        players = [find_player(agent, self.variant) for agent in distinct]
+        seed = derive_seed(int(self.states[:, :WORDS].sum()), "agents")
+        self._room = room = open_room(self.variant, players, np.tile(owners, (len(self), 1)), seed)
+        room.states[:] = self.states
+        self.states, self._observations, self._masks = room.states, room.observations, room.masks
+        self._seats = room.seats
+        self._owed = np.zeros(room.rewards.shape)
+        super()._open()
+
+    def _deal(self, rows: Longs) -> None:
+        """What is earned before the caller's first turn is paid at that turn."""
+        room = self._room
+        self.games_begun[rows] += 1
+        _seed_agents(self.states, rows, True, room.rngs)
+        room.deal(rows, rngs=room.rngs[rows])
+        room.play_until_callers_turn(rows)
+        ended = rows[room.seats[rows] == NOBODY]
+        if self.auto_reset:
+            room.deal_until_asked(ended, to_caller=True)
+        else:
+            self._finish(ended)
+        if runs_batched(room.players):
+            room.tables.paid[rows] = 0  # in the state, so that a snapshot has it
+        else:
+            self._owed[rows] = room.rewards[rows]
+
+    def _play(self, actions: Longs) -> None:
+        room, (rewards, terminated, truncated) = self._room, self._results
+        playing = ~room.tables.over
+        rows = np.flatnonzero(playing)
+        _seed_agents(self.states, rows, False, room.rngs)
+        room.play(rows, actions[rows])
+        room.play_until_callers_turn(rows)
+        rewards[:] = np.where(playing[:, None], room.rewards + self._owed, 0)
+        self._owed[:] = 0
+        truncated[:] = playing & room.tables.truncated
+        terminated[:] = playing & room.tables.over & ~truncated
+        self._finish(rows)
+
+    def _go_on(self, rows: Longs) -> None:
+        room = self._room
+        self._show(rows)
+        _seed_agents(self.states, rows, False, room.rngs)
+        room.forget(rows)
+        paid = room.tables.paid[rows]
+        room.play_until_callers_turn(rows)
+        room.tables.paid[rows] = paid
+        self._finish(rows)
+
+    def restore(self, saved: Any, rows: Any = None) -> None:
+        self._check_no_bots("restore")
+        super().restore(saved, rows)
+
+    def resample(self, seats: Any, seed: int | None = None) -> None:
+        self._check_no_bots("resample")
+        super().resample(seats, seed)
+
+    def _check_no_bots(self, call: str) -> None:
+        for player in self._room.players:
+            if not runs_batched([player]):
+                raise BadInput(
+                    f"{call} cannot be used with {player.name} seated: it follows a game from the deal"
+                )
+
+
+def _same(agent: object, other: object) -> bool:
+    return agent is other or (isinstance(agent, str | os.PathLike) and agent == other)
+
+
+class _PolicyAtTables(Policy):
+    """A policy with memory, which follows one batch. Asked twice at one turn, it gives the same answer."""
+
+    def __init__(self, door: Door, tables: Batch) -> None:
+        self._door, self._tables = door, tables
+        self._games, self._steps = np.full((2, len(tables)), -1)
+        self._probs = np.zeros(tables.masks.shape)
+
+    def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
+        tables, variant = self._tables, self._tables.variant
+        observations, masks = checked_inputs(observations, masks, variant.features, variant.actions)
+        if not np.array_equal(masks, tables.masks):
+            raise BadInput(f"{self._door.name} has a memory, so ask it with the batch's own observations and masks")
+        table, new = variant.named(tables.states).table, tables.games_begun != self._games
+        self._door.new_games(np.flatnonzero(new))
+        if len(rows := np.flatnonzero((new | (table.steps != self._steps)) & ~table.over)):
+            self._probs[rows] = self._door.answer(observations, masks, table.mover.astype(np.int64), rows)
+        self._probs[table.over] = 0
+        self._games[:], self._steps[:] = tables.games_begun, table.steps
+        return self._probs.copy()
+
+
+def load_policy(name: AgentSpec, tables: Batch, seed: int = 0) -> Policy:
+    """A baseline, a trained policy or a Policy of your own, for the game and options of `tables`.
+
+    `.probabilities(observations, masks)` takes [rows, features] and [rows, actions], and gives [rows, actions],
+    with zeros for a finished table. A policy with memory must be asked at every step, for all the tables.
+    """
+    variant = getattr(getattr(tables, "unwrapped", tables), "variant", None)
+    if not isinstance(variant, Variant):
+        raise BadInput(f"load_policy needs tables from pubzoo.make_batch, not {type(tables).__name__}")
+    player = find_player(name, variant)
+    if not runs_batched([player]):
+        raise BadInput(f"{player.name} needs a seat of its own: give it to make_batch in agents=, or use load_agent")
+    count = len(tables) if isinstance(tables, Batch) else 1
+    door = player.door(variant, count, np.random.default_rng(derive_seed(seed, "memories")))
+    if door.remembers and not isinstance(tables, Batch):
+        raise BadInput(f"{player.name} has a memory: load it for a batch, or use load_agent")
+    return _PolicyAtTables(door, tables) if door.remembers else door
