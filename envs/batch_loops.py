@@ -89,7 +89,10 @@ def step(
     games_begun: Longs,
 ) -> None:
     engine = _engine_in(words)
-    while (start := take_number(counter) * CHUNK) < len(states):
+    while True:
+        start = take_number(counter) * CHUNK
+        if start >= len(states):
+            return
         for row in range(start, min(start + CHUNK, len(states))):
             _warm(states[min(row + 1, len(states) - 1)])
             state = states[row]
@@ -113,7 +116,10 @@ def step(
 @entry
 def pick_at_random(counter: Longs, legal: Longs, generators: Longs, masks: Mask, actions: Longs) -> None:
     """Lists the legal actions without a branch, which no processor could predict."""
-    while (start := take_number(counter) * CHUNK) < len(masks):
+    while True:
+        start = take_number(counter) * CHUNK
+        if start >= len(masks):
+            return
         for row in range(start, min(start + CHUNK, len(masks))):
             count = np.uint64(0)  # unsigned, so that indexing skips the check for a negative
             for action in range(masks.shape[1]):

@@ -197,7 +197,7 @@ def test_a_spoiled_policy(tmp_path):
         (lambda: path.write_bytes(data[:-9] + b"123456789"), "checksum"),
         (lambda: path.write_bytes(pickle.dumps(Payload(marker))), "not a safetensors"),
         (lambda: safetensors.numpy.save_file(arrays, path), "no format number"),
-        (lambda: save_arrays(path, stored | {"format": 2}, arrays), "upgrade pubzoo"),
+        (lambda: save_arrays(path, stored | {"format": 99}, arrays), "upgrade pubzoo"),
         (lambda: save_arrays(path, stored | {"game": "pyramid-v1"}, arrays), "trained on pyramid-v1"),
         (lambda: save_arrays(path, stored | {"layout": "other"}, arrays), "layout other"),
         (lambda: save_arrays(path, stored, arrays | {"bias0": arrays["bias0"][1:]}), "layers"),
