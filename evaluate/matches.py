@@ -4,6 +4,7 @@ A game's deal and its players' random numbers come from the seed and the game's 
 round differently in a batch of another size, so games are played in fixed chunks, wherever each chunk runs.
 """
 
+import dataclasses
 import functools
 import itertools
 import math
@@ -31,6 +32,7 @@ from pubzoo.envs.variant import Variant
 MAX_GAMES = 10_000_000
 BATCHED_CHUNK = 1000  # games
 SEATED_CHUNK = 8
+PILOT_SHARE = 0.05
 WORTH_WORKERS = 2.0  # seconds of play that repay starting them
 # These keep nothing from game to game, and nor does a policy from a file.
 STATELESS = (Baseline, Crowd, Network, Search, Solved)
@@ -155,20 +157,27 @@ def _play_chunk(chunk: Chunk, on_progress: OnProgress) -> Outcomes:
     return _raise_if_failed(next(run_jobs([job], 0))[1]) if runs_batched(chunk.match.players) else job()
 
 
-def _play_chunks(chunks: Sequence[Chunk], workers: int, at_once: bool, on_progress: OnProgress) -> list[Outcomes]:
-    """Play here until the rest looks long, or not at all with `at_once`, and leave the rest to workers."""
-    played: dict[int, Outcomes] = {}
-    seconds_each = math.inf if at_once else 0.0
+def _seconds_for(chunk: Chunk) -> float:
+    """An estimate from a few of its games. One game before them loads the compiled code, which forks inherit."""
+    for games in (1, math.ceil(len(chunk.deals) * PILOT_SHARE)):
+        began = time.perf_counter()
+        _play_chunk(dataclasses.replace(chunk, deals=chunk.deals[:games]), no_progress)
+    return (time.perf_counter() - began) * len(chunk.deals) / games
+
+
+def _play_chunks(chunks: Sequence[Chunk], workers: int | None, on_progress: OnProgress) -> list[Outcomes]:
+    """Play here while the rest looks short, and leave it to workers when it does not, or when they are asked for."""
+    count, played = count_workers(workers), dict[int, Outcomes]()
+    may_share = count > 1 and len(chunks) > 1
+    seconds_each = _seconds_for(chunks[0]) if may_share and workers is None else math.inf
     for number, chunk in enumerate(chunks):
-        left = len(chunks) - number
-        if workers > 1 and left > 1 and left * seconds_each > WORTH_WORKERS:
+        if may_share and (len(chunks) - number) * seconds_each > WORTH_WORKERS:
             break
         began = time.perf_counter()
         played[number] = _play_chunk(chunk, on_progress)
-        if number:  # the first also loads code
-            seconds_each = time.perf_counter() - began
+        seconds_each = time.perf_counter() - began
     done = len(played)
-    for number, outcomes in run_jobs([chunk.play for chunk in chunks[done:]], workers):
+    for number, outcomes in run_jobs([chunk.play for chunk in chunks[done:]], count):
         played[done + number] = _raise_if_failed(outcomes)
         on_progress(len(outcomes.per_game))
     return [played[number] for number in range(len(chunks))]
@@ -186,5 +195,5 @@ def play_matches(matches: Sequence[Match], workers: int | None, follow: Follow =
         return [play_here(match, on_progress) for match in matches]
     split = [match.chunks(whole=False) for match in matches]
     chunks = list(itertools.chain(*split))
-    played = iter(_play_chunks(chunks, count_workers(workers), workers is not None, on_progress))
+    played = iter(_play_chunks(chunks, workers, on_progress))
     return [Outcomes.joined(list(itertools.islice(played, len(own)))) for own in split]
