@@ -82,7 +82,7 @@ def test_a_sweep_started_again_skips_what_is_finished(run, tmp_path):
 
 
 def test_play_asks_again_gives_hints_and_saves_on_quitting(run, tmp_path):
-    status, out, _ = run("play --env bullshit --seed 1 --out g.json", "wat\nhint\n1\nquit\n")
+    status, out, _ = run("play --env bullshit --seed 1 --out g.json", "wat\nhint\n3\nquit\n")
     assert (status, "is not a move here" in out, "pretrained would play" in out) == (0, True, True)
     assert "player_1 is dealt" not in out
     env = pubzoo.replay(json.loads((tmp_path / "g.json").read_text()))

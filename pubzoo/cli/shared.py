@@ -46,7 +46,7 @@ Transcript = Annotated[
 ]
 MaxCalls = Annotated[
     int | None,
-    _environment_flag("PUBZOO_MAX_CALLS", "Stop after this many requests to llm:MODEL; 10,000 by default.", min=0),
+    _environment_flag("PUBZOO_MAX_CALLS", "Stop after this many calls of llm:MODEL; 10,000 by default.", min=0),
 ]
 
 
