@@ -101,8 +101,8 @@ def every_cell(found: Measurements, row: Row) -> str:
     measure, cells = first["measure"], [cell for result in results.values() for cell in result["cells"].values()]
     widest = max((cell[f"{measure}_ci"] for cell in cells), key=lambda ends: ends[1] - ends[0])
     text = (
-        f"{title(row)}: each agent's {MEASURES[measure]} in [the gauntlet](../evaluation.md#the-gauntlet), with panel "
-        f"version {first['panel_version']} and {first['games']:,} games a cell. "
+        f"{title(row)}: each agent's {MEASURES[measure]} in [the gauntlet](../evaluation.md#the-gauntlet), with the "
+        f"panel `{first['panel']}` and {first['games']:,} games a cell. "
         f"Par is {_figure(first['par'], measure)}. A cell's 95% interval is at most {_half_width(widest, measure)}."
     )
     if len(means := [run["mean"] for run in _recipe_runs(found.results("gauntlet", row))]) > 1:

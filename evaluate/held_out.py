@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pubzoo.agents.loader import AgentSpec, Player, find_player
-from pubzoo.agents.panel import panel
+from pubzoo.agents.panel import Panel, panel
 from pubzoo.arena.room import runs_batched
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_whole
@@ -40,7 +40,7 @@ class Gauntlet:
 
     variant: Variant
     agent: str
-    panel_version: int
+    panel: Panel
     seed: int
     cells: dict[str, Comparison]
     met: list[str] | None
@@ -84,17 +84,20 @@ class Gauntlet:
         return sum(cell.invalid_replies for cell in self.cells.values())
 
     def title(self) -> str:
-        table = f"{self.variant.game.id}, {self.variant.players} players"
-        return f"{self.agent} at {table}: panel version {self.panel_version}, {self.games:,} games a cell"
+        size = f"{self.variant.players} players, {self.games:,} games a cell"
+        return f"{self.agent} against the panel {self.panel.name}, {size}"
 
     def conclusions(self) -> list[str]:
         worst = in_words(self.measure, *self.cells[self.worst_cell].result(self.measure))
         met = "unknown" if self.met is None else ", ".join(self.met) or "none"
-        return [
+        lines = [
             f"Mean {MEASURES[self.measure]}: {in_words(self.measure, self.mean, self.mean_ci)}",
             f"Worst: {worst}, against {self.worst_cell}",
             f"Panel members met in training: {met}",
         ]
+        if self.panel.left_out:
+            lines.append(f"Left out, since they were not trained for these options: {', '.join(self.panel.left_out)}")
+        return lines
 
     def plot(self, path: str | os.PathLike[str]) -> None:
         """Write every cell, the mean and par as a PNG picture."""
@@ -105,12 +108,14 @@ class Gauntlet:
         write_whole(path, plots.gauntlets(self.title(), {self.agent: self.as_json()}))
 
     def as_json(self) -> dict[str, Any]:
-        names = ("agent", "panel_version", "games", "seed", "measure", "par")
+        names = ("agent", "games", "seed", "measure", "par")
         results = ("mean", "mean_ci", "worst", "worst_cell", "met", "invalid_replies")
         return {
             "format": RESULT_FORMAT,
             "game": self.variant.game.id,
             "options": self.variant.option_values(),
+            "panel": self.panel.name,
+            "left_out": list(self.panel.left_out),
             **{name: getattr(self, name) for name in (*names, *results)},
             "cells": {name: cell.as_json() for name, cell in self.cells.items()},
         }
@@ -132,7 +137,7 @@ def play_gauntlet(
     chosen, player = panel(variant), find_player(agent, variant)
     members = {name: find_player(name, variant) for name in chosen.members}
     tables = {name: [name] * (variant.players - 1) for name in members}
-    tables |= {" + ".join(names): list(names) for names in chosen.mixed if len(set(names)) > 1}
+    tables |= {" + ".join(names): list(names) for names in chosen.mixed}
     games = _default_games(player, len(tables), variant.players) if games is None else check_games(games)
     # Each cell has deals of its own, so cells are independent, and every agent gets the same ones.
     matches = [
@@ -142,7 +147,7 @@ def play_gauntlet(
     outcomes = play_matches(matches, workers, follow)
     cells = dict(zip(tables, map(summarise, matches, outcomes), strict=True))
     met = None if player.met is None else [name for name in members if name in player.met]
-    return Gauntlet(variant, player.name, chosen.version, seed, cells, met)
+    return Gauntlet(variant, player.name, chosen, seed, cells, met)
 
 
 def gauntlet(

@@ -21,6 +21,7 @@ from pubzoo.agents.network import header_of
 from pubzoo.agents.policy import Baseline, Crowd, Policy
 from pubzoo.agents.search import Search
 from pubzoo.agents.search.cfr import Solved
+from pubzoo.agents.text import TextAgent
 from pubzoo.arena.room import Room, open_room, runs_batched, tables_at_once
 from pubzoo.arena.seating import count_seatings, in_every_order
 from pubzoo.arena.workers import count_workers, run_jobs
@@ -52,6 +53,11 @@ def unfollowed(games: int) -> OnProgress:
 
 def check_games(games: int) -> int:
     return check_range("games", games, 2, MAX_GAMES)
+
+
+def asks_in_words(players: Sequence[Player]) -> bool:
+    """A text agent never leaves this process: a copy would have its own transcript and its own cap on calls."""
+    return any(isinstance(player.source, TextAgent) for player in players)
 
 
 @dataclass(frozen=True)
@@ -190,8 +196,9 @@ def play_here(match: Match, on_progress: OnProgress = no_progress) -> Outcomes:
 
 def play_matches(matches: Sequence[Match], workers: int | None, follow: Follow = unfollowed) -> list[Outcomes]:
     """With `workers=None`, every core plays, unless the matches are short or one of them must stay here."""
+    count_workers(workers)
     on_progress = follow(sum(check_games(match.games) for match in matches))
-    if workers is None and any(match.stays_here() for match in matches):
+    if any(match.stays_here() if workers is None else asks_in_words(match.players) for match in matches):
         return [play_here(match, on_progress) for match in matches]
     split = [match.chunks(whole=False) for match in matches]
     chunks = list(itertools.chain(*split))

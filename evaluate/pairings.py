@@ -3,18 +3,18 @@
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from pubzoo.agents.loader import AgentSpec, Player, find_player
 from pubzoo.arena.room import BotFailure
-from pubzoo.arena.workers import run_jobs
+from pubzoo.arena.workers import Job, run_jobs
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.comparison import RESULT_FORMAT, Comparison, evaluation_seed, measure_of, play_match
-from pubzoo.evaluate.matches import check_games
+from pubzoo.evaluate.matches import asks_in_words, check_games
 from pubzoo.evaluate.printing import signed
 from pubzoo.evaluate.ratings import Rating, rate
 from pubzoo.evaluate.wording import in_words
@@ -115,6 +115,15 @@ def _entrants(agents: Entrants, variant: Variant) -> list[Player]:
     return list(entrants.values())
 
 
+def _run_matches(
+    jobs: Sequence[Job], here: Sequence[bool], workers: int | None, ray_address: str | None
+) -> Iterator[tuple[int, Any]]:
+    for stays, where in ((False, (workers, ray_address)), (True, (0, None))):
+        numbers = [number for number in range(len(jobs)) if here[number] == stays]
+        for index, outcome in run_jobs([jobs[number] for number in numbers], *where):
+            yield numbers[index], outcome
+
+
 def play_tournament(
     variant: Variant,
     agents: Entrants,
@@ -130,7 +139,7 @@ def play_tournament(
     pairs = list(itertools.permutations(players, 2))
     seeds = [derive_seed(evaluation_seed(seed), "pairing", number) for number in range(len(pairs))]
     jobs = [functools.partial(play_match, variant, *pair, games, own) for pair, own in zip(pairs, seeds, strict=True)]
-    for number, outcome in run_jobs(jobs, workers, ray_address):
+    for number, outcome in _run_matches(jobs, [asks_in_words(pair) for pair in pairs], workers, ray_address):
         names = (pairs[number][0].name, pairs[number][1].name)
         if isinstance(outcome, BotFailure):
             result.failures.append(Failure(outcome.bot, names, outcome.cause, outcome.record))

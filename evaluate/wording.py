@@ -1,5 +1,8 @@
 """Results in words, where either win rates or margins may be what counts."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 from pubzoo.evaluate.comparison import Comparison
 from pubzoo.evaluate.intervals import Interval
 from pubzoo.evaluate.printing import percent, signed
@@ -20,10 +23,10 @@ def difference_in_words(result: Comparison) -> str:
     return f"{result.agent} minus {result.versus.agent}, on the same deals: win rate {points} points, margin {margin}"
 
 
-def invalid_replies_in_words(results: list[Comparison]) -> list[str]:
-    """A line for each side whose text agents named no legal move."""
-    counts = {
-        results[0].agent: sum(result.invalid_replies for result in results),
-        "Its opponents": sum(result.opponents_invalid_replies for result in results),
-    }
+def invalid_replies_in_words(results: Iterable[Comparison]) -> list[str]:
+    """A line for each text agent that failed to name a legal move."""
+    counts = Counter[str]()
+    for result in results:
+        counts[result.agent] += result.invalid_replies
+        counts[result.against] += result.opponents_invalid_replies
     return [f"{who} named no legal move {n:,} times, and a random one was played." for who, n in counts.items() if n]

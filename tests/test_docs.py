@@ -11,6 +11,7 @@ from pubzoo.agents.loader import baselines
 from pubzoo.benchmarks.markdown import fill_block, markdown_table
 from pubzoo.envs.core.options import valid_values
 from pubzoo.envs.core.records import Record
+from pubzoo.envs.prompt import rules_text
 from pubzoo.envs.variant import Variant
 from pubzoo.train.config import TrainConfig
 from tests.helpers import ROOT
@@ -44,6 +45,7 @@ def blocks(page):
         variant = Variant(page.stem, {})
         size = f"With the default options there are {variant.features} features and {variant.actions} actions."
         table = markdown_table(["field", "unit", "meaning"], features(variant.game.view))
+        found["rules"] = rules_text(variant)
         found["options"] = settings_table(variant.game.options)
         found["observation"] = f"{size}\n\n<details><summary>The fields</summary>\n\n{table}\n\n</details>"
         found["baselines"] = "\n".join(f"- `{name}`: {rule.__doc__}" for name, rule in baselines(variant.game).items())

@@ -12,10 +12,11 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from pubzoo.agents.loader import Player, agents_module, find_player
+from pubzoo.agents.loader import Player, agents_module, baselines, find_player
 from pubzoo.agents.network import POLICY_FILE, load_network, read_policy
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.files import write_whole
+from pubzoo.envs.registry import stored_name
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.comparison import Comparison
 from pubzoo.evaluate.printing import comparison_table
@@ -40,8 +41,9 @@ class Run:
 
 def read_run(folder: Path, network: Any = None) -> Run:
     summary, config = Summary.model_validate(read_summary(folder)), read_settings(folder)
+    game = stored_name(config["env"], folder / CONFIG)
     try:
-        variant = Variant(config["env"], config["options"])
+        variant = Variant(game, config["options"])
     except BadInput as error:
         raise BadInput(f"{folder / CONFIG}: {error}") from None
     trained = read_policy(folder / POLICY_FILE)[0].decisions
@@ -91,16 +93,22 @@ def learning_plots(runs: Sequence[Run]) -> dict[str, bytes]:
     return found
 
 
+def _reference(variant: Variant) -> str:
+    """The baseline that a policy's choices are shown beside. A user's game may have no `expert`."""
+    names = list(baselines(variant.game))
+    return "expert" if "expert" in names else names[-1]
+
+
 def behaviour_plots(runs: Sequence[Run]) -> dict[str, bytes]:
-    variant = runs[0].variant
-    positions = behaviour.sample_positions(variant, [*(run.player for run in runs), find_player("expert", variant)])
+    variant, reference = runs[0].variant, _reference(runs[0].variant)
+    positions = behaviour.sample_positions(variant, [*(run.player for run in runs), find_player(reference, variant)])
     found = {}
     for number, chart in enumerate(getattr(agents_module(variant.game), "CHARTS", ()), 1):
         *learned, rule_based = (behaviour.chart_lines(chart, variant, positions, own) for own in positions.probs)
-        found[f"behaviour-{number}"] = plots.behaviour(chart, learned, rule_based)
+        found[f"behaviour-{number}"] = plots.behaviour(chart, learned, rule_based, reference)
     if positions.verbs:
-        *rates, expert_rates = (behaviour.verb_rates(positions, own) for own in positions.probs)
-        found["moves"] = plots.verbs(rates, expert_rates)
+        *rates, reference_rates = (behaviour.verb_rates(positions, own) for own in positions.probs)
+        found["moves"] = plots.verbs(rates, reference_rates, reference)
     return found
 
 
@@ -116,6 +124,7 @@ def _section(runs: list[Run], out: Path, prefix: str) -> dict[str, Any]:
     return {
         "variant": first.variant,
         "runs": runs,
+        "reference": _reference(first.variant),
         "header": header,
         "rows": rows,
         "learning": embed(learning_plots(runs)),

@@ -63,21 +63,21 @@ def curves(
     return as_png(axes)
 
 
-def behaviour(chart: Chart, runs: Sequence[dict[str, Line]], expert: dict[str, Line]) -> bytes:
+def behaviour(chart: Chart, runs: Sequence[dict[str, Line]], baseline: dict[str, Line], name: str) -> bytes:
     axes = new_axes(chart.title, chart.x_label, chart.y_label)
-    for number, (label, (x, y)) in enumerate(expert.items()):
+    for number, (label, (x, y)) in enumerate(baseline.items()):
         _band(axes, x, [run[label][1] for run in runs], f"policy: {label}", f"C{number}", "o")
-        axes.plot(x, y, "--", color=f"C{number}", label=f"expert: {label}")
+        axes.plot(x, y, "--", color=f"C{number}", label=f"{name}: {label}")
     return as_png(axes)
 
 
-def verbs(runs: Sequence[dict[str, float]], expert: dict[str, float]) -> bytes:
+def verbs(runs: Sequence[dict[str, float]], baseline: dict[str, float], name: str) -> bytes:
     axes = new_axes("Kinds of move", "", "chosen, when there is another kind")
-    places, rates = np.arange(len(expert)), np.array([list(run.values()) for run in runs])
+    places, rates = np.arange(len(baseline)), np.array([list(run.values()) for run in runs])
     spread = np.abs([rates.min(0), rates.max(0)] - rates.mean(0)) if len(runs) > 1 else None
     axes.bar(places - 0.2, rates.mean(0), 0.4, yerr=spread, label="policy")
-    axes.bar(places + 0.2, list(expert.values()), 0.4, color=GREY, label="expert")
-    axes.set_xticks(places, list(expert), rotation=45 * (len(expert) > 7))
+    axes.bar(places + 0.2, list(baseline.values()), 0.4, color=GREY, label=name)
+    axes.set_xticks(places, list(baseline), rotation=45 * (len(baseline) > 7))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return as_png(axes)
 

@@ -11,6 +11,7 @@ from pubzoo.cli import shared
 from pubzoo.cli.shared import Env, Games, JsonFile, Players, RayAddress, Seed, Sets, Workers
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import CONFIGS, write_json
+from pubzoo.envs.registry import find_game
 from pubzoo.outputs import check_output
 
 RESULTS_PLAN = CONFIGS / "results.toml"
@@ -147,6 +148,7 @@ def tournament(
     """Play every pairing of several agents, and rate them."""
     from pubzoo.evaluate.pairings import Tournament, play_tournament
     from pubzoo.evaluate.printing import print_table, progress_bar, say, write_csv
+    from pubzoo.evaluate.wording import invalid_replies_in_words
 
     check_output(json, csv)
     variant = shared.chosen_variant(env, players, sets)
@@ -171,6 +173,8 @@ def tournament(
             print_table(f"{title}. Win rate (95%); par is {1 / variant.players:.1%}", *result.cross_table())
             if variant.options.reward != "win":
                 print_table("Margin (95%), which the ratings follow", *result.cross_table(margins=True))
+            for line in invalid_replies_in_words(result.ordered()):
+                say(line)
             for failure, hint in zip(result.failures, hints, strict=True):
                 say(f"{failure.agent} failed in {' against '.join(failure.match)}: {failure.cause}.{hint}")
     if result.failures:
@@ -184,11 +188,14 @@ def report(
         Option(help="The folder to write to: the run's own, or `together` in the first of several."),
     ] = None,
     network: Network = None,
+    env: Annotated[str | None, Option(metavar="FILE.py", help="Your own game, for runs of it.")] = None,
 ) -> None:
     """Write one self-contained HTML page for training runs, with its plots as PNG beside it."""
     from pubzoo.evaluate.printing import say
     from pubzoo.evaluate.reports import html_report
 
+    if env:
+        find_game(env)
     say(html_report.report(runs, out, network))
 
 
@@ -200,7 +207,7 @@ def bench(
 ) -> None:
     """Measure every game's speed, beside whichever peers are installed."""
     from pubzoo.benchmarks.bench import measure, print_figures
-    from pubzoo.envs.registry import find_game, games
+    from pubzoo.envs.registry import games
 
     check_output(json)
     figures = measure([find_game(name).name for name in envs or games()], seconds, scaling)
