@@ -20,11 +20,11 @@ from pubzoo.envs.core.rng import MAX_SEED
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position
 from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.matches import MAX_GAMES
 from pubzoo.outputs import check_output
 
 DATASET_FORMAT = 1
 DEFAULT_GAMES = 10_000
-MAX_GAMES = 10_000_000
 NUMBERS_A_GROUP = 8_000_000  # of observations held before they are written
 
 

@@ -1,13 +1,21 @@
 import io
 import json
+import os
+import signal
+import subprocess
 import sys
 
+import pyarrow.parquet as pq
 import pytest
+import torch
 from PIL import Image
+from safetensors.torch import save_file
 
 import pubzoo
-from pubzoo.cli import main
-from tests.helpers import python
+from pubzoo.cli import COMMANDS, main
+from pubzoo.cli.shared import parse_value
+from pubzoo.outputs import check_output
+from tests.helpers import ROOT, python
 
 SMALL = "--hyper tables=16 --hyper rollout=8 --hyper final_games=8 --hyper check_games=4"
 
@@ -115,3 +123,91 @@ def test_bench_reports_every_figure(run, tmp_path, monkeypatch):
 )
 def test_each_script_is_its_command(script):
     assert "Usage" in python(f"{script}.py", "--help").stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "compare --env kings --agent random --games 9999999 --json",
+        "gauntlet --env kings --agent random --games 99999 --json",
+        "tournament --env kings --agents random casual --games 9999999 --csv",
+        "exploit --env kings --agent random --seconds 9999 --json",
+        "train --env kings --seconds 9999 --out",
+        "sweep --env kings --seconds 9999 --out",
+        "collect --env kings --games 9999999 --out",
+        "play --env kings --out",
+        "bench --seconds 600 --json",
+    ],
+    ids=lambda command: command.split()[0],
+)
+def test_an_output_path_is_checked_before_the_work(run, tmp_path, command):
+    (tmp_path / "file").touch()
+    status, out, errors = run(f"{command} file/out")
+    assert (status, out, len(errors)) == (2, "", 1)
+    assert "file is not a folder" in errors[0]
+
+
+def test_the_check_of_output_paths_names_the_cause_and_leaves_nothing(tmp_path):
+    check_output(tmp_path / "new/deep/a.json", None, tmp_path / ("n" * 255))
+    check_output(tmp_path, tmp_path / "new", folder=True)
+    for cause, paths in {
+        "it is a folder": [tmp_path],
+        "too long": [tmp_path / "new" / ("n" * 256)],
+        "not a regular file": [os.devnull],
+        "another result": [tmp_path / "a", tmp_path / "b/../a"],
+    }.items():
+        with pytest.raises(pubzoo.BadInput, match=cause):
+            check_output(*paths)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_unwinds_once_as_ctrl_c_does(run, monkeypatch, number):
+    def games():
+        try:
+            signal.raise_signal(number)
+        finally:
+            signal.raise_signal(number)
+            print("saved")
+
+    before = signal.signal(number, signal.SIG_DFL)
+    monkeypatch.setitem(COMMANDS, "games", games)
+    assert run("games")[:2] == (130, "saved\n")
+    assert signal.signal(number, before) == signal.SIG_DFL
+
+
+def test_a_closed_pipe_and_a_legacy_code_page_lose_nothing(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "pubzoo", "play", "--env", "four_pints", "--against", "casual", "--out"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1251", "PYTHONUNBUFFERED": "1"}
+    pipes = {"input": b"\x98\nquit\n", "stdout": writer, "stderr": subprocess.PIPE}
+    done = subprocess.run([*command, tmp_path / "g.json"], cwd=ROOT, env=environment, **pipes)
+    os.close(writer)
+    assert (done.returncode, (tmp_path / "g.json").exists()) == (0, True), done.stderr
+
+
+def test_a_value_with_a_comma_is_a_list_unless_it_names_a_file(tmp_path):
+    (path := tmp_path / "pub, v2.toml").touch()
+    assert [parse_value(text) for text in (str(path), "a.toml, b.toml", "16,32", "16")] == [
+        str(path),
+        ["a.toml", "b.toml"],
+        [16, 32],
+        16,
+    ]
+
+
+def test_anothers_weights_get_one_line(run):
+    save_file({"w": torch.zeros(2, dtype=torch.bfloat16)}, "plain")
+    save_file({"w": torch.zeros(2, dtype=torch.float8_e4m3fn)}, "forged", {"pubzoo": 'sum {"format": 1}'})
+    torch.save({"w": torch.zeros(2)}, "zipped")
+    for name, cause in {"plain": "pubzoo did not write it", "forged": "damaged", "zipped": "is a zip"}.items():
+        status, _, errors = run(f"compare --env kings --agent {name}")
+        assert (status, len(errors)) == (2, 1) and cause in errors[0]
+
+
+def test_collect_takes_an_agent_a_seat(run):
+    status, out, _ = run("collect --env red_or_black --players 2 --agents random expert --games 3 --out g.parquet")
+    rows = pq.read_table("g.parquet").to_pylist()
+    assert (status, out) == (0, f"Wrote {len(rows)} decisions to g.parquet\n")
+    assert {(row["seat"], row["agent"]) for row in rows} == {(0, "random"), (1, "expert")}

@@ -8,6 +8,7 @@ from typing import Any
 import cloudpickle
 
 from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.registry import Listing, own_listings
 from pubzoo.envs.user_modules import Sources, add_sources, known_sources
 
 MOST_CAUSES = 10
@@ -18,10 +19,11 @@ class _Parcel:
         self._content = cloudpickle.dumps(content)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _open, (known_sources(), self._content)
+        return _open, (known_sources(), own_listings(), self._content)
 
 
-def _open(sources: Sources, content: bytes) -> Any:
+def _open(sources: Sources, listings: list[Listing], content: bytes) -> Any:
+    """Unpickling the listings has registered the user's own games."""
     add_sources(sources)
     return pickle.loads(content)
 

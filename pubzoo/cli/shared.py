@@ -14,7 +14,7 @@ from pubzoo.envs.core.files import write_json
 from pubzoo.envs.registry import games
 from pubzoo.envs.variant import Variant
 
-Env = Annotated[str | None, Option(help="The game; see `pubzoo games`.", show_default=False)]
+Env = Annotated[str | None, Option(help="A game from `pubzoo games`, or your own FILE.py.", show_default=False)]
 Players = Annotated[int | None, Option(help="Seats at the table; 4 by default.", show_default=False)]
 Sets = Annotated[list[str] | None, Option("--set", metavar="OPTION=VALUE", help="A game option; may be repeated.")]
 Hypers = Annotated[
