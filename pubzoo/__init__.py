@@ -41,6 +41,8 @@ __all__ = ["BadInput", "IllegalMove", "games", "make", "make_batch", "register",
 def __getattr__(name: str) -> Any:
     if name in _LAZY:
         return getattr(importlib.import_module(_LAZY[name]), name)
+    if name == "testing":
+        return importlib.import_module("pubzoo.testing")
     raise AttributeError(f"module 'pubzoo' has no attribute {name!r}")
 
 

@@ -19,6 +19,7 @@ from pydantic.fields import FieldInfo
 from pubzoo.envs.core.errors import BadInput, unknown
 from pubzoo.envs.core.files import read_toml
 
+USUAL_PLAYERS = 4
 MAX_STEPS = 100_000
 MAX_DRINKS_AT_ONCE = 1000
 
@@ -90,7 +91,7 @@ def valid_values(field: FieldInfo) -> str:
 
 
 def seats(fewest: int, most: int) -> Any:
-    return Field(4, ge=fewest, le=most, description="Seats at the table")
+    return Field(min(max(USUAL_PLAYERS, fewest), most), ge=fewest, le=most, description="Seats at the table")
 
 
 def reward(default: Reward) -> Any:
