@@ -27,6 +27,7 @@ class Row:
     label: str
     pieces: list[Piece]
     ring: bool = False  # drawn as a circle round its first piece
+    tier: bool = False  # one of a stack of rows, such as a pyramid's; other rows may lie side by side
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from pubzoo.cli import collecting, evaluating, playing, training
+from pubzoo.cli import collecting, evaluating, playing, serving, training
 from pubzoo.cli.process import lasting_output, stopping_like_ctrl_c
 from pubzoo.envs.core.errors import BadInput, plain
 
@@ -23,6 +23,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "games": playing.games,
     "play": playing.play,
     "replay": playing.replay,
+    "serve": serving.serve,
+    "people": serving.people,
     "bench": evaluating.bench,
     "results": evaluating.results,
 }

@@ -21,7 +21,7 @@ def _pyramid_rows(state: State, options: PyramidOptions) -> list[Row]:
     ]
     pieces = iter(turned + [Piece("back")] * s.MOST_CARDS)
     rows = [
-        Row(f"Worth {counted(drinks, 'drink')}", [next(pieces) for _ in range(options.rows - row)])
+        Row(f"Worth {counted(drinks, 'drink')}", [next(pieces) for _ in range(options.rows - row)], tier=True)
         for row, drinks in enumerate(options.row_drinks)
     ]
     return rows[::-1]

@@ -1,0 +1,87 @@
+"""The commands of the browser table: serving it, and the results of those who played."""
+
+import contextlib
+import importlib.util
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from pubzoo.cli import shared
+from pubzoo.envs.core.errors import BadInput, missing_extra
+from pubzoo.envs.core.files import write_json
+from pubzoo.outputs import check_output
+
+if TYPE_CHECKING:
+    from pubzoo.evaluate.people import PersonResult
+
+SLOWEST_PACE = 60
+
+Records = Annotated[Path, Option(help="The folder of the games played in the browser.")]
+
+
+def serve(
+    port: Annotated[int, Option(help="0 takes any free port.", min=0, max=65535)] = 8000,
+    records: Records = Path("records"),
+    agents: Annotated[
+        list[str] | None,
+        Option(help="More agents to offer: run folders, FILE.py:Class, llm:MODEL."),
+    ] = None,
+    env: Annotated[str | None, Option(help="A game of your own to offer too, as FILE.py.", show_default=False)] = None,
+    pace: Annotated[float, Option(help="Seconds between the agents' moves.")] = 1,
+    host: Annotated[str, Option(help="The address to listen on; 0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None, Option(help="Another name by which this machine is reached; may be repeated.")
+    ] = None,
+    base_url: shared.BaseUrl = None,
+    max_calls: shared.MaxCalls = None,
+) -> None:
+    """Play in the browser, with friends and against any agent."""
+    if not 0 <= pace <= SLOWEST_PACE:
+        raise BadInput(f"--pace must be from 0 to {SLOWEST_PACE} seconds, not {pace}")
+    if importlib.util.find_spec("aiohttp") is None:
+        raise missing_extra("pubzoo serve", "web")
+    from pubzoo.web import server
+
+    if env:
+        shared.chosen_variant(env, None, None)  # which registers it
+    with contextlib.suppress(KeyboardInterrupt):
+        server.serve(records, agents or [], pace, host, port, allow_host or [])
+
+
+def people(records: Records = Path("records"), json_file: shared.JsonFile = None) -> None:
+    """Each person's results against each agent, from the games played in the browser."""
+    from pubzoo.evaluate import people as counting
+    from pubzoo.evaluate.printing import print_table, say
+
+    check_output(json_file)
+    found = counting.people(records)
+    if json_file:
+        write_json(json_file, found.as_json())
+    if found.results:
+        header = ["person", "game", "against", "hints", "games", "win rate (95%)", "par", "margin (95%)"]
+        print_table(f"People in {records}", header, map(_row, found.results))
+    else:
+        say(f"No person has finished a game in {records} yet. Start one with: pubzoo serve")
+    for name, reason in found.skipped.items():
+        say(f"Not counted: {name}: {reason}")
+
+
+def _row(result: "PersonResult") -> list[object]:
+    from pubzoo.evaluate.printing import percent, signed
+
+    return [
+        result.person,
+        " ".join([result.game, *(f"{name}={_short(value)}" for name, value in result.options.items())]),
+        result.against,
+        "yes" if result.hints else "no",
+        result.games,
+        percent(result.win_rate, result.win_rate_ci),
+        f"{result.par:.1%}",
+        signed(result.margin, result.margin_ci) if result.margin_ci else f"{result.margin:+.2f}",
+    ]
+
+
+def _short(value: Any) -> str:
+    return "custom" if isinstance(value, dict) else json.dumps(value)

@@ -1,0 +1,62 @@
+"""What stands before every route: the refusal of other hosts and origins, and errors as one line of JSON."""
+
+from collections.abc import Collection
+
+from aiohttp import web
+from aiohttp.typedefs import Handler, Middleware
+
+from pubzoo.envs.core.errors import BadInput
+from pubzoo.web import limits
+from pubzoo.web.hall import Full, NotFound
+from pubzoo.web.table import OutOfTurn
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_STATUS = {NotFound: 404, OutOfTurn: 409, Full: 429}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+def _refusal(status: int, message: object) -> web.Response:
+    return web.json_response({"error": str(message)}, status=status)
+
+
+def only_own_site(hosts: Collection[str]) -> Middleware:
+    """Another site's page can reach this server through a visitor's browser, but must then give its own name.
+
+    A request may name loopback, the address at which it arrived, or one of `hosts`.
+    """
+    allowed = {host.casefold() for host in (*LOOPBACK, *hosts)}
+
+    @web.middleware
+    async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
+        address = request.headers.get("Host", "").casefold()
+        name = address[1:].partition("]")[0] if address.startswith("[") else address.partition(":")[0]
+        if name not in allowed and name != request.get_extra_info("sockname", [None])[0]:
+            return _refusal(403, "this server does not answer to that host name; see --allow-host")
+        origin = request.headers.get("Origin")
+        if origin is not None and origin.casefold() not in (f"http://{address}", f"https://{address}"):
+            return _refusal(403, "this server does not answer other sites' pages")
+        return await handler(request)
+
+    return check
+
+
+@web.middleware
+async def one_line_errors(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except BadInput as error:
+        return _refusal(_STATUS.get(type(error), 400), error)
+    except web.HTTPRequestEntityTooLarge:
+        return _refusal(413, f"a request may have at most {limits.REQUEST_BYTES:,} bytes")
+    except OSError as error:
+        return _refusal(503, f"the server could not use its records folder: {error.strerror}")
+
+
+async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_HEADERS)

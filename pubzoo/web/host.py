@@ -1,0 +1,100 @@
+"""A table in play: it moves for the agents, at a pace that one can follow, and tells the open pages of each change."""
+
+import asyncio
+import operator
+import sys
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+from pubzoo.envs.core.errors import BadInput, plain
+from pubzoo.envs.typed import read_moves
+from pubzoo.web import limits
+from pubzoo.web.advice import Advice
+from pubzoo.web.table import Table, is_forced
+from pubzoo.web.threads import in_thread
+
+QUIET_SHARE = 0.5  # of the pace, after a move from which nothing followed
+
+
+class Host:
+    """Only the event loop changes the table, so it needs no lock. An agent's thread only reads it."""
+
+    def __init__(self, table: Table, pace: float) -> None:
+        self.table = table
+        self.pages = 0
+        self._pace = pace
+        self._changed = asyncio.Event()
+        self._mover: asyncio.Task[None] | None = None
+        self._eventful = True
+
+    def go_on(self) -> None:
+        """Make the moves that wait for no person."""
+        if self._mover is None or self._mover.done():
+            self._mover = asyncio.create_task(self._move_until_a_choice())
+
+    def play(self, viewer: int, at: int, move: str) -> None:
+        """`move` is a move's name, or a whole play such as "lay 4, lay 4, done"."""
+        self.table.check_turn(viewer, at)
+        self._play(read_moves(self.table.env.position, move))
+        self.go_on()
+
+    async def hint(self, viewer: int, at: int, adviser: str) -> Advice:
+        table = self.table
+        table.check_turn(viewer, at)
+        advice = await in_thread(lambda: table.advice(adviser), adviser, limits.AGENT_SECONDS)
+        table.check_turn(viewer, at)  # again, since another page may have moved meanwhile
+        table.note_hint()
+        return advice
+
+    async def views(self, viewer: int) -> AsyncIterator[dict[str, Any]]:
+        """The table now, and after each change. A slow reader skips to the newest, and misses no line."""
+        told = 0
+        while True:
+            changed, view = self._changed, self.table.view(viewer, told)
+            told += len(view["lines"])
+            yield view
+            await changed.wait()
+
+    def _play(self, actions: Sequence[int]) -> None:
+        before = self.table.lines_told()
+        try:
+            self.table.play(actions)
+        finally:  # the move stands even if the finished record could not be written
+            self._eventful = self.table.lines_told() > before + len(actions)
+            self._tell_pages()
+
+    def _tell_pages(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    async def _move_until_a_choice(self) -> None:
+        table, position = self.table, self.table.env.position
+        while not table.over and not table.failure and (position.mover in table.agents or is_forced(position)):
+            at, name = table.at, table.sitters[position.mover].name
+            pause = asyncio.sleep(self._pace * (1 if self._eventful else QUIET_SHARE))
+            try:
+                action, _ = await asyncio.gather(self._choose(), pause)
+                if table.at == at:  # a person may have made the forced move first
+                    self._play([action])
+            except BadInput as error:
+                self._stop(f"{name} failed", error)
+            except OSError as error:
+                self._stop("A move could not be saved", error)
+
+    async def _choose(self) -> int:
+        env = self.table.env
+        seat, legal = env.position.mover, list(env.legal_moves().values())
+        if seat not in self.table.agents:
+            return legal[0]
+        agent, name = self.table.agents[seat], self.table.sitters[seat].name
+        observation = env.observe(env.agent_selection)
+        action = await in_thread(lambda: operator.index(agent.act(observation)), name, limits.AGENT_SECONDS)
+        if action not in legal:
+            raise BadInput(f"{name} chose an illegal action")
+        return action
+
+    def _stop(self, what: str, error: Exception) -> None:
+        """The cause goes only to the terminal, since an agent's error might name its cards."""
+        print(f"pubzoo: table {self.table.record_path.stem} stopped: {plain(error)}", file=sys.stderr, flush=True)
+        self.table.failure = f"{what}, so this table has stopped. The server's terminal says why."
+        self._tell_pages()

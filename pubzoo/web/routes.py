@@ -1,0 +1,182 @@
+"""The server's addresses. A page posts its moves, and is sent the table over a WebSocket."""
+
+import asyncio
+import contextlib
+import json
+from pathlib import Path
+from typing import Any, TypeVar
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from pydantic import Field, StrictInt
+
+from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.core.events import SPECTATOR
+from pubzoo.envs.core.options import Settings
+from pubzoo.envs.core.table import MAX_SEATS
+from pubzoo.envs.prompt import rules_text
+from pubzoo.envs.record import Sitter
+from pubzoo.evaluate.people import people
+from pubzoo.web import limits
+from pubzoo.web.hall import Full, Hall
+from pubzoo.web.review import list_records, review, stored_record
+from pubzoo.web.threads import in_thread
+
+STATIC = Path(__file__).with_name("static")
+PAGES = {"/": "start.html", "/table": "table.html", "/review": "review.html", "/people": "people.html"}
+HEARTBEAT_SECONDS = 20
+_LONGEST_MOVE = 1000
+
+Body = TypeVar("Body", bound=Settings)
+
+
+class NewTable(Settings):
+    game: str
+    options: dict[str, Any] = Field(default_factory=dict)
+    seats: list[Sitter] = Field(max_length=MAX_SEATS)
+
+
+class Play(Settings):
+    at: StrictInt  # the moves that had been made when the page showed this choice
+    move: str = Field(max_length=_LONGEST_MOVE)
+
+
+class Hint(Settings):
+    at: StrictInt
+    agent: str
+
+
+class Review(Settings):
+    name: str | None = None  # of a record in the folder, or else
+    record: Any = None  # one that the page has read from the visitor's own disk
+    seat: StrictInt | None = None
+    agent: str | None = None
+
+
+async def _body(request: web.Request, kind: type[Body]) -> Body:
+    if request.content_type != "application/json":
+        raise BadInput("a request must be sent as application/json")
+    try:
+        data = json.loads(await request.read())
+    except (ValueError, RecursionError):
+        raise BadInput("the request is not JSON") from None
+    return kind.check(data, "the request")
+
+
+def _page(name: str) -> Handler:
+    async def send(request: web.Request) -> web.FileResponse:
+        return web.FileResponse(STATIC / name)
+
+    return send
+
+
+class Routes:
+    def __init__(self, hall: Hall) -> None:
+        self._hall = hall
+        self._sockets: set[web.WebSocketResponse] = set()
+        self._reading_records = asyncio.Lock()  # one at a time, which leaves most of the processor to the tables
+
+    def add_to(self, app: web.Application) -> None:
+        app.add_routes(
+            [
+                *(web.get(address, _page(name)) for address, name in PAGES.items()),
+                web.static("/static", STATIC),
+                web.get("/api/games", self._games),
+                web.post("/api/tables", self._start_table),
+                web.get("/api/seats/{link}", self._seat),
+                web.get("/api/seats/{link}/views", self._views),
+                web.post("/api/seats/{link}/moves", self._play),
+                web.post("/api/seats/{link}/hints", self._hint),
+                web.get("/api/records", self._records),
+                web.post("/api/review", self._review),
+                web.get("/api/people", self._people),
+            ]
+        )
+        app.on_shutdown.append(self._close_sockets)
+
+    async def _games(self, request: web.Request) -> web.Response:
+        return web.json_response({"games": self._hall.offer.catalogue(), "longest_name": limits.LETTERS_IN_A_NAME})
+
+    async def _start_table(self, request: web.Request) -> web.Response:
+        asked = await _body(request, NewTable)
+        links = await self._hall.start(asked.game, asked.options, asked.seats)
+        return web.json_response([{"seat": _seat_number(viewer), "link": link} for viewer, link in links.items()])
+
+    async def _seat(self, request: web.Request) -> web.Response:
+        """What stays the same for the whole game."""
+        host, viewer = await self._hall.find(request.match_info["link"])
+        variant = host.table.env.variant
+        return web.json_response(
+            {
+                "title": variant.game.title,
+                "rules": rules_text(variant),
+                "seats": [sitter.model_dump() for sitter in host.table.sitters],
+                "you": _seat_number(viewer),
+                "advisers": self._hall.offer.advisers(variant.game),
+                "ends_play": variant.game.guide.ends_play,
+                "puts_off": variant.game.guide.puts_off,
+            }
+        )
+
+    async def _views(self, request: web.Request) -> web.WebSocketResponse:
+        host, viewer = await self._hall.find(request.match_info["link"])
+        if host.pages >= limits.PAGES_AT_A_TABLE:
+            raise Full(f"this table is open in {limits.PAGES_AT_A_TABLE} pages already")
+        socket = web.WebSocketResponse(heartbeat=HEARTBEAT_SECONDS, compress=False, max_msg_size=limits.REQUEST_BYTES)
+
+        async def send_views() -> None:
+            with contextlib.suppress(ConnectionError):
+                async for view in host.views(viewer):
+                    await socket.send_json(view)
+
+        host.pages += 1
+        try:
+            await socket.prepare(request)
+            self._sockets.add(socket)
+            async with asyncio.TaskGroup() as tasks:
+                sender = tasks.create_task(send_views())
+                await socket.receive()  # a page sends nothing here, so this returns when it leaves
+                sender.cancel()
+        finally:
+            host.pages -= 1
+            self._sockets.discard(socket)
+        return socket
+
+    async def _close_sockets(self, app: web.Application) -> None:
+        await asyncio.gather(*(socket.close() for socket in list(self._sockets)))
+
+    async def _play(self, request: web.Request) -> web.Response:
+        host, viewer = await self._hall.find(request.match_info["link"])
+        asked = await _body(request, Play)
+        host.play(viewer, asked.at, asked.move)
+        return web.json_response({"at": host.table.at})
+
+    async def _hint(self, request: web.Request) -> web.Response:
+        host, viewer = await self._hall.find(request.match_info["link"])
+        asked = await _body(request, Hint)
+        return web.json_response(await host.hint(viewer, asked.at, asked.agent))
+
+    async def _records(self, request: web.Request) -> web.Response:
+        async with self._reading_records:
+            return web.json_response(await in_thread(lambda: list_records(self._hall.folder), "listing the records"))
+
+    async def _review(self, request: web.Request) -> web.Response:
+        asked, hall = await _body(request, Review), self._hall
+
+        def as_json() -> str:
+            record = asked.record if asked.name is None else stored_record(hall.folder, asked.name)
+            return json.dumps(review(record, asked.seat, asked.agent, hall.offer))
+
+        async with self._reading_records:
+            response = web.json_response(text=await in_thread(as_json, "looking back", limits.AGENT_SECONDS))
+        response.enable_compression()
+        return response
+
+    async def _people(self, request: web.Request) -> web.Response:
+        async with self._reading_records:
+            results = await in_thread(lambda: people(self._hall.folder), "reading the records")
+        return web.json_response(results.as_json())
+
+
+def _seat_number(viewer: int) -> int | None:
+    return None if viewer == SPECTATOR else viewer

@@ -1,0 +1,59 @@
+"""Starting and stopping the server."""
+
+import asyncio
+import os
+import socket
+from collections.abc import Sequence
+from pathlib import Path
+
+import filelock
+from aiohttp import web
+
+from pubzoo.envs.core.errors import BadInput, plain
+from pubzoo.outputs import check_output
+from pubzoo.web import guard, limits
+from pubzoo.web.hall import TABLES, Hall
+from pubzoo.web.offer import Offer
+from pubzoo.web.routes import Routes
+
+_EVERY_ADDRESS = ("0.0.0.0", "::", "")
+_SECONDS_TO_STOP = 1  # every move is on disk already, so nothing is worth a longer wait
+
+
+def make_app(records: Path, agents: Sequence[str] = (), pace: float = 1, hosts: Sequence[str] = ()) -> web.Application:
+    """The whole site. `hosts` are the names that it answers to, besides loopback's and its own address."""
+    app = web.Application(
+        middlewares=[guard.only_own_site(hosts), guard.one_line_errors], client_max_size=limits.REQUEST_BYTES
+    )
+    app.on_response_prepare.append(guard.add_headers)
+    Routes(Hall(records, Offer(agents), pace)).add_to(app)
+    return app
+
+
+def serve(records: Path, agents: Sequence[str], pace: float, host: str, port: int, hosts: Sequence[str]) -> None:
+    """Run until interrupted."""
+    check_output(records / TABLES, folder=True)
+    name = socket.gethostname() if host in _EVERY_ADDRESS else host
+    app = make_app(records, agents, pace, [name, *hosts])
+    (records / TABLES).mkdir(parents=True, exist_ok=True)
+    try:
+        with filelock.FileLock(records / TABLES / ".lock", blocking=False):
+            asyncio.run(_listen(app, host, port, name, records))
+    except filelock.Timeout:
+        raise BadInput(f"another pubzoo serve is using {records}; stop it, or choose other --records") from None
+
+
+async def _listen(app: web.Application, host: str, port: int, name: str, records: Path) -> None:
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=_SECONDS_TO_STOP)  # a log would hold the links
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            cause = error.strerror if isinstance(error, socket.gaierror) else os.strerror(error.errno or 0)
+            raise BadInput(f"cannot listen on {host}, port {port}: {cause}") from None
+        address = f"http://{f'[{name}]' if ':' in name else name}:{runner.addresses[0][1]}/"
+        print(plain(f"Open {address} to start a table. Games are saved in {records}. Ctrl-C stops."), flush=True)
+        await asyncio.Event().wait()
+    finally:
+        await runner.cleanup()

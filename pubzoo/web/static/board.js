@@ -1,0 +1,94 @@
+// The table, drawn from a frame. It knows no game.
+
+import { el, fill } from "./dom.js";
+import { drawPiece } from "./pieces.js";
+import { nameOf, readMove, say, seatHue, seatNames } from "./words.js";
+
+const LATEST_LINES = 6;
+const MOST_AT_A_SIDE = 3;
+const CROWDED = 6; // seats
+const LARGE_HAND = 16; // pieces
+
+export class Board {
+  #drawn = new Set(); // the keys of the pieces on the table
+  #before = new Set();
+  #choice;
+
+  /** `you` is the viewer's seat, or null. */
+  constructor(element, seats, you) {
+    Object.assign(this, { element, seats, you, names: seatNames(seats) });
+  }
+
+  /** `choice(piece, key)` gives a button's attributes for each piece that may be chosen. */
+  draw(frame, lines, choice = () => null) {
+    [this.#before, this.#drawn, this.#choice] = [this.#drawn, new Set(), choice];
+    const lastMoveAt = lines.findLastIndex(readMove);
+    const lastMove = lastMoveAt >= 0 && readMove(lines[lastMoveAt]);
+    const count = this.seats.length;
+    const clockwise = this.seats.map((_, place) => ((this.you ?? 0) + place) % count);
+    const [near, ...others] = clockwise.map((seat) => this.#place(frame, seat, lastMove));
+    const atASide = Math.min(Math.floor(others.length / 3), MOST_AT_A_SIDE);
+    const middle = el(
+      "div",
+      { class: "middle" },
+      el("p", { class: "status" }, say(frame.result ?? frame.status, this.names)),
+      el("div", { class: "centre" }, frame.centre.map((row, number) => this.#row(row, number))),
+      this.#latest(lastMoveAt < 0 ? lines.slice(0, 1) : lines.slice(lastMoveAt, lastMoveAt + LATEST_LINES)),
+    );
+    const sides = [
+      el("div", { class: "side left" }, others.slice(0, atASide)),
+      el("div", { class: "side far" }, others.slice(atASide, others.length - atASide)),
+      el("div", { class: "side right" }, others.slice(others.length - atASide)),
+    ];
+    const classes = ["felt", count > CROWDED && "crowded", frame.result && "over"];
+    fill(this.element, el("div", { class: classes }, sides, middle, el("div", { class: "near" }, near)));
+  }
+
+  #latest(lines) {
+    return el("p", { class: "latest" }, lines.map((line) => el("span", {}, say(line, this.names))));
+  }
+
+  #pieces(pieces, where) {
+    const copies = new Map();
+    return pieces.map((piece) => {
+      const kind = `${where} ${piece.shape} ${piece.shape === "back" ? piece.detail : piece.label}`;
+      copies.set(kind, (copies.get(kind) ?? 0) + 1);
+      const key = `${kind} ${copies.get(kind)}`;
+      this.#drawn.add(key);
+      return drawPiece(piece, key, !this.#before.has(key), this.#choice(piece, key));
+    });
+  }
+
+  #row(row, number) {
+    const pieces = this.#pieces(row.pieces, `row ${number}`);
+    if (row.ring) {
+      pieces.slice(1).forEach((piece, place) => piece.style.setProperty("--turn", place / (pieces.length - 1)));
+    }
+    return el(
+      "div",
+      { class: ["row", row.ring && "ring", row.tier && "tier"], role: "group", "aria-label": row.label },
+      el("div", { class: "pieces" }, pieces.length ? pieces : el("div", { class: "piece empty" })),
+      el("span", { class: "row-label" }, say(row.label, this.names)),
+    );
+  }
+
+  #place(frame, seat, lastMove) {
+    const { pieces, notes, score } = frame.places[seat];
+    const won = frame.winners.includes(seat);
+    const tag = seat === this.you ? "you" : !this.seats[seat].person && "agent";
+    const classes = ["place", seat === frame.mover && "to-move", won && "won", pieces.length > LARGE_HAND && "large"];
+    return el(
+      "section",
+      { class: classes, "data-seat": seat, "--hue": seatHue(seat), "aria-current": seat === frame.mover && "true" },
+      el(
+        "div",
+        { class: "plate" },
+        el("h2", {}, won && "★ ", nameOf(seat, this.names), tag && el("small", {}, tag)),
+        el("span", { class: "score" }, score),
+      ),
+      pieces.length > 0 && el("div", { class: "pieces" }, this.#pieces(pieces, `seat ${seat}`)),
+      notes.length > 0 && el("p", { class: "notes" }, notes.map((note) => el("span", {}, say(note, this.names)))),
+      lastMove?.seat === seat && el("p", { class: "bubble" }, say(lastMove.move.split(" (")[0], this.names)),
+    );
+  }
+}

@@ -1,0 +1,42 @@
+// Building the page. Text only ever becomes a text node, so no name can be taken for HTML.
+
+export const byId = (id) => document.getElementById(id);
+
+/** An element. Children that are null, undefined, false or "" are left out. */
+export function el(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name.startsWith("--")) element.style.setProperty(name, value);
+    else if (name === "class") element.className = [value].flat().filter(Boolean).join(" ");
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, ...children);
+}
+
+/** Replace an element's children. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+export function option(value, text = value) {
+  return el("option", { value }, text);
+}
+
+/** A table with a header row. Each row is a list of cells. */
+export function table(header, rows) {
+  const row = (tag, cells) => el("tr", {}, cells.map((cell) => el(tag, {}, cell)));
+  return el("table", {}, el("thead", {}, row("th", header)), el("tbody", {}, rows.map((cells) => row("td", cells))));
+}
+
+/** Show one line at the top of the page, or with no message, clear it. */
+export function showAlert(message = "") {
+  byId("alert").textContent = message && message[0].toUpperCase() + message.slice(1);
+  byId("alert").hidden = !message;
+}
+
+export function setTitle(title, prefix = "") {
+  byId("title").textContent = title;
+  document.title = `${prefix}${title} · pubzoo`;
+}

@@ -1,0 +1,54 @@
+// The games' sentences as a person reads them: with the players' names, and with suits as symbols.
+
+import { el } from "./dom.js";
+
+const SUITS = { C: "♣", D: "♦", H: "♥", S: "♠" };
+const SEAT_OR_CARD = /\b(player_\d+|[2-9TJQKA][CDHS]|Ts?)\b/;
+const MOVE_LINE = /^player_(\d+): (.*)$/;
+const FIRST_HUE = 42;
+const HUE_STEP = 137.5; // the golden angle, which keeps any number of seats apart
+
+export const seatHue = (seat) => (FIRST_HUE + HUE_STEP * seat) % 360;
+
+/** A card's label, such as "TH" or "T", in its parts. */
+export function readCard(label) {
+  const [, rank, suit] = label.match(/^([2-9TJQKA])([CDHS]?)$/) ?? [null, label, ""];
+  return { rank: rank === "T" ? "10" : rank, suit: SUITS[suit] ?? "", red: suit === "D" || suit === "H" };
+}
+
+/** Who moved and what they did, if this line of a history is a move. */
+export function readMove(line) {
+  const [, seat, move] = line.match(MOVE_LINE) ?? [];
+  return move && { seat: Number(seat), move };
+}
+
+/** What the table calls each seat. Agents of one name are numbered. */
+export function seatNames(seats) {
+  return seats.map(({ name }, seat) => {
+    const alike = (other) => other.name === name;
+    return seats.filter(alike).length > 1 ? `${name} ${seats.slice(0, seat + 1).filter(alike).length}` : name;
+  });
+}
+
+export function nameOf(seat, names) {
+  return el("bdi", { class: "name", "--hue": seatHue(seat) }, names[seat]);
+}
+
+/** A sentence, as a list of nodes. */
+export function say(sentence, names) {
+  return sentence.split(SEAT_OR_CARD).map((part, index) => {
+    if (index % 2 === 0) return part;
+    if (part.startsWith("player_")) return nameOf(Number(part.slice("player_".length)), names);
+    if (part === "Ts") return "10s";
+    const { rank, suit, red } = readCard(part);
+    return suit ? el("span", { class: ["named-card", red && "red"] }, rank + suit) : rank;
+  });
+}
+
+/** The rules' plain Markdown: paragraphs, lists, and moves in backticks. */
+export function prose(text, names) {
+  const inline = (line) =>
+    line.split("`").map((part, index) => el(index % 2 ? "code" : "span", {}, say(part, names)));
+  const lines = text.split("\n").filter(Boolean);
+  return lines.map((line) => el("p", { class: line.startsWith("- ") && "item" }, inline(line.replace(/^- /, ""))));
+}

@@ -1,0 +1,152 @@
+"""One game in the browser: who sits where, what each may see and do, and what is kept on disk."""
+
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pubzoo.agents.loader import Player
+from pubzoo.agents.seat import Agent, start_game
+from pubzoo.envs.aec import TableEnv, replay
+from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.core.events import SPECTATOR
+from pubzoo.envs.core.files import write_json
+from pubzoo.envs.core.table import NOBODY
+from pubzoo.envs.position import Position
+from pubzoo.envs.prompt import explained_moves, notes, retold
+from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.text import scene_of
+from pubzoo.web.advice import Advice, Adviser
+from pubzoo.web.frames import frame
+from pubzoo.web.journal import Entry, Journal
+from pubzoo.web.offer import Offer
+
+
+class OutOfTurn(BadInput):
+    """A request that was made for another moment of the game, such as the second of a double click."""
+
+
+def seat_view(env: TableEnv, viewer: int, told: int = 0) -> dict[str, Any]:
+    """All that a page is sent of a game in play. It has had the first `told` lines of its history already."""
+    position = env.position
+    scene = scene_of(position, viewer)
+    chooses = viewer == position.mover and not is_forced(position)
+    return {
+        "at": len(env.chronicle.actions),
+        "frame": frame(position, scene),
+        "lines": retold(env.variant, env.chronicle.history(viewer, told)),
+        "moves": list(explained_moves(position).items()) if chooses else [],
+        "most_chosen": scene.most_chosen if chooses else 0,
+        "notes": notes(position, viewer) if chooses else [],
+    }
+
+
+def is_forced(position: Position) -> bool:
+    """Whether the mover has one move, and every seat can tell so."""
+    return position.mask.sum() == 1 and scene_of(position, position.mover).open_moves
+
+
+class Table:
+    """The game in a journal, brought to its last move. `record_path` is where it is saved once it is over."""
+
+    def __init__(self, journal: Journal, record_path: Path, offer: Offer) -> None:
+        opening = journal.opening()
+        self.env = replay(opening.record)
+        self.sitters = [Sitter(**seat) for seat in opening.record["seats"]]
+        self.viewers = opening.viewers
+        self.record_path = record_path
+        self.failure: str | None = None
+        self._journal, self._offer = journal, offer
+        self._hints: set[int] = set()
+        self._players: dict[str, Player] = {}
+        for entry in journal.entries():
+            self._catch_up(entry)
+        self._save_if_over()
+        self.agents = {} if self.over else self._seat_agents()
+
+    @property
+    def at(self) -> int:
+        """The moves made so far."""
+        return len(self.env.chronicle.actions)
+
+    @property
+    def over(self) -> bool:
+        return self.env.position.mover == NOBODY
+
+    def _player(self, name: str) -> Player:
+        if name not in self._players:
+            self._players[name] = self._offer.player(name, self.env.variant)
+        return self._players[name]
+
+    def advice(self, adviser: str) -> Advice:
+        self._offer.check_adviser(adviser, self.env.variant.game)
+        return Adviser(self._player(adviser), self.env).advise()
+
+    def _seat_agents(self) -> dict[int, Agent]:
+        agents, seed = {}, secrets.randbits(63)
+        for seat, sitter in enumerate(self.sitters):
+            if not sitter.person:
+                agents[seat] = self._player(sitter.name).take_seat(self.env, self.env.possible_agents[seat], seed)
+                start_game(agents[seat])
+        return agents
+
+    def _catch_up(self, entry: Entry) -> None:
+        env, damaged = self.env, BadInput(f"{self._journal.path.name} is damaged after move {self.at}")
+        if entry.at != self.at:
+            raise damaged
+        self._note_hints(entry)
+        for move in entry.moves:
+            if move not in env.legal_moves():
+                raise damaged
+            env.step(env.legal_moves()[move])
+
+    def _note_hints(self, entry: Entry) -> None:
+        """A hint counts for the whole of the play that follows it."""
+        if entry.hint or entry.at in self._hints:
+            self._hints.update(range(entry.at, entry.at + max(len(entry.moves), 1)))
+
+    def check_turn(self, viewer: int, at: int) -> None:
+        """Refuse unless the game stands where the page saw it, and the viewer is to move."""
+        if at != self.at:
+            raise OutOfTurn("the game has moved on since then")
+        if viewer != self.env.position.mover:
+            raise OutOfTurn("it is not your turn")
+
+    def play(self, actions: Sequence[int]) -> None:
+        """Legal actions: one move, or a whole play of several. If it cannot be saved, none of it is played."""
+        trial, moves = Position(self.env.variant, self.env.position.state), []
+        for action in actions:
+            moves.append(trial.move_name(action))
+            trial.play(action)
+        self._write(Entry(at=self.at, moves=moves))
+        for action in actions:
+            self.env.step(action)
+        self._save_if_over()
+
+    def note_hint(self) -> None:
+        if self.at not in self._hints:
+            self._write(Entry(at=self.at, hint=True))
+
+    def _write(self, entry: Entry) -> None:
+        self._journal.append(entry)
+        self._note_hints(entry)
+
+    def _save_if_over(self) -> None:
+        if self.over and not self.record_path.exists():
+            write_json(self.record_path, make_record(self.env.chronicle, self.sitters, sorted(self._hints)))
+
+    def warm_up(self) -> None:
+        """Call what is compiled on first use, so that the server need not wait for it in the middle of a move."""
+        self.env.position.wins()
+        self.env.position.observe(0)
+        self.lines_told()
+        if not self.over:
+            Position(self.env.variant, self.env.position.state).play(int(self.env.position.mask.argmax()))
+
+    def lines_told(self) -> int:
+        """How much a spectator has been told, which sets the agents' pace without giving anything away."""
+        return len(self.env.chronicle.history(SPECTATOR))
+
+    def view(self, viewer: int, told: int) -> dict[str, Any]:
+        record = self.record_path.name if self.over else None
+        return seat_view(self.env, viewer, told) | {"failure": self.failure, "record": record}
