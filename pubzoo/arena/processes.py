@@ -21,6 +21,7 @@ import numpy as np
 
 PARENT_CHECK_SECONDS = 0.2
 _THREADS = Path("/proc/self/task")
+_ASKERS: set[int] = set()  # our own threads, which the system still lists for a moment after they end
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 # The pipes move out of the way first, so that nothing a job prints or reads can touch them.
@@ -117,7 +118,8 @@ def _fork_if_safe(answer: Answer) -> _Fork | None:
     if threading.active_count() > 1 or not _THREADS.is_dir():
         return None
     fork = _Fork(answer)
-    if len(list(_THREADS.iterdir())) == 1:  # counted afterwards, since OpenBLAS stops its threads for a fork
+    threads = {int(thread.name) for thread in _THREADS.iterdir()}  # afterwards, as OpenBLAS stops its own for a fork
+    if threads - _ASKERS <= {threading.get_native_id()}:
         return fork
     _end(fork)
     return None
@@ -139,6 +141,7 @@ class Worker:
         self._process: _Fork | subprocess.Popen[bytes] | None = _fork_if_safe(answer)
 
     def ask(self, request: bytes) -> bytes:
+        _ASKERS.add(threading.get_native_id())
         messages: list[object] = [request]
         with self._lock:
             if self._stopped:
