@@ -18,7 +18,9 @@ ROUNDING = 1e-6  # a share this small on illegal actions is dropped, as a softma
 class BotFailure(BadInput):
     """An agent raised an exception or gave no legal move. `record`, where there is one, replays up to that point."""
 
-    def __init__(self, bot: str, cause: str, record: dict[str, Any] | None = None) -> None:
+    def __init__(self, bot: Any, cause: str = "", record: dict[str, Any] | None = None) -> None:
+        if isinstance(bot, BotFailure):  # as Gymnasium rebuilds a worker's error
+            bot, cause, record = bot.args
         super().__init__(bot, cause, record)
         self.bot, self.cause, self.record = bot, cause, record
 

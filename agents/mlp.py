@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from pubzoo.agents.policy import Policy, checked_inputs
-from pubzoo.envs.core.compiled import entry
+from pubzoo.envs.core.compiled import entry, kernel
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.records import Doubles, Floats, Mask
+from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
+from pubzoo.envs.core.rng import weighted
 
 
 @entry
@@ -19,27 +20,48 @@ def _add_and_rectify(layer: Floats, bias: Floats) -> None:
             layer[row, unit] = np.float32(0) if total < 0 else total
 
 
+@kernel
+def _softmax(logits: Floats, mask: Mask, probs: Doubles) -> None:
+    highest, total = -math.inf, 0.0
+    for action in range(len(mask)):
+        highest = max(highest, logits[action] if mask[action] else -math.inf)
+    for action in range(len(mask)):
+        probs[action] = math.exp(logits[action] - highest) if mask[action] else 0.0
+        total += probs[action]
+    if not total > 0:
+        raise BadInput("the network's output is not finite; in training, lower the learning_rate")
+    share = 1 / total
+    for action in range(len(mask)):
+        probs[action] *= share
+
+
 @entry
 def _softmax_rows(logits: Floats, masks: Mask, probs: Doubles) -> None:
     for row in range(len(masks)):
-        highest, total = -math.inf, 0.0
-        for action in range(masks.shape[1]):
-            highest = max(highest, logits[row, action] if masks[row, action] else -math.inf)
-        for action in range(masks.shape[1]):
-            if masks[row, action]:
-                probs[row, action] = math.exp(logits[row, action] - highest)
-                total += probs[row, action]
-        if not total > 0:
-            raise BadInput("the network's output is not finite; in training, lower the learning_rate")
-        share = 1 / total
-        for action in range(masks.shape[1]):
-            probs[row, action] *= share
+        _softmax(logits[row], masks[row], probs[row])
 
 
 def masked_softmax(logits: Floats, masks: Mask) -> Doubles:
-    probs = np.zeros(masks.shape)
+    probs = np.empty(masks.shape)
     _softmax_rows(logits, masks, probs)
     return probs
+
+
+@entry
+def _sample_rows(logits: Floats, masks: Mask, rng: Longs, probs: Doubles, actions: Longs, logprobs: Floats) -> None:
+    for row in range(len(masks)):
+        _softmax(logits[row], masks[row], probs)
+        actions[row] = weighted(rng, probs)
+        logprobs[row] = math.log(probs[actions[row]])
+
+
+def sample_actions(logits: Floats, masks: Mask, rng: Longs) -> tuple[Longs, Floats]:
+    """A legal action for each row of `logits`, and its log-probability."""
+    if logits.shape != masks.shape:
+        raise BadInput(f"the network's logits must have shape {masks.shape}, not {logits.shape}")
+    actions, logprobs = np.empty(len(masks), np.int64), np.empty(len(masks), np.float32)
+    _sample_rows(logits, masks, rng, np.empty(masks.shape[1]), actions, logprobs)
+    return actions, logprobs
 
 
 class Network(Policy):

@@ -12,6 +12,7 @@ from pubzoo.agents.stored import load_arrays, save_arrays
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.options import Options, Settings
 from pubzoo.envs.core.records import Floats
+from pubzoo.envs.registry import stored_name
 from pubzoo.envs.variant import Variant
 
 POLICY_FORMAT = 2
@@ -107,7 +108,7 @@ def load_run(run: str | os.PathLike[str], network: Any = None, any_options: bool
     if not isinstance(run, str | os.PathLike):
         raise BadInput(f"run must be a run folder or a policy's file, not {run!r:.80}")
     header, _ = read_policy(policy_path(run))
-    variant = Variant(header.game, header.options)
+    variant = Variant(stored_name(header.game, run), header.options)
     policy: Any = load_network(policy_path(run), variant, run, network, any_options)
     policy.__name__ = os.fspath(run)
     return policy

@@ -7,6 +7,7 @@ A recurrent network also has `memory_size`. Its `forward(observations, memory)` 
 `memory` [rows, memory_size]: one row for each seat, which is zero at that seat's first choice of a game.
 """
 
+import copy
 import itertools
 from collections.abc import Sequence
 from typing import Any
@@ -35,9 +36,8 @@ class Mlp(nn.Module):
         super().__init__()
         self._depth, self._actions = len(hidden), actions
         for depth, (inputs, outputs) in enumerate(itertools.pairwise([features, *hidden, actions + 1])):
-            weight = nn.init.orthogonal_(
-                torch.empty(outputs, inputs), RELU_GAIN if depth < len(hidden) else OUTPUT_GAIN
-            )
+            gain = RELU_GAIN if depth < len(hidden) else OUTPUT_GAIN
+            weight = nn.init.orthogonal_(torch.empty(outputs, inputs), gain)
             self.register_parameter(f"weight{depth}", nn.Parameter(weight))
             self.register_parameter(f"bias{depth}", nn.Parameter(torch.zeros(outputs)))
 
@@ -65,6 +65,16 @@ class Gru(nn.Module):
         seen = self.encoder(observations).relu_()
         memory = self.cell(seen, memory)
         return *self.head(torch.cat((seen, memory), 1)), memory
+
+
+class Critic(Mlp):
+    """A value network for training alone. It sees every seat's view, and so the cards that each one hides."""
+
+    def __init__(self, features: int, players: int, hidden: Sequence[int]) -> None:
+        super().__init__(features * players, 0, hidden)
+
+    def forward(self, observations: Tensor, others_views: Tensor) -> Tensor:  # type: ignore[override]
+        return super().forward(torch.cat((observations, others_views), 1))[1]
 
 
 def memory_size(net: nn.Module) -> int:
@@ -114,6 +124,15 @@ def load_weights(net: nn.Module, arrays: dict[str, np.ndarray], name: object) ->
     if any(np.isnan(array).any() for array in arrays.values()):
         raise BadInput(f"{name} holds weights that are NaN")
     net.load_state_dict({key: torch.tensor(array) for key, array in arrays.items()})
+
+
+def frozen(net: nn.Module, arrays: dict[str, np.ndarray] | None = None) -> nn.Module:
+    """A copy on the CPU, with these weights if any are given."""
+    twin = copy.deepcopy(net).cpu()
+    twin.zero_grad()
+    if arrays:
+        load_weights(twin, arrays, "a snapshot")
+    return twin
 
 
 class TorchPolicy(Policy):

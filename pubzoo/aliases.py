@@ -27,7 +27,10 @@ ALIASES = {
     "pubzoo.evaluate.peers": "pubzoo.benchmarks.peers",
     "pubzoo.evaluate.plots": "pubzoo.evaluate.reports.plots",
     "pubzoo.evaluate.workers": "pubzoo.arena.workers",
+    "pubzoo.train.learner": "pubzoo.train.ppo",
     "pubzoo.train.measurements": "pubzoo.benchmarks.measurements",
+    "pubzoo.train.rollout": "pubzoo.train.buffer",
+    "pubzoo.train.seating": "pubzoo.train.tables",
     "pubzoo.train.results_page": "pubzoo.benchmarks.results_page",
 }
 

@@ -1,4 +1,4 @@
-"""Credit by seat, repeatable runs, and run folders that survive kills and a full disk."""
+"""Repeatable runs, and run folders that survive kills and a full disk."""
 
 import errno
 import json
@@ -22,46 +22,21 @@ from pubzoo.evaluate.reports.html_report import write_report
 from pubzoo.evaluate.run_files import read_progress
 from pubzoo.train import job, run_folder
 from pubzoo.train.best_response import exploit_by_training
-from pubzoo.train.checkpoint import load_checkpoint, save_checkpoint
+from pubzoo.train.checkpoint import CHECKPOINT_FORMAT, load_checkpoint, save_checkpoint
 from pubzoo.train.config import resolve
-from pubzoo.train.learner import LeanPolicy, SelfPlayPPO
+from pubzoo.train.ppo import SelfPlayPPO
+from pubzoo.agents.torch_networks import Mlp
 from pubzoo.train.optimizers import new_optimizer
-from pubzoo.train.rollout import give_credit
+from tests.training import SMALL, train, weights
+from pubzoo.agents.network import read_policy
+from pubzoo.arena.room import CALLER
+from pubzoo.train.sweep import plan
+from pubzoo.train.tables import seating_plan
 from tests.helpers import ROOT, python
-
-SMALL = {
-    "tables": 32,
-    "rollout": 8,
-    "minibatch": 64,
-    "hidden": [16],
-    "checks": 1,
-    "check_games": 4,
-    "final_games": 4,
-}
-
-
-def train(folder, env="red_or_black", **flags):
-    return job.train(resolve({"env": env, "steps": 3000} | SMALL | flags), folder, quiet=True)
-
-
-def weights(folder):
-    return (folder / "policy.safetensors").read_bytes()
 
 
 def decisions(folder):
-    return load_arrays(folder / "checkpoint.safetensors", 1)[0]["decisions"]
-
-
-def test_credit_goes_to_the_same_seats_next_choice():
-    seats = np.array([[0], [1], [0], [1], [1]])
-    values = np.array([[0.5], [0], [0.25], [0], [9]], np.float32)
-    rewards = np.array([[[0, 0]], [[1, 0]], [[0, 2]], [[4, -4]], [[8, 16]]], np.float32)
-    ended = np.array([[False], [False], [False], [True], [False]])
-    advantages, usable = np.zeros((5, 1), np.float32), np.zeros((5, 1), bool)
-    open_steps, open_rewards = np.full((2, 1), -1), np.zeros((2, 1), np.float32)
-    give_credit(seats, values, rewards, ended, 1.0, 1.0, advantages, usable, open_steps, open_rewards)
-    assert advantages[:4, 0].tolist() == [5 - 0.5, -2, 4 - 0.25, -4]
-    assert (usable[4, 0], open_steps[:, 0].tolist(), open_rewards[1, 0]) == (False, [-1, 4], 16)
+    return load_arrays(folder / "checkpoint.safetensors", CHECKPOINT_FORMAT)[0]["decisions"]
 
 
 def test_the_trainer_solves_a_game_that_pays_on_the_other_seats_turn():
@@ -118,13 +93,13 @@ def test_resume_goes_on_and_keeps_the_log(tmp_path):
 @pytest.mark.parametrize(("optimizer", "other"), [("adam", "soap"), ("soap", "adam")])
 def test_a_checkpoint_brings_the_whole_optimizer_back(optimizer, other, tmp_path):
     stored = train(tmp_path / "run", optimizer=optimizer) / "checkpoint.safetensors"
-    model = SelfPlayPPO(resolve({"env": "red_or_black", "optimizer": optimizer} | SMALL))
+    model = SelfPlayPPO.from_config(resolve({"env": "red_or_black", "optimizer": optimizer} | SMALL))
     load_checkpoint(stored, model)
     save_checkpoint(tmp_path / "again", model)
     assert (tmp_path / "again").read_bytes() == stored.read_bytes()
     assert all(tensor.any() for state in model.optimizer.state.values() for tensor in state.values())
     with pytest.raises(ValueError, match=f"{other} optimizer needs"):
-        load_checkpoint(stored, SelfPlayPPO(resolve({"env": "red_or_black", "optimizer": other} | SMALL)))
+        load_checkpoint(stored, SelfPlayPPO.from_config(resolve({"env": "red_or_black", "optimizer": other} | SMALL)))
 
 
 def test_soap_fits_correlated_features_sooner_than_adam():
@@ -133,12 +108,13 @@ def test_soap_fits_correlated_features_sooner_than_adam():
     wanted = features @ torch.randn(8, 1, generator=generator)
 
     def loss_after_training(name):
-        net = LeanPolicy([8, 1], 0)
-        optimizer = new_optimizer(name, net)
+        torch.manual_seed(0)
+        net = Mlp(8, 0, [])
+        optimizer = new_optimizer(name, list(net.parameters()))
         for step in range(300):
             optimizer.param_groups[0]["lr"] = 0.03 * (1 - step / 300)
             optimizer.zero_grad()
-            (loss := (net(features) - wanted).square().mean()).backward()
+            (loss := (net(features)[1] - wanted[:, 0]).square().mean()).backward()
             optimizer.step()
         return loss.item()
 
@@ -211,7 +187,7 @@ def test_names_stay_text_in_the_report_and_seeds_are_shown_together(tmp_path):
 
 
 def test_a_stored_config_cannot_run_a_bots_file(tmp_path):
-    train(tmp_path / "run")
+    train(tmp_path / "run", opponents=["casual"])
     (tmp_path / "bot.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     config = tmp_path / "run/config.toml"
     config.write_text(config.read_text().replace('"casual"', f'"{tmp_path}/bot.py:Bot"'))
@@ -219,3 +195,68 @@ def test_a_stored_config_cannot_run_a_bots_file(tmp_path):
         with pytest.raises(ValueError, match="to allow that, add --opponents"):
             attempt()
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_stored_config_cannot_run_a_networks_or_a_games_file(tmp_path):
+    config = train(tmp_path / "run") / "config.toml"
+    (tmp_path / "code.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    sound = config.read_text()
+    for ours, theirs in (('"mlp"', f'"{tmp_path}/code.py:Net"'), ('"red_or_black-v0"', f'"{tmp_path}/code.py"')):
+        config.write_text(sound.replace(ours, theirs))
+        for attempt in (job.resume, SelfPlayPPO.load, lambda run: resolve({}, config)):
+            with pytest.raises(ValueError, match="to allow that"):
+                attempt(tmp_path / "run")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_larger_budget_winds_no_schedule_back_unless_asked(tmp_path):
+    def rates():
+        return [row["train/learning_rate"] for row in read_progress(tmp_path)]
+
+    train(tmp_path, learning_rate=[1e-3, 0])
+    job.resume(tmp_path, {"steps": 9000}, quiet=True)
+    assert rates() == sorted(rates(), reverse=True) and rates()[-1] > 0
+    before = len(rates())
+    job.resume(tmp_path, {"steps": 18_000}, quiet=True, rewind=True)
+    assert rates()[before] == pytest.approx(5e-4, rel=0.1)
+
+
+def test_settings_that_cannot_fit_in_memory_are_refused_before_any_work(tmp_path, monkeypatch):
+    monkeypatch.setattr("pubzoo.train.machine.free_memory", lambda: 4 * 10**9)
+    with pytest.raises(ValueError, match=r"need about \S+ GB of memory, and 4.0 GB is free"):
+        train(tmp_path / "run", "kings", tables=262_144, rollout=16)
+    assert not (tmp_path / "run").exists()
+
+
+def test_sb3s_spellings_and_single_numbers_are_settings_too():
+    config = resolve({"env": "kings", "n_steps": 5, "ent_coef": 0.5, "batch_size": 7, "vf_coef": 2, "hidden": 16})
+    assert (config.rollout, config.entropy, config.minibatch, config.value_weight) == (5, (0.5, 0.5), 7, 2)
+    assert config.hidden == [16]
+    with pytest.raises(ValueError, match="one setting"):
+        resolve({"env": "kings", "n_steps": 5, "rollout": 6})
+
+
+@pytest.mark.parametrize(("seeds", "varied"), [([1, 2, 3], {}), ([], {"seed": [1, 2, 3]})])
+def test_a_sweep_runs_every_seed_however_it_is_given(seeds, varied):
+    assert [config.seed for config, _ in plan(["kings"], seeds, varied, {}, None).values()] == [1, 2, 3]
+    assert [config.seed for config, _ in plan(["kings"], [], {}, {"seed": 7}, None).values()] == [7]
+    with pytest.raises(ValueError, match="seeds once"):
+        plan(["kings"], [4], {"seed": [1]}, {}, None)
+
+
+def test_a_policy_says_whom_it_met_and_who_taught_it(tmp_path):
+    def met(name, **flags):
+        return read_policy(train(tmp_path / name, steps=300, **flags) / "policy.safetensors")[0].met
+
+    assert met("alone", opponents=["casual"], opponent_share=0, imitation=0) == []
+    assert met("taught", opponents=["casual", "pretrained:1"], imitation=1) == ["casual", "expert", "pretrained:1"]
+
+
+def test_different_opponents_share_a_table_on_request():
+    config = resolve({"env": "kings", "opponents": ["a", "b", "c"], "mix_opponents": True})
+    mixed, plain = (
+        seating_plan(own, 3, np.full(400, 4), np.random.default_rng(0))
+        for own in (config, config.model_copy(update={"mix_opponents": False}))
+    )
+    assert (np.sort(mixed) == [CALLER, 0, 1, 2]).all() and len(np.unique(mixed, axis=0)) == 24
+    assert {len(set(table)) for table in plain.tolist()} == {2}

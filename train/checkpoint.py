@@ -6,13 +6,16 @@ import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
-from pubzoo.agents.network import Network, check_layers
+from pubzoo.agents.network import POLICY_FILE, save_policy
 from pubzoo.agents.stored import load_arrays, save_arrays
+from pubzoo.agents.torch_networks import load_weights, weights_of
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.options import Settings
-from pubzoo.train.learner import SelfPlayPPO
+from pubzoo.envs.core.options import Chance, Settings
+from pubzoo.evaluate.run_files import CHECKPOINT
+from pubzoo.train.config import TrainConfig
+from pubzoo.train.base import Learner
 
-CHECKPOINT_FORMAT = 1
+CHECKPOINT_FORMAT = 2
 
 
 class _Header(Settings):
@@ -24,21 +27,30 @@ class _Header(Settings):
     updates: NonNegativeInt
     gradient_steps: int = Field(ge=0, le=10**15)
     seconds: NonNegativeFloat
-    snapshots: NonNegativeInt
+    snapshots: int = Field(ge=0, le=100)
+    # Since format 2.
+    schedule_position: Chance | None = None
+    choices_learned_from: NonNegativeInt | None = None
+    seconds_in_sums: NonNegativeFloat = 0
+    met: list[str] | None = None
 
 
-def _optimizer_tensors(model: SelfPlayPPO) -> dict[str, torch.Tensor]:
+def _optimizer_tensors(model: Learner) -> dict[str, torch.Tensor]:
     return {
         f"{kind}/{name}": tensor
-        for name, parameter in model.net.named_parameters()
+        for name, parameter in model.trained_parameters().items()
         for kind, tensor in model.optimizer.state.get(parameter, {}).items()
         if kind != "step"
     }
 
 
-def save_checkpoint(path: Path, model: SelfPlayPPO) -> None:
-    groups = {"net": model.snapshot().arrays}
-    groups |= {f"snapshot{n}": snapshot.arrays for n, snapshot in enumerate(model.league.snapshots)}
+def _met(model: Learner) -> list[str] | None:
+    return None if model.met is None else sorted(model.met)
+
+
+def save_checkpoint(path: Path, model: Learner) -> None:
+    groups = {"net": weights_of(model.policy), "critic": weights_of(model.critic) if model.critic else {}}
+    groups |= {f"snapshot{n}": snapshot for n, snapshot in enumerate(model.league.snapshots)}
     header = _Header(
         format=CHECKPOINT_FORMAT,
         game=model.variant.game.id,
@@ -49,27 +61,50 @@ def save_checkpoint(path: Path, model: SelfPlayPPO) -> None:
         gradient_steps=int(next(iter(model.optimizer.state.values()))["step"]),
         seconds=model.seconds,
         snapshots=len(model.league.snapshots),
+        schedule_position=model.schedule_position,
+        choices_learned_from=model.choices_learned_from,
+        seconds_in_sums=model.seconds_in_sums,
+        met=_met(model),
     )
     arrays = {f"{group}/{name}": array for group, members in groups.items() for name, array in members.items()}
     arrays |= {name: tensor.cpu().numpy() for name, tensor in _optimizer_tensors(model).items()}
     save_arrays(path, header.model_dump(), arrays)
 
 
-def load_checkpoint(path: Path, model: SelfPlayPPO) -> None:
-    stored, arrays = load_arrays(path, CHECKPOINT_FORMAT)
-    header = _Header.check(stored, f"{path} is not a checkpoint")
+def save_learner(folder: Path, model: Learner, command: str) -> None:
+    """The checkpoint and the policy. `command` says what made them."""
+    config = model.config
+    save_checkpoint(folder / CHECKPOINT, model)
+    save_policy(
+        folder / POLICY_FILE,
+        model.variant,
+        weights_of(model.policy),
+        command=command,
+        decisions=model.num_timesteps,
+        network=config.network,
+        hidden=config.hidden,
+        met=_met(model),
+        seconds=None if config.steps else round(model.seconds, 1),  # a run by steps is repeatable to the byte
+        workers=max(model.workers, 1),
+    )
+
+
+def load_checkpoint(path: Path, model: Learner, stored: TrainConfig | None = None) -> None:
+    """`stored` is the config that the checkpoint was saved under, if the model's has another budget."""
+    fields, arrays = load_arrays(path, CHECKPOINT_FORMAT)
+    header = _Header.check(fields, f"{path} is not a checkpoint")
     if (header.game, header.layout) != (model.variant.game.id, model.variant.layout):
         raise BadInput(f"{path} is for another game or layout than the run's config: {header.game}")
-    shapes = {name: tuple(value.shape) for name, value in model.net.named_parameters()}
 
     def group(prefix: str) -> dict[str, np.ndarray]:
-        members = {name: arrays.get(f"{prefix}/{name}", np.zeros(0)) for name in shapes}
-        if {name: array.shape for name, array in members.items()} != shapes:
-            raise BadInput(f"{path} holds other layers than the config's hidden = {model.config.hidden}")
-        check_layers(members, model.variant.features, model.variant.actions, path)
-        return members
+        return {name.partition("/")[2]: array for name, array in arrays.items() if name.partition("/")[0] == prefix}
 
-    model.net.load_state_dict({name: torch.tensor(array) for name, array in group("net").items()})
+    for name in (*(f"snapshot{number}" for number in range(header.snapshots)), "net"):
+        load_weights(model.policy, group(name), path)
+        if name != "net":
+            model.league.add(model.policy)
+    if model.critic:
+        load_weights(model.critic, group("critic"), path)
     for name, tensor in _optimizer_tensors(model).items():
         array = arrays.get(name, np.zeros(0))
         if array.shape != tensor.shape or array.dtype != np.float32 or not np.isfinite(array).all():
@@ -77,7 +112,12 @@ def load_checkpoint(path: Path, model: SelfPlayPPO) -> None:
         tensor.copy_(torch.tensor(array))
     for state in model.optimizer.state.values():
         state["step"].fill_(header.gradient_steps)
-    for number in range(header.snapshots):
-        model.league.add(Network(group(f"snapshot{number}")))
-    model.num_timesteps, model.choices = header.decisions, header.choices
-    model.updates, model.seconds = header.updates, header.seconds
+    model.num_timesteps, model.choices, model.updates = header.decisions, header.choices, header.updates
+    model.seconds, model.seconds_in_sums = header.seconds, header.seconds_in_sums
+    model.met = None if header.met is None else set(header.met)
+    if header.schedule_position is None or header.choices_learned_from is None:
+        # In format 1 the schedules followed the budget, and every choice was learned from.
+        model.schedule_position = (stored or model.config).spent(header.decisions, header.seconds)
+        model.choices_learned_from = header.choices
+    else:
+        model.schedule_position, model.choices_learned_from = header.schedule_position, header.choices_learned_from

@@ -1,53 +1,86 @@
 """The one typed config of a training run: a game's recipe, then a user's file, then flags."""
 
+import math
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from pubzoo.agents.loader import Player, find_player
+from pubzoo.agents.loader import baselines
+from pubzoo.envs.core.game import Game
+from pubzoo.agents.network import BUILT_IN_NETWORKS, MLP
 from pubzoo.agents.user_bot import is_bot_name
+from pubzoo.arena.workers import count_workers
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import CONFIGS, read_toml
 from pubzoo.envs.core.options import Chance, Format, Settings
-from pubzoo.envs.registry import find_game, games
+from pubzoo.envs.core.table import MAX_SEATS
+from pubzoo.envs.registry import find_game, games, stored_name
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.comparison import MAX_GAMES
 
+MAY_CHANGE_ON_RESUME = ("seconds", "steps", "device", "workers", "threads", "learning_rate", "entropy")
 MAX_ROLLOUT = 4_194_304
+WORKER_CAP = 4
+FEWEST_TABLES_A_WORKER = 256
 Rate = Annotated[float, Field(ge=0, le=100)]
 # From the first value to the second, linearly over the run. One number stays constant.
 Schedule = Annotated[
     tuple[Rate, Rate],
     BeforeValidator(lambda given: given if isinstance(given, list | tuple) else (given, given)),
 ]
-Names = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+_ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given)
+Names = Annotated[list[str], _ONE_OR_MORE]
+Counts = Annotated[list[Annotated[int, Field(ge=1, le=MAX_SEATS)]], _ONE_OR_MORE]
+Widths = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], _ONE_OR_MORE]
+
+SB3_SPELLINGS = {
+    "batch_size": "minibatch",
+    "ent_coef": "entropy",
+    "n_envs": "tables",
+    "n_epochs": "epochs",
+    "n_steps": "rollout",
+    "net_arch": "hidden",
+    "total_timesteps": "steps",
+    "vf_coef": "value_weight",
+}
 
 
 class TrainConfig(Settings):
     format: Format = 1
     env: str = Field(description="The game")
     options: dict[str, Any] = Field({}, description="The game's options")
-    player_counts: list[int] = Field(
+    player_counts: Counts = Field(
         [], max_length=64, description="Table sizes to train on in equal shares; empty for `players` alone"
     )
     seed: int = Field(0, ge=0, le=2**63 - 1, description="Fixes the deals, the first weights and the sampling")
     seconds: float | None = Field(None, gt=0, le=1e8, description="Stop after this much training time")
     steps: int | None = Field(None, ge=1, le=10**15, description="Stop after this many decisions")
 
-    opponents: Names = Field([], max_length=64, description="Fixed agents to learn against")
-    opponent_share: Chance = Field(0, description="The share of tables with one learner among `opponents`")
+    opponents: Names = Field([], max_length=64, description="Agents to learn against, such as `crowd`")
+    opponent_share: Chance = Field(0, description="The share of tables that seat `opponents`")
+    mix_opponents: bool = Field(False, description="Seat different `opponents` at one table, not one kind a table")
+    learner_seats: Counts = Field(
+        [1], min_length=1, max_length=64, description="The learner's seats at those tables, in equal shares"
+    )
     league_share: Chance = Field(0, description="The share of tables that seat an earlier snapshot")
     league_size: int = Field(8, ge=1, le=100, description="Snapshots kept")
     snapshot_every: int = Field(20, ge=1, le=10**6, description="Updates between snapshots")
 
-    hidden: list[Annotated[int, Field(ge=1, le=4096)]] = Field(
-        [128, 128], min_length=1, max_length=8, description="The widths of the shared ReLU layers"
+    network: str = Field(MLP, description="`mlp`, `gru`, or your own as `FILE.py:Class`")
+    hidden: Widths = Field([128, 128], min_length=1, max_length=8, description="The built-in networks' widths")
+    critic: Literal["observation", "state"] = Field(
+        "observation", description="`state` adds a value network that sees every seat's hidden cards"
     )
-    tables: int = Field(1024, ge=1, le=262_144, description="Tables played at once")
-    rollout: int = Field(64, ge=2, le=4096, description="Choices at each table between updates")
+    sequence_length: int = Field(8, ge=1, le=256, description="Choices that a recurrent network is unrolled through")
+    tables: int = Field(1024, ge=1, le=262_144, description="Tables played at once, by all workers together")
+    rollout: int = Field(64, ge=2, le=4096, description="Steps at each table between updates")
     minibatch: int = Field(2048, ge=2, le=MAX_ROLLOUT, description="Choices in one gradient step")
     epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout")
+    keep_share: float = Field(
+        1, ge=0.01, le=1, description="Learn from this share of the choices: those whose advantage is furthest from 0"
+    )
     optimizer: Literal["adam", "soap"] = Field(
         "adam", description="`soap` learns more from a step, but suits only narrow layers"
     )
@@ -69,7 +102,10 @@ class TrainConfig(Settings):
     normalize_advantage: bool = Field(True, description="Scale each rollout's advantages to unit variance")
 
     device: str = Field("cpu", description="A torch device, such as `cuda`")
-    threads: int = Field(1, ge=1, le=256, description="Torch's CPU threads")
+    workers: int | None = Field(
+        None, ge=1, le=256, description=f"Processes that share the tables; one a core by default, up to {WORKER_CAP}"
+    )
+    threads: int = Field(1, ge=1, le=256, description="Torch's CPU threads in each worker")
     checkpoint_seconds: float = Field(10, ge=0, le=1e6, description="Time between checkpoints")
     watch: str = Field("expert", description="The opponent of the win rate shown during training")
     checks: int = Field(12, ge=1, le=10_000, description="How often that win rate is measured")
@@ -91,13 +127,40 @@ class TrainConfig(Settings):
     def variant(self) -> Variant:
         return Variant(self.env, self.options)
 
-    def cast(self) -> dict[str, Player]:
-        """The agents that the run names."""
-        variant = self.variant()
-        return {name: find_player(name, variant) for name in {*self.opponents, self.watch}}
+    def spent(self, decisions: int, seconds: float) -> float:
+        """The share of the budget that these use up."""
+        return min(max(decisions / (self.steps or math.inf), seconds / (self.seconds or math.inf)), 1.0)
+
+    def worker_count(self) -> int:
+        """Unless they are asked for, there are no more workers than have enough tables to be worth starting."""
+        worth_it = self.tables // FEWEST_TABLES_A_WORKER if self.device == "cpu" else 1
+        by_default = max(min(count_workers(None) // self.threads, worth_it, WORKER_CAP), 1)
+        workers = launcher_size() or self.workers or by_default
+        if workers > self.tables:
+            raise BadInput(f"{workers} workers need at least as many tables, not {self.tables}")
+        return workers
+
+
+def launcher_size() -> int:
+    """How many workers `torchrun` started, or 0 if it did not start this process."""
+    launched = all(name in os.environ for name in ("RANK", "WORLD_SIZE", "MASTER_ADDR"))
+    return int(os.environ["WORLD_SIZE"]) if launched else 0
+
+
+def follows_another() -> bool:
+    """Under `torchrun`, rank 0 reads the settings and keeps the run folder. The others get their work from it."""
+    return launcher_size() > 1 and os.environ["RANK"] != "0"
+
+
+def our_spelling(settings: dict[str, Any]) -> dict[str, Any]:
+    for theirs, ours in SB3_SPELLINGS.items():
+        if theirs in settings and ours in settings:
+            raise BadInput(f"{theirs} and {ours} are one setting; give only one")
+    return {SB3_SPELLINGS.get(name, name): value for name, value in settings.items()}
 
 
 def _overlay(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
+    upper = our_spelling(upper)
     if not isinstance(upper.get("options", {}), dict):
         raise BadInput(f"options must be a table of the game's options, not {upper['options']!r:.80}")
     merged = lower | upper | {"options": lower.get("options", {}) | upper.get("options", {})}
@@ -110,23 +173,32 @@ def _overlay(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
 
 
 def check_runs_no_code(stored: TrainConfig, flags: dict[str, Any], where: object) -> None:
-    """A file may be someone else's, so a bot's file is run only if the flags name it too."""
+    """A file may be someone else's, so a Python file is run only if the flags name it too."""
     named = flags.get("opponents", [])
     allowed = [*([named] if isinstance(named, str) else named), flags.get("watch")]
     for name in (*stored.opponents, stored.watch):
         if is_bot_name(name) and name not in allowed:
             flag = "--opponents " if name in stored.opponents else "--hyper watch="
             raise BadInput(f"{where} names the bot {name}, whose file would be run; to allow that, add {flag}{name}")
+    if is_bot_name(stored.network) and "network" not in flags:
+        advice = f"to allow that, add --network {stored.network}"
+        raise BadInput(f"{where} names the network {stored.network}, whose file would be run; {advice}")
+
+
+def _no_recipe(game: Game) -> dict[str, Any]:
+    rules = list(baselines(game))
+    return {"seconds": 60, "watch": "expert" if "expert" in rules else rules[-1]}
 
 
 def resolve(flags: dict[str, Any], file: Path | None = None) -> TrainConfig:
     """The result holds every option of the game, and the contents of any file that one names."""
     own = read_toml(file) if file else {}
-    name = flags.get("env") or own.get("env")
+    name = flags.get("env") or stored_name(own.get("env", ""), file)
     if not name:
         raise BadInput(f"give a game with --env; choose from: {', '.join(games())}")
-    recipe = CONFIGS / f"{find_game(name).name}.toml"
-    settings = _overlay(_overlay(read_toml(recipe) if recipe.exists() else {"seconds": 60}, own), flags)
+    game = find_game(name)
+    recipe = CONFIGS / f"{game.name}.toml"
+    settings = _overlay(_overlay(read_toml(recipe) if recipe.exists() else _no_recipe(game), own), flags)
     config = TrainConfig.check(settings, file or "training")
     check_runs_no_code(config, flags, file)
     variant = config.variant()
@@ -137,3 +209,23 @@ def resolve(flags: dict[str, Any], file: Path | None = None) -> TrainConfig:
 
 def with_flags(config: TrainConfig, flags: dict[str, Any]) -> TrainConfig:
     return TrainConfig.check(_overlay(config.model_dump(), flags), "training")
+
+
+def resumed(stored: TrainConfig, flags: dict[str, Any], where: object) -> TrainConfig:
+    """The config of a run that goes on. Flags that name its agents, network or game only allow their code to run."""
+    check_runs_no_code(stored, flags, where)
+    if "env" in flags and find_game(flags["env"]).id != find_game(stored.env).id:
+        raise BadInput(f"{where} is a run of {stored.env}, not of {flags['env']}")
+    if "network" in flags and stored.network in BUILT_IN_NETWORKS and flags["network"] != stored.network:
+        raise BadInput(f"{where} is a run of the network {stored.network}, not of {flags['network']}")
+    return with_flags(stored, {k: v for k, v in flags.items() if k not in ("opponents", "watch", "env", "network")})
+
+
+def check_resumable(stored: TrainConfig, flags: dict[str, Any]) -> None:
+    """Refuse flags that would make it another run. One that repeats what the run already has is fine."""
+    flags = {key: value for key, value in our_spelling(flags).items() if key not in ("env", "network")}
+    after = with_flags(stored, flags)
+    for key in flags.keys() - MAY_CHANGE_ON_RESUME:
+        same = after.variant().options == stored.variant().options if key == "options" else None
+        if not (same or getattr(after, key) == getattr(stored, key)):
+            raise BadInput(f"--resume cannot change {key}; only {', '.join(MAY_CHANGE_ON_RESUME)}")

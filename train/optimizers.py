@@ -18,9 +18,9 @@ class Soap(torch.optim.Optimizer):
 
     def __init__(self, parameters: list[nn.Parameter]) -> None:
         super().__init__(parameters, {"lr": 0.0})
-        self._layers = list(zip(parameters[::2], parameters[1::2], strict=True))
-        for weight, _ in self._layers:
-            outputs, inputs = len(weight), weight.shape[1] + 1
+        for weight, *bias in self._layers():
+            outputs, inputs = _matrix(weight).shape
+            inputs += len(bias)
             self.state[weight] = {
                 "step": torch.zeros(()),
                 "exp_avg": weight.new_zeros(outputs, inputs),
@@ -31,14 +31,30 @@ class Soap(torch.optim.Optimizer):
                 "input_basis": weight.new_zeros(inputs, inputs),
             }
 
+    def _layers(self) -> list[list[nn.Parameter]]:
+        """Each parameter alone, but for a bias, which joins the weights before it."""
+        layers: list[list[nn.Parameter]] = []
+        for parameter in self.param_groups[0]["params"]:
+            last = layers[-1] if layers else []
+            if len(last) == 1 and last[0].ndim > 1 and parameter.shape == last[0].shape[:1]:
+                last.append(parameter)
+            else:
+                layers.append([parameter])
+        return layers
+
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
-        for weight, bias in self._layers:
-            state = self.state[weight]
-            change = _direction(state, torch.column_stack((weight.grad, bias.grad)))  # type: ignore[arg-type]
-            change *= self.param_groups[0]["lr"] * min(int(state["step"]) / WARM_UP_STEPS, 1)
-            weight.sub_(change[:, :-1])
-            bias.sub_(change[:, -1])
+        for layer in self._layers():
+            state = self.state[layer[0]]
+            gradients = [_matrix(parameter.grad) for parameter in layer]  # type: ignore[arg-type]
+            change = _direction(state, torch.cat(gradients, 1))
+            rate = self.param_groups[0]["lr"] * min(int(state["step"]) / WARM_UP_STEPS, 1)
+            for parameter, own in zip(layer, change.split([part.shape[1] for part in gradients], 1), strict=True):
+                parameter.sub_(own.reshape(parameter.shape), alpha=rate)
+
+
+def _matrix(tensor: Tensor) -> Tensor:
+    return tensor.reshape(len(tensor) if tensor.ndim else 1, -1)
 
 
 def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
@@ -61,6 +77,14 @@ def adam(parameters: list[nn.Parameter]) -> torch.optim.Optimizer:
     return optimizer
 
 
-def new_optimizer(name: str, net: nn.Module) -> torch.optim.Optimizer:
-    parameters = list(net.parameters())
+def new_optimizer(name: str, parameters: list[nn.Parameter]) -> torch.optim.Optimizer:
     return Soap(parameters) if name == "soap" else adam(parameters)
+
+
+def flat_gradient(parameters: list[nn.Parameter]) -> Tensor:
+    """One vector of which every parameter's gradient is a part, so that one call zeroes, shares or clips them all."""
+    sizes = [parameter.numel() for parameter in parameters]
+    gradient = parameters[0].new_zeros(sum(sizes))
+    for parameter, part in zip(parameters, gradient.split(sizes), strict=True):
+        parameter.grad = part.view_as(parameter)
+    return gradient

@@ -13,6 +13,7 @@ import tomli_w
 
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_toml, write_json, write_whole
+from pubzoo.envs.registry import stored_name
 from pubzoo.evaluate.run_files import CONFIG, RUN_FORMAT, VERSIONS
 from pubzoo.train.config import TrainConfig
 
@@ -73,4 +74,6 @@ def write_config(folder: Path, config: TrainConfig) -> None:
 def read_config(folder: Path) -> TrainConfig:
     if not (folder / CONFIG).is_file():
         raise BadInput(f"{folder} is not a run folder: it has no {CONFIG}")
-    return TrainConfig.check(read_toml(folder / CONFIG), folder / CONFIG)
+    config = TrainConfig.check(read_toml(folder / CONFIG), folder / CONFIG)
+    stored_name(config.env, folder / CONFIG)
+    return config

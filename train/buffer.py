@@ -1,0 +1,172 @@
+"""The rollout buffer, and the minibatches cut from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pubzoo.envs.core.compiled import entry
+from pubzoo.envs.core.records import Bools, Floats, Longs
+from pubzoo.envs.core.table import NOBODY
+from pubzoo.train.gae import NO_STEP, credit_by_seat
+from pubzoo.train.tables import Rows, TrainingTables
+
+NO_CHOICE = -1
+
+
+@dataclass(frozen=True)
+class Minibatch:
+    """Tensors with a row a choice. For a recurrent network the rows are every sequence's first choice, then every
+    second, and so on: `rows_a_step` counts each group, and `memory` has a row for each of the first.
+    """
+
+    observations: Tensor
+    others_views: Tensor
+    masks: Tensor
+    actions: Tensor
+    logprobs: Tensor
+    advantages: Tensor
+    returns: Tensor
+    memory: Tensor
+    rows_a_step: list[int]
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Runs of one seat's choices in one game. `places` is [sequences, length], of flat indices into the buffer."""
+
+    places: Longs
+
+    @property
+    def choices(self) -> int:
+        return int((self.places != NO_CHOICE).sum())
+
+    def with_largest(self, sizes: Floats, share: float) -> "Sequences":
+        """The share of the sequences with the largest mean of `sizes` [steps, tables]."""
+        if share == 1 or not len(self.places):
+            return self
+        present = self.places != NO_CHOICE
+        means = (sizes.ravel()[self.places] * present).sum(1) / present.sum(1)
+        dropped = int(len(means) * (1 - share))
+        return Sequences(self.places[np.argpartition(means, dropped)[dropped:]])
+
+    def shuffled(self, rng: np.random.Generator) -> "Sequences":
+        return Sequences(self.places[rng.permutation(len(self.places))])
+
+    def split(self, parts: int) -> Iterator["Sequences"]:
+        return map(Sequences, np.array_split(self.places, parts))
+
+
+@entry
+def _cut(seats: Longs, usable: Bools, dones: Bools, growing: Longs, lengths: Longs, places: Longs) -> int:
+    """`growing` is the sequence that each seat of each table is adding to. Returns the number of sequences."""
+    (steps, tables), count = seats.shape, 0
+    for step in range(steps):
+        for table in range(tables):
+            if usable[step, table]:
+                seat = seats[step, table]
+                if growing[table, seat] == NO_CHOICE or lengths[growing[table, seat]] == places.shape[1]:
+                    growing[table, seat] = count
+                    count += 1
+                sequence = growing[table, seat]
+                places[sequence, lengths[sequence]] = step * tables + table
+                lengths[sequence] += 1
+            if dones[step, table]:
+                for seat in range(growing.shape[1]):
+                    growing[table, seat] = NO_CHOICE
+    return count
+
+
+class RolloutBuffer:
+    """Arrays of [step, table]. The first steps, one a seat, hold the choices left open by the last rollout.
+
+    What the networks read stays on their device, from playing to learning.
+    """
+
+    def __init__(self, tables: TrainingTables, length: int, memory_size: int, device: torch.device) -> None:
+        variant, self._tables = tables.room.variant, tables.room.rows
+        self._carried = players = variant.players
+        self.steps = range(players, players + length)
+        shape = (players + length, len(self._tables))
+        self.observations = torch.zeros((*shape, variant.features), device=device)
+        self.others_views = torch.zeros((*shape, tables.others_features), device=device)
+        self.memories = torch.zeros((*shape, memory_size), device=device)  # from before each choice
+        self._latest_memory = torch.zeros((len(self._tables), players, memory_size), device=device)
+        self.masks = np.zeros((*shape, variant.actions), np.int8)
+        self.actions = np.zeros(shape, np.int64)
+        self.seats = np.full(shape, NOBODY)  # NOBODY where the move was not the learner's
+        self.logprobs, self.values = np.zeros((2, *shape), np.float32)
+        self.rewards = np.zeros((*shape, players), np.float32)
+        self.dones = np.zeros(shape, bool)
+        self._open_steps = np.full((players, len(self._tables)), NO_STEP)
+        self._open_rewards = np.zeros(self._open_steps.shape, np.float32)
+
+    def start_rollout(self) -> None:
+        seats, tables = (self._open_steps != NO_STEP).nonzero()
+        steps = self._open_steps[seats, tables]
+        seen = (self.observations, self.others_views, self.memories)
+        for kept in (*seen, self.masks, self.actions, self.logprobs, self.values):
+            kept[seats, tables] = kept[steps, tables]  # type: ignore[index]
+        self.seats[:], self.rewards[: self._carried] = NOBODY, 0
+        self.seats[seats, tables] = seats
+        self.rewards[seats, tables, seats] = self._open_rewards[seats, tables]
+
+    def add_observations(self, step: int, tables: TrainingTables, rows: Rows) -> tuple[Tensor, Tensor]:
+        """Keep what the learner sees at `rows`, and return it with the other seats' views."""
+        self.seats[step, rows], self.masks[step] = tables.room.seats[rows], tables.masks
+        self.observations[step] = torch.from_numpy(tables.room.observations)
+        if tables.others_features:
+            self.others_views[step] = torch.from_numpy(tables.others_views())
+        return self.observations[step, rows], self.others_views[step, rows]
+
+    def recall(self, step: int, rows: Rows) -> Tensor:
+        self.memories[step, rows] = memory = self._latest_memory[self._tables[rows], self.seats[step, rows]]
+        return memory
+
+    def remember(self, step: int, rows: Rows, memory: Tensor) -> None:
+        self._latest_memory[self._tables[rows], self.seats[step, rows]] = memory
+
+    def add_choices(self, step: int, rows: Rows, actions: Longs, logprobs: Floats, values: Floats) -> None:
+        self.actions[step, rows], self.logprobs[step, rows], self.values[step, rows] = actions, logprobs, values
+
+    def add_outcomes(self, step: int, rewards: Floats, dones: Bools) -> None:
+        self.rewards[step], self.dones[step] = rewards, dones
+        if self._latest_memory.numel():
+            self._latest_memory[dones.nonzero()[0]] = 0
+
+    def compute_gae(self, gamma: float, gae_lambda: float) -> tuple[Floats, Bools]:
+        """Advantages, and where they are known. The other choices stay open until the next rollout."""
+        advantages, usable, self._open_steps, self._open_rewards = credit_by_seat(
+            self.seats, self.values, self.rewards, self.dones, gamma, gae_lambda
+        )
+        return advantages, usable
+
+    def sequences(self, usable: Bools, length: int) -> Sequences:
+        if length == 1:
+            return Sequences(np.flatnonzero(usable)[:, None])
+        most = int(usable.sum()) // length + (int(self.dones.sum()) + len(self._tables)) * self._carried
+        places, growing = np.full((most, length), NO_CHOICE), np.full((len(self._tables), self._carried), NO_CHOICE)
+        return Sequences(places[: _cut(self.seats, usable, self.dones, growing, np.zeros(most, np.int64), places)])
+
+    def minibatch(self, sequences: Sequences, advantages: Floats, returns: Floats) -> Minibatch:
+        by_step = sequences.places[np.argsort((sequences.places == NO_CHOICE).sum(1), kind="stable")].T  # longest first
+        rows = by_step[by_step != NO_CHOICE]
+        rows_a_step = [count for count in (by_step != NO_CHOICE).sum(1).tolist() if count]
+        index = torch.from_numpy(rows).to(self.observations.device)
+
+        def of(array: np.ndarray) -> Tensor:
+            return torch.from_numpy(array.reshape(-1, *array.shape[2:]).take(rows, 0)).to(index.device)
+
+        return Minibatch(
+            observations=self.observations.flatten(0, 1).index_select(0, index),
+            others_views=self.others_views.flatten(0, 1).index_select(0, index),
+            masks=of(self.masks).float(),
+            actions=of(self.actions),
+            logprobs=of(self.logprobs),
+            advantages=of(advantages),
+            returns=of(returns),
+            memory=self.memories.flatten(0, 1).index_select(0, index[: rows_a_step[0]]),
+            rows_a_step=rows_a_step,
+        )

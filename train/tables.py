@@ -1,0 +1,119 @@
+"""The training tables: the learner alone, among opponents, or among its earlier snapshots."""
+
+from typing import Any
+
+import numpy as np
+
+from pubzoo.agents.loader import Player
+from pubzoo.arena.room import CALLER, open_room, runs_batched
+from pubzoo.envs.core.compiled import entry
+from pubzoo.envs.core.records import Bools, Doubles, Floats, Ints, Longs
+from pubzoo.envs.core.table import NOBODY
+from pubzoo.envs.position import observe_rows
+from pubzoo.train.config import TrainConfig
+
+MOST_TABLES_WITH_BOTS = 64  # bots that need a Seat are slow, and a rollout should take seconds
+
+Rows = Longs | slice
+
+
+def seating_plan(config: TrainConfig, opponents: int, sizes: Longs, rng: np.random.Generator) -> Longs:
+    """Owners for tables of these sizes: CALLER for the learner, then each opponent's number, and last the league."""
+    owners = np.full((len(sizes), sizes.max()), CALLER)
+    against_bots = round(len(sizes) * config.opponent_share)
+    for table, size in enumerate(sizes[: against_bots + round(len(sizes) * config.league_share)]):
+        if table >= against_bots:
+            others, learners = np.array([opponents]), size // 2
+        else:
+            others = rng.permutation(opponents) if config.mix_opponents else np.array([table % opponents])
+            learners = min(config.learner_seats[table // opponents % len(config.learner_seats)], size - 1)
+        owners[table, rng.permutation(size)[learners:]] = np.resize(others, size - learners)
+    return owners
+
+
+@entry
+def _shape_rewards(
+    paid: Doubles, before: Ints, after: Ints, sizes: Longs, scale: float, margin_bonus: float, rewards: Floats
+) -> None:
+    for table in range(len(sizes)):
+        size, total = sizes[table], 0
+        for seat in range(size):
+            total += after[table, seat] - before[table, seat]
+        for seat in range(size):
+            margin = (size * (after[table, seat] - before[table, seat]) - total) / (size - 1)
+            rewards[table, seat] = scale * paid[table, seat] + margin_bonus * margin
+
+
+class TrainingTables:
+    """One worker's share of the tables. A finished game is dealt again at once, and forced moves play themselves."""
+
+    def __init__(
+        self, config: TrainConfig, opponents: list[Player], league: Player, seed: int, rank: int, workers: int
+    ) -> None:
+        """Every worker makes the same plan from `seed`, and takes every so many tables of it."""
+        variant, rng = config.variant(), np.random.default_rng(seed)
+        tables = config.tables if runs_batched(opponents) else max(min(config.tables, MOST_TABLES_WITH_BOTS), workers)
+        sizes = rng.permutation(np.resize(config.player_counts or [variant.players], tables))
+        owners = seating_plan(config, len(opponents), sizes, rng)
+        mine = np.sort(rng.permutation(tables)[rank::workers])
+        variant, players = variant.changed(players=owners.shape[1]), opponents + [league] * bool(config.league_share)
+        self.room = room = open_room(variant, players, owners[mine], seed + rank, sizes[mine])
+        self.masks, self._sizes, self._reward_scale = room.masks, sizes[mine], float(config.reward_scale)
+        self.others_features = (variant.players - 1) * variant.features * (config.critic == "state")
+        self._learners = (room.owners == CALLER) & (np.arange(variant.players) < self._sizes[:, None])
+        self._opponents_wait = bool(getattr(room, "doors", None))  # the rest move inside the room's own loop
+        self._finished: list[tuple[Longs, Longs]] = []
+        room.skips_forced_moves = True
+        room.deal_until_asked(room.rows)
+
+    def learners_rows(self) -> Rows | None:
+        """The tables at which the learner is to move, or None."""
+        if not self._opponents_wait:
+            return slice(None)
+        rows = (self.room.movers_owners(self.room.rows) == CALLER).nonzero()[0]
+        return rows if len(rows) else None
+
+    def others_views(self) -> Floats:
+        """[tables, others_features]: what each other seat sees, clockwise from the mover."""
+        room = self.room
+        views = np.zeros((room.variant.players - 1, *room.observations.shape), np.float32)
+        for place, view in enumerate(views, 1):
+            rows = (place < self._sizes).nonzero()[0]
+            observe_rows(room.engine, room.states, rows, (room.seats + place) % self._sizes, view)
+        return views.transpose(1, 0, 2).reshape(len(room.rows), -1)
+
+    def step(self, rows: Rows | None, own_actions: Any, margin_bonus: float) -> tuple[Floats, Bools]:
+        """Make one move at every table. Returns the rewards to learn from, [tables, players], and which games ended."""
+        room, actions = self.room, own_actions
+        if self._opponents_wait:
+            actions = room.answer(room.rows)
+            if rows is not None:
+                actions[rows] = own_actions
+        before, rewards = room.scores.copy(), np.zeros(room.rewards.shape, np.float32)
+        room.play(room.rows, actions)
+        _shape_rewards(room.rewards, before, room.scores, self._sizes, self._reward_scale, float(margin_bonus), rewards)
+        dones = room.seats == NOBODY
+        if len(finished := dones.nonzero()[0]):
+            self._finished.append((finished, room.states[finished]))
+            room.deal_until_asked(finished)
+        return rewards, dones
+
+    def take_decisions(self) -> int:
+        """The decisions made since the last call, by anyone."""
+        decisions, self.room.decisions = self.room.decisions, 0
+        return decisions
+
+    def take_habits(self) -> dict[str, float]:
+        """The learner's habits in the games finished since the last call, and the share that was truncated."""
+        if not self._finished:
+            return {}
+        rows, words = map(np.concatenate, zip(*self._finished, strict=True))
+        self._finished.clear()
+        variant, learners = self.room.variant, self._learners[rows]
+        states = variant.named(words)
+        habits = {"truncated": float(states.table.truncated.mean())}
+        for name, counts in variant.game.habits(states).items():
+            times, out_of = (int(count[:, : variant.players][learners].sum()) for count in counts)
+            if out_of:
+                habits[name] = times / out_of
+        return habits

@@ -1,0 +1,180 @@
+"""The workers of one run, which add up their gradients through `torch.distributed`.
+
+Rank 0 leads: it is the process that the user started, and it sends the others their work. It starts them itself,
+unless `torchrun` has.
+"""
+
+import contextlib
+import itertools
+import os
+import pickle
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from datetime import timedelta
+from typing import Any
+
+import torch
+import torch.distributed as dist
+
+from pubzoo.arena.parcels import SentError, dumps
+from pubzoo.arena.processes import Died, Worker
+from pubzoo.arena.workers import WorkerLost
+from pubzoo.train.config import launcher_size
+
+SILENCE = timedelta(seconds=15)  # after which a worker on another machine counts as lost
+ARRIVAL = timedelta(minutes=5)  # for every machine to start
+PATIENCE = timedelta(days=7)  # for a worker that is alive but busy, as in a slow callback
+PULSE_SECONDS, GRACE_SECONDS, POLL_SECONDS = 1.0, 3.0, 0.01
+HOW_TO_GO_ON = "go on from the last checkpoint with --resume"
+
+Work = Callable[["Team"], Any]
+_launches = itertools.count()
+
+
+class Team:
+    """One worker's end of the group. `seconds` is its time in sums, waiting for the slowest included."""
+
+    def __init__(self, group: Any = None) -> None:
+        self._group, self.seconds = group, 0.0
+        self.rank, self.size = (group.rank(), group.size()) if group else (0, 1)
+
+    def sum(self, tensor: torch.Tensor, patience: timedelta = PATIENCE) -> torch.Tensor:
+        """Replace `tensor` with its sum over the workers."""
+        if self.size > 1:
+            started, options = time.perf_counter(), dist.AllreduceOptions()
+            options.timeout = patience
+            try:
+                self._group.allreduce([tensor], options).wait()
+            except RuntimeError as error:
+                raise WorkerLost("another worker died, or its machine cannot be reached") from error
+            self.seconds += time.perf_counter() - started
+        return tensor
+
+    def sum_numbers(self, *numbers: Any) -> list[float]:
+        return self.sum(torch.tensor([float(number) for number in numbers], dtype=torch.float64)).tolist()
+
+    def share(self, message: bytes = b"") -> bytes:
+        """The one message that some worker gives."""
+        room = bytearray(message.ljust(int(self.sum_numbers(len(message))[0]), b"\0"))
+        self.sum(torch.frombuffer(room, dtype=torch.uint8))
+        return bytes(room)
+
+    def leave(self) -> None:
+        self._group = None  # which closes its connections
+
+
+def _on_loopback(store: dist.Store, rank: int, size: int) -> Team:
+    options = dist.ProcessGroupGloo._Options()
+    options._devices, options._timeout = [dist.ProcessGroupGloo.create_device("127.0.0.1")], SILENCE
+    return Team(dist.ProcessGroupGloo(store, rank, size, options))  # type: ignore[call-arg]
+
+
+def _follow_locally(request: bytes) -> bytes:
+    """What a process started by the lead does. It replies with its error, if any."""
+    try:
+        path, rank, size, packed = pickle.loads(request)
+        work, store = pickle.loads(packed), dist.FileStore(path)
+        store.set(f"ready {rank}", "")
+        team = _on_loopback(store, rank, size)
+        try:
+            work(team)
+        finally:
+            team.leave()
+    except Exception as error:
+        return dumps(SentError(error))
+    return dumps(None)
+
+
+def _first_failure(followers: list[Future[bytes]]) -> BaseException | None:
+    """A worker's death or own error, rather than the others' complaints about it."""
+    for rank, follower in enumerate(followers, 1):
+        if follower.done():
+            if isinstance(follower.exception(), Died):
+                return WorkerLost(f"worker {rank} died ({follower.exception()})")
+            if (error := pickle.loads(follower.result())) and not isinstance(error, WorkerLost):
+                return error
+    return None
+
+
+@contextlib.contextmanager
+def _local_team(size: int, packed: bytes) -> Iterator[Team]:
+    with contextlib.ExitStack() as cleanup:
+        path = f"{cleanup.enter_context(tempfile.TemporaryDirectory())}/store"
+        workers = [Worker(_follow_locally) for _ in range(1, size)]  # before any thread, so that they can be forks
+        threads = cleanup.enter_context(ThreadPoolExecutor(size))
+        followers = []
+        for rank, worker in enumerate(workers, 1):
+            cleanup.callback(worker.stop)
+            followers.append(threads.submit(worker.ask, pickle.dumps((path, rank, size, packed))))
+        store = dist.FileStore(path)
+        while not store.check([f"ready {rank}" for rank in range(1, size)]):
+            wait(followers, POLL_SECONDS)
+            if failure := _first_failure(followers):
+                raise failure
+        try:
+            team = _on_loopback(store, 0, size)
+        except RuntimeError as error:
+            raise _first_failure(followers) or WorkerLost(f"the workers could not connect: {error}") from error
+        cleanup.callback(team.leave)
+        try:
+            yield team
+        except WorkerLost as lost:
+            team.leave()
+            wait(followers, GRACE_SECONDS)
+            raise _first_failure(followers) or lost from None
+
+
+def _keep_pulse(team: Team, leaving: threading.Event) -> None:
+    """A machine that vanishes closes no connection, so the others would wait in a sum for ever."""
+    try:
+        while not team.sum(torch.tensor([int(leaving.wait(PULSE_SECONDS))]), SILENCE).item():
+            pass
+    except WorkerLost as lost:
+        if not leaving.wait(GRACE_SECONDS):
+            print(f"pubzoo: {lost}; {HOW_TO_GO_ON}", file=sys.stderr, flush=True)
+            os._exit(1)
+
+
+@contextlib.contextmanager
+def _launched_team() -> Iterator[Team]:
+    name = f"pubzoo {os.environ.get('TORCHELASTIC_RESTART_COUNT')} {next(_launches)}"
+    try:
+        store, rank, size = next(dist.rendezvous("env://", timeout=ARRIVAL))
+        team, pulse = (
+            Team(dist.ProcessGroupGloo(dist.PrefixStore(f"{name} {use}", store), rank, size, ARRIVAL))
+            for use in ("sums", "pulse")
+        )
+    except RuntimeError as error:
+        raise WorkerLost(f"the workers could not connect: {error}") from error
+    thread = threading.Thread(target=_keep_pulse, args=(pulse, leaving := threading.Event()), daemon=True)
+    thread.start()
+    try:
+        yield team
+    finally:
+        leaving.set()
+        team.leave()
+        thread.join()
+
+
+@contextlib.contextmanager
+def lead(size: int, work: Work) -> Iterator[Team]:
+    """Have the other workers each run a copy of `work`, while the caller does its own share."""
+    if size == 1:
+        yield Team()
+    elif launcher_size():
+        with _launched_team() as team:
+            team.share(dumps(work))
+            yield team
+    else:
+        with _local_team(size, dumps(work)) as team:
+            yield team
+
+
+def follow() -> Any:
+    """Under `torchrun`: wait for rank 0's work, and return what it returns."""
+    with _launched_team() as team:
+        return pickle.loads(team.share())(team)
