@@ -1,23 +1,61 @@
-"""The default network, run with NumPy, so that playing it needs no torch."""
+"""The default network, compiled, so that playing it needs no torch."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from pubzoo.agents.policy import Policy, checked_inputs
 from pubzoo.envs.core.compiled import entry, kernel
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
+from pubzoo.envs.core.records import Doubles, Floats, Ints, Longs, Mask
 from pubzoo.envs.core.rng import weighted
+from pubzoo.envs.core.vectors import least, show, vector
+
+BLOCK = 64  # units whose sums fit in the processor's registers
+TILE = 32  # rows that use a block's weights while those are in the cache
+_BLOCKS = np.dtype([("units", np.float32, BLOCK)])
+_CACHE_LINE = 64  # bytes
 
 
 @entry
-def _add_and_rectify(layer: Floats, bias: Floats) -> None:
-    """One pass, several times faster than NumPy's two."""
-    for row in range(len(layer)):
-        for unit in range(len(bias)):
-            total = layer[row, unit] + bias[unit]
-            layer[row, unit] = np.float32(0) if total < 0 else total
+def _apply_layer(
+    inputs: Floats, weights: Floats, biases: Floats, rectifies: bool, active: Ints, counts: Ints, outputs: np.ndarray
+) -> None:
+    """Most inputs are zero, so passing over them beats a matrix product. No row depends on the others."""
+    for first in range(0, len(inputs), TILE):
+        rows = min(TILE, len(inputs) - first)
+        for row in range(rows):
+            count = np.uint64(0)
+            for index in range(weights.shape[1]):
+                active[row, count] = index
+                count += np.uint64(inputs[first + row, index] != 0)
+            counts[row] = count
+        for block in range(len(weights)):
+            for row in range(rows):
+                given, total = inputs[first + row], vector(biases[block], BLOCK)
+                for index in active[row, : counts[row]]:
+                    total = total + vector(weights[block, index], BLOCK) * given[index]
+                show(total - least(total, total * 0) if rectifies else total, outputs[first + row, block]["units"])
+
+
+class _Layer:
+    """Its units are padded to whole blocks, and its weights are [blocks, inputs, BLOCK]."""
+
+    def __init__(self, weight: Floats, bias: Floats) -> None:
+        self.units, self.inputs = weight.shape
+        padding = -self.units % BLOCK
+        self.biases = np.pad(bias, (0, padding)).reshape(-1, BLOCK)
+        blocks = np.pad(weight, ((0, padding), (0, 0))).reshape(-1, BLOCK, self.inputs).transpose(0, 2, 1)
+        space = np.empty(blocks.nbytes + _CACHE_LINE, np.uint8)
+        self.weights = np.ndarray(blocks.shape, np.float32, space, -space.ctypes.data % _CACHE_LINE)
+        self.weights[:] = blocks
+
+    def apply(self, inputs: Floats, rectifies: bool) -> Floats:
+        outputs = np.empty((len(inputs), len(self.biases)), _BLOCKS)
+        active, counts = np.empty((TILE, self.inputs), np.uint32), np.empty(TILE, np.uint32)
+        _apply_layer(inputs, self.weights, self.biases, rectifies, active, counts, outputs)
+        return outputs.view(np.float32)
 
 
 @kernel
@@ -69,18 +107,25 @@ class Network(Policy):
 
     def __init__(self, arrays: dict[str, Floats]) -> None:
         self.arrays = arrays
-        self._layers = [(arrays[f"weight{n}"].T.copy(), arrays[f"bias{n}"]) for n in range(len(arrays) // 2)]
+
+    def __getstate__(self) -> dict[str, object]:
+        """A copy lays out its own weights."""
+        return {name: value for name, value in vars(self).items() if name != "_layers"}
+
+    @cached_property
+    def _layers(self) -> list[_Layer]:
+        return [_Layer(self.arrays[f"weight{n}"], self.arrays[f"bias{n}"]) for n in range(len(self.arrays) // 2)]
 
     @property
     def hidden(self) -> list[int]:
-        return [len(bias) for _, bias in self._layers[:-1]]
+        return [layer.units for layer in self._layers[:-1]]
 
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
-        *hidden, (last_weight, last_bias) = self._layers
-        layer, masks = checked_inputs(observations, masks, len(self._layers[0][0]), len(last_bias) - 1)
-        for weight, bias in hidden:
-            _add_and_rectify(layer := layer @ weight, bias)
-        return masked_softmax(layer @ last_weight + last_bias, masks)
+        first, last = self._layers[0], self._layers[-1]
+        values, masks = checked_inputs(observations, masks, first.inputs, last.units - 1)
+        for layer in self._layers:
+            values = layer.apply(values, rectifies=layer is not last)
+        return masked_softmax(values, masks)
 
 
 def check_layers(arrays: dict[str, Floats], features: int, actions: int, name: object) -> None:
