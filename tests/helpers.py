@@ -1,13 +1,13 @@
 import os
-import random
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-
 import pubzoo
 from pubzoo.envs.core.cards import CARD_NAMES
+from pubzoo.testing import play_randomly as play_randomly
+from pubzoo.testing import received as received
+from pubzoo.testing import same_position as same_position
 
 ROOT = Path(__file__).parents[1]
 
@@ -58,32 +58,6 @@ def scores(env):
 
 def is_over(env):
     return not env.legal_moves()
-
-
-def play_randomly(env, decisions=10**9, seed=0):
-    rng = random.Random(seed)
-    for _ in range(decisions):
-        if is_over(env):
-            break
-        env.step(rng.choice(list(env.legal_moves().values())))
-    return env
-
-
-def received(env, seat):
-    """All that a seat gets at this moment, but its history."""
-    observation = env.observe(seat)
-    return {
-        "observation": observation["observation"].tobytes(),
-        "mask": observation["action_mask"].tobytes(),
-        "text": env.text(seat),
-        "mover": env.agent_selection,
-        "scores": (env.scores(), env.drinks(), env.winners()),
-        "info": env.infos[seat],
-    }
-
-
-def same_position(one, other):
-    return np.array_equal(one.position.state, other.position.state)
 
 
 def python(*words, cwd=ROOT, text=None, timeout=500, **environment):

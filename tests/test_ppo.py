@@ -156,7 +156,9 @@ def test_save_load_and_predict(policy, tmp_path, monkeypatch):
             patch.setattr(module, name, None)
         loaded = pubzoo.SelfPlayPPO.load(tmp_path / "model")
     assert loaded.num_timesteps == model.num_timesteps
-    ours, theirs = (m.predict(tables.observations, action_masks=tables.masks, deterministic=True) for m in (model, loaded))
+    ours, theirs = (
+        m.predict(tables.observations, action_masks=tables.masks, deterministic=True) for m in (model, loaded)
+    )
     np.testing.assert_equal(ours, theirs)
     tables.step(model.predict(tables.observations, action_masks=tables.masks)[0])
     assert model.predict(tables.observations[0], action_masks=tables.masks[0])[0].shape == ()
@@ -188,7 +190,9 @@ def test_stock_callbacks_and_a_callbacks_own_keys(tmp_path):
     run = pubzoo.learn("red_or_black", out=tmp_path / "run", steps=10**6, callback=callbacks, quiet=True, **SELF_PLAY)
     log = read_progress(run)
     assert [row["custom/steps"] for row in log if "train/approx_kl" in row] == [8, 16]
-    assert {"train/clip_fraction", "train/explained_variance", "eval/mean_reward"} <= {key for row in log for key in row}
+    assert {"train/clip_fraction", "train/explained_variance", "eval/mean_reward"} <= {
+        key for row in log for key in row
+    }
     saved = [*(tmp_path / "saved").iterdir(), tmp_path / "best_model.zip"]
     assert len(saved) == 3 and all(pubzoo.SelfPlayPPO.load(path).num_timesteps for path in saved)
 

@@ -90,7 +90,7 @@ def test_an_error_in_another_worker_keeps_its_cause():
             return masks * (1 if os.getpid() == lead else torch.nan)
 
     model = pubzoo.SelfPlayPPO("MlpPolicy", "red_or_black", opponents=FailsElsewhere(), workers=2, **SMALL)
-    with pytest.raises(pubzoo.BotFailure, match="FailsElsewhere failed: .*NaN"):
+    with pytest.raises(pubzoo.BotFailure, match=r"FailsElsewhere failed: .*NaN"):
         model.learn(1000)
 
 

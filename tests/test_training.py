@@ -15,7 +15,10 @@ import torch
 
 import pubzoo
 from pubzoo.agents.loader import find_player
+from pubzoo.agents.network import read_policy
 from pubzoo.agents.stored import load_arrays
+from pubzoo.agents.torch_networks import Mlp
+from pubzoo.arena.room import CALLER
 from pubzoo.envs.core.files import CONFIGS
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.reports.html_report import write_report
@@ -24,15 +27,12 @@ from pubzoo.train import job, run_folder
 from pubzoo.train.best_response import exploit_by_training
 from pubzoo.train.checkpoint import CHECKPOINT_FORMAT, load_checkpoint, save_checkpoint
 from pubzoo.train.config import resolve
-from pubzoo.train.ppo import SelfPlayPPO
-from pubzoo.agents.torch_networks import Mlp
 from pubzoo.train.optimizers import new_optimizer
-from tests.training import SMALL, train, weights
-from pubzoo.agents.network import read_policy
-from pubzoo.arena.room import CALLER
+from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.sweep import plan
 from pubzoo.train.tables import seating_plan
 from tests.helpers import ROOT, python
+from tests.training import SMALL, train, weights
 
 
 def decisions(folder):

@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from pubzoo.agents.loader import baselines
-from pubzoo.envs.core.game import Game
 from pubzoo.agents.network import BUILT_IN_NETWORKS, MLP
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.arena.workers import count_workers
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import CONFIGS, read_toml
+from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.options import Chance, Format, Settings
 from pubzoo.envs.core.table import MAX_SEATS
 from pubzoo.envs.registry import find_game, games, stored_name

@@ -134,9 +134,7 @@ def exploit(
         say(f"The first seat earns {result['value_for_first']:+.5f}. The tree has {result['nodes']:,} nodes.")
     else:
         response, gain = result["response"], signed(result["gain"], result["gain_ci"], 3)
-        say(
-            f"After {result['train_seconds']:.0f} s of training, a response gains {gain} a game against {agent}."
-        )
+        say(f"After {result['train_seconds']:.0f} s of training, a response gains {gain} a game against {agent}.")
         wins = percent(response["win_rate"], response["win_rate_ci"])
         say(f"It is the candidate `{response['agent']}`, and wins {wins}; par is {response['par']:.1%}.")
         say("This is a lower bound: more training may find more, and a gain below zero shows nothing.")
