@@ -1,0 +1,139 @@
+"""`llm:MODEL` against a small server of the test's own."""
+
+import json
+import os
+import sys
+import threading
+import traceback
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+import pubzoo
+from pubzoo.agents.llm import llm_agent
+from tests.test_command_line import run as run
+from tests.test_text_agents import GAME, offered
+
+pytest.importorskip("openai")
+KEY = "sk-a-secret-of-the-test"
+
+
+def completion(content):
+    return 200, {"choices": [{"index": 0, "message": {"role": "assistant", "content": content}}]}
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Gives the answers in the server's `script` first, and then each prompt's first move."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((self.path, self.headers["Authorization"], request))
+        legal = completion(f"[{offered(request['messages'][0]['content'])[0]}]")
+        answer = self.server.script.pop(0) if self.server.script else legal
+        if answer == "hang":
+            self.server.closing.wait()
+            return
+        status, body = answer[0], json.dumps(answer[1]).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(os, "environ", {k: v for k, v in os.environ.items() if "proxy" not in k.lower()})
+    os.environ["OPENAI_API_KEY"] = KEY
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler, bind_and_activate=False) as server:
+        server.request_queue_size = 64
+        server.server_bind()
+        server.server_activate()
+        server.requests, server.script, server.closing = [], [], threading.Event()
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.closing.set()
+        server.shutdown()
+
+
+def match(server, **settings):
+    return pubzoo.compare(GAME, llm_agent("org/tiny:7b", base_url=server.url, at_once=1, **settings), games=2)
+
+
+def test_a_request_has_the_model_the_prompt_and_the_key(server):
+    result = match(server, request={"temperature": 0})
+    path, authorization, request = server.requests[0]
+    assert (result.agent, result.invalid_replies) == ("llm:org/tiny:7b", 0)
+    assert (path, authorization) == ("/v1/chat/completions", f"Bearer {KEY}")
+    assert (request["model"], request["temperature"]) == ("org/tiny:7b", 0)
+
+
+def test_rate_limits_errors_and_time_outs_are_retried(server):
+    expected, requests = match(server), len(server.requests)
+    server.script = [(429, {"error": {}}), (500, {}), "hang"]
+    assert match(server, timeout=1) == expected
+    assert len(server.requests) >= 2 * requests + 3
+
+
+def test_empty_replies_are_invalid_replies(server):
+    server.script = [completion(None), completion(""), (200, {"choices": []}), (200, {"choices": [{}]})]
+    assert match(server).invalid_replies == 2
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ([(401, {"error": {"message": f"Incorrect key {KEY}"}})], "401"),
+        ([(503, {})] * 2, "503"),
+        ([(200, {"hello": KEY})], "not a chat completion"),
+    ],
+)
+def test_a_lasting_error_stops_the_match_without_showing_the_key(server, script, message):
+    server.script = list(script)
+    with pytest.raises(pubzoo.BotFailure, match=message) as raised:
+        match(server, http_retries=1)
+    assert len(server.requests) == len(script)
+    assert KEY not in "".join(traceback.format_exception(raised.value))
+
+
+def test_the_cap_stops_a_command_and_the_transcript_lets_it_go_on(server, run, tmp_path):
+    command = f"compare --env {GAME} --agent llm:tiny --games 12 --base-url {server.url} --json result.json"
+    assert run(command)[0] == 0
+    expected, calls = (tmp_path / "result.json").read_text(), len(server.requests)
+    server.requests.clear()
+    status, _, errors = run(f"{command} --transcript t.jsonl --max-calls 5")
+    assert (status, len(server.requests)) == (2, 5)
+    assert "--max-calls" in errors[-1] and "t.jsonl" in errors[-1]
+    assert run(f"{command} --transcript t.jsonl --max-calls 100")[0] == 0
+    assert ((tmp_path / "result.json").read_text(), len(server.requests)) == (expected, calls)
+
+
+def test_an_echoed_key_stays_out_of_the_transcript(server, tmp_path):
+    server.script = [completion(f"Your key is {KEY}")]
+    match(server, transcript=tmp_path / "t.jsonl")
+    assert "Your key is (the key)" in (tmp_path / "t.jsonl").read_text()
+
+
+def test_there_is_no_default_address(server):
+    os.environ["OPENAI_BASE_URL"] = server.url
+    with pytest.raises(pubzoo.BadInput, match="--base-url"):
+        pubzoo.compare(GAME, "llm:tiny", games=2)
+    assert not server.requests
+
+
+def test_mistakes_are_refused_before_any_request(server, monkeypatch):
+    with pytest.raises(pubzoo.BadInput, match="web address"):
+        llm_agent("tiny", base_url=server.url.removeprefix("http://"))
+    with pytest.raises(pubzoo.BadInput, match="name for a model"):
+        llm_agent("", base_url=server.url)
+    os.environ["OPENAI_API_KEY"] = "two\nlines"
+    with pytest.raises(pubzoo.BadInput, match="OPENAI_API_KEY holds"):
+        llm_agent("tiny", base_url=server.url)
+    monkeypatch.setitem(sys.modules, "openai", None)
+    with pytest.raises(pubzoo.BadInput, match=r"\.\[llm\]"):
+        llm_agent("tiny", base_url=server.url)
