@@ -83,7 +83,9 @@ def test_a_bad_output_path_is_refused_before_any_play(run, tmp_path):
 def test_the_record_is_saved_when_the_terminal_closes(tmp_path):
     command = [sys.executable, "-um", "pubzoo", "play", "--env", "four_pints", "--against", "casual", "--seed", "1"]
     environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONIOENCODING": "cp1250"}  # which has no pound sign
-    with subprocess.Popen(command, cwd=tmp_path, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as game:
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as game:
         assert any(line.startswith(b"1) draw") for line in game.stdout)
         game.stdout.close()
         game.send_signal(signal.SIGHUP)

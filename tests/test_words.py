@@ -12,8 +12,8 @@ from pubzoo.envs.kings.rulebook import STATEMENTS
 from pubzoo.envs.prompt import explained_moves
 from pubzoo.envs.typed import could_be_numbered, read_moves, read_reply
 from pubzoo.testing import check_twins
+from pubzoo.testing.variants import option_sets
 from tests.helpers import dealing, play, play_randomly, table, with_suits
-from tests.variants import option_sets
 
 # These say nothing until another option is on, or are shown at the table and not in the rules.
 SILENT_ALONE = {"cup_rules", "inattention", "sneak_drinks", "groups"}
@@ -63,7 +63,8 @@ def test_a_prompt_is_short_and_explains_each_move(name):
 @pytest.mark.parametrize("name", pubzoo.games())
 def test_a_prompt_shows_nothing_hidden(name):
     options = {"cheating": True} if name == "screw_the_dealer" else {}
-    check_twins(name, {"max_steps": 24} | options, receives=lambda env, seat: {"prompt": env.prompt(seat)}, pairs=2)
+    hiding = check_twins(name, {"max_steps": 24} | options, receives=lambda env, seat: {"prompt": env.prompt(seat)})
+    assert hiding or name in ("four_pints", "red_or_black", "ride_the_bus")  # these hide only the cards to come
 
 
 def test_drinks_are_shown_as_drinks():
