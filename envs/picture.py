@@ -3,20 +3,26 @@
 import functools
 import importlib.util
 import math
+import re
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
+from pubzoo.envs.chronicle import Chronicle
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.scene import Piece, Place, Row, seat_name
 from pubzoo.envs.position import Position
-from pubzoo.envs.text import scene_of, turn_line
+from pubzoo.envs.text import scene_of, score_text, turn_line
 
 WIDTH, HEIGHT = 960, 720
 ZOOM = 2  # drawn larger and shrunk, for smooth edges
-MARGIN, HEADER, PANEL_HEIGHT, WIDEST_PANEL = 12, 52, 142, 460
+MARGIN, HEADER, PANEL_HEIGHT, WIDEST_PANEL = 12, 58, 136, 460
 PIECE_WIDTH, PIECE_HEIGHT, PIECE_GAP = 46, 64, 6
+ROW_GAP, LABEL_SIZE, LABEL_HEIGHT, LATEST_HEIGHT = 28, 14, 24, 44
+LARGEST_SCALE, RING_SCALE = 1.5, 0.37
+LATEST_LINES = 200  # of a history, among which the last move is looked for
 
 ROOM, FELT, PANEL = "#23282d", "#1f6b4a", "#343b42"
 LIGHT, DIM, DARK, RED, GOLD = "#f6f3ea", "#b9c4bd", "#1c1c1c", "#c62828", "#f2c14e"
@@ -54,6 +60,8 @@ class Canvas:
         """Centred on x, y."""
         w, h = PIECE_WIDTH * scale, PIECE_HEIGHT * scale
         whole, room = (x - w / 2, y - h / 2, w, h), 0.9 * w
+        if piece.live and piece.shape == "card":
+            self.box((x - w / 2 - 5, y - h / 2 - 5, w + 10, h + 10), GOLD, w / 6)
         if piece.shape == "card":
             rank, suit = piece.label[0].replace("T", "10"), piece.label[1:]
             colour = RED if suit in ("D", "H") else DARK
@@ -67,14 +75,16 @@ class Canvas:
             )
         elif piece.shape == "coin":
             self.box((x - w / 2, y - w / 2, w, w), GOLD, w / 2, DARK)
-            self.text(x, y, piece.label, w / 2.4, DARK, 0.8 * w)
+            self.text(x, y - w / 10 * bool(piece.detail), piece.label, w / 2.4, DARK, 0.8 * w)
+            self.text(x, y + w / 4.5, piece.detail, w / 4.6, DARK, 0.7 * w)
         elif piece.shape == "token":
-            self.box((x - w / 2, y - h / 3, w, h / 1.5), PANEL, w / 9, DIM)
-            self.text(x, y - h / 8 * bool(piece.detail), piece.label, h / 4, LIGHT, room)
-            self.text(x, y + h / 6, piece.detail, h / 5.5, DIM, room)
+            self.box((x - w / 2, y - h / 3, w, h / 1.5), PANEL, w / 9, GOLD if piece.live else DIM)
+            self.text(x, y - h / 8 * bool(piece.detail), piece.label, h / (3.6 if piece.detail else 2.4), LIGHT, room)
+            self.text(x, y + h / 6, piece.detail, h / 5, DIM, room)
         elif piece.shape == "spilled":
-            self.box((x - w / 2, y, w, h / 2.6), STALE, w / 8, DARK)
-            self.text(x, y + h / 5.2, piece.label, h / 5, LIGHT, room)
+            self.box((x - w / 2, y, w, h / 2), STALE, w / 5, DARK)
+            self.text(x, y + h / 7, piece.label, h / 5, LIGHT, room)
+            self.text(x, y + h / 2.8, piece.detail, h / 5.5, LIGHT, room)
         elif piece.shape != "gap":
             self._vessel(piece, x, y, w, h)
 
@@ -105,57 +115,120 @@ class Canvas:
 def _draw_ring(canvas: Canvas, row: Row, box: Box) -> None:
     left, top, width, height = box
     x, y, (middle, *places) = left + width / 2, top + height / 2, row.pieces
-    canvas.piece(middle, x, y, 1.6)
+    canvas.piece(middle, x, y, 2)
     for number, piece in enumerate(places):
         angle = 2 * math.pi * number / len(places)
-        canvas.piece(piece, x + (width / 2 - 20) * math.sin(angle), y - (height / 2 - 12) * math.cos(angle), 0.33)
+        across, up = (width / 2 - 12) * math.sin(angle), (height / 2 - 12) * math.cos(angle)
+        canvas.piece(piece, x + across, y - up, RING_SCALE)
 
 
-def _draw_centre(canvas: Canvas, rows: list[Row], box: Box) -> None:
+def _caption(row: Row) -> str:
+    """A card has no room for its detail, so that joins the row's label."""
+    details = [piece.detail for piece in row.pieces if piece.shape == "card" and piece.detail]
+    return f"{row.label}: {', '.join(details)}" if details else row.label
+
+
+def _scale_of(row: Row, scale: float, width: float) -> float:
+    """A long row is drawn smaller than the rest, rather than shrinking them all."""
+    return min(scale, width / (PIECE_WIDTH + PIECE_GAP) / max(len(row.pieces), 1))
+
+
+def _width_of(row: Row, scale: float, width: float) -> float:
+    pieces = len(row.pieces) * (PIECE_WIDTH + PIECE_GAP) * _scale_of(row, scale, width)
+    return max(pieces, _font(LABEL_SIZE).getlength(_caption(row)))
+
+
+def _side_by_side(rows: list[Row], scale: float, width: float) -> list[list[Row]]:
+    """The rows that share each line."""
+    lines: list[list[Row]] = []
+    for row in rows:
+        shared = [*lines[-1], row] if lines else []
+        wanted = sum(_width_of(other, scale, width) + ROW_GAP for other in shared) - ROW_GAP
+        if shared and wanted <= width and not any(other.tier for other in shared):
+            lines[-1] = shared
+        else:
+            lines.append([row])
+    return lines
+
+
+def _height_of(line: list[Row], scale: float, width: float) -> float:
+    pieces = (PIECE_HEIGHT + PIECE_GAP) * max(_scale_of(row, scale, width) for row in line)
+    return pieces if line[0].tier else pieces + LABEL_HEIGHT
+
+
+def _draw_rows(canvas: Canvas, rows: list[Row], box: Box) -> None:
+    """As large as fits. A tier has its label beside it, and any other row below."""
+    left, top, width, height = box
+    for scale in (LARGEST_SCALE * 0.93**step for step in range(30)):
+        lines = _side_by_side(rows, scale, width)
+        heights = [_height_of(line, scale, width) for line in lines]
+        if sum(heights) <= height:
+            break
+    top += (height - sum(heights)) / 2
+    for line, line_height in zip(lines, heights, strict=True):
+        widths = [_width_of(row, scale, width) for row in line]
+        x = left + (width - sum(widths) - ROW_GAP * (len(line) - 1)) / 2
+        for row, row_width in zip(line, widths, strict=True):
+            canvas.pieces(row.pieces, (x, top, row_width, line_height - LABEL_HEIGHT * (not row.tier)), scale)
+            if row.tier:
+                canvas.text(left + width * 0.74, top + line_height / 2, row.label, LABEL_SIZE, DIM, width / 4, "lm")
+            else:
+                canvas.text(x + row_width / 2, top + line_height - 14, _caption(row), LABEL_SIZE, DIM, width)
+            x += row_width + ROW_GAP
+        top += line_height
+
+
+def _last_move(history: Sequence[str]) -> str:
+    """The last move in a history, with what followed from it."""
+    moves = [number for number, line in enumerate(history) if re.match(r"player_\d+: ", line)]
+    return "  ·  ".join(history[moves[-1] :]) if moves else ""
+
+
+def _draw_centre(canvas: Canvas, rows: list[Row], last_move: str, box: Box) -> None:
     left, top, width, height = box
     canvas.box(box, FELT, 40)
-    left, top, width, height = left + 24, top + 10, width - 48, height - 20
+    for number, line in enumerate(textwrap.wrap(last_move, 112, max_lines=2, placeholder=" …")):
+        canvas.text(left + width / 2, top + height - LATEST_HEIGHT + 12 + 18 * number, line, 14, LIGHT, width - 60)
+    left, top, width, height = left + 24, top + 10, width - 48, height - 10 - LATEST_HEIGHT
     if rows and rows[0].ring:
         _draw_ring(canvas, rows[0], (left, top, width / 2, height))
         rows, left, width = rows[1:], left + width / 2 + 20, width / 2 - 20
-    label_room, each = 110, height / max(len(rows), 1)
-    for number, row in enumerate(rows):
-        canvas.text(left, top + (number + 0.5) * each, row.label, 14, DIM, label_room - 6, "lm")
-        canvas.pieces(row.pieces, (left + label_room, top + number * each, width - 2 * label_room, each), 1.6)
+    _draw_rows(canvas, rows, (left, top, width, height))
 
 
-def _draw_place(canvas: Canvas, title: str, place: Place, box: Box, to_move: bool) -> None:
+def _draw_place(canvas: Canvas, name: str, score: str, place: Place, box: Box, to_move: bool) -> None:
     left, top, width, height = box
     canvas.box(box, PANEL, 10, GOLD if to_move else None, 2.5)
-    canvas.text(left + width / 2, top + 15, title, 15, GOLD if to_move else LIGHT, width - 12)
-    size = 12 if place.pieces or width < WIDEST_PANEL / 2 else 16
-    notes = textwrap.wrap(", ".join(place.notes), int(1.75 * width / size))[:7]
+    titles = [f"{name}: {score}"] if width > WIDEST_PANEL / 2 else [name, score]
+    for number, title in enumerate(titles):
+        canvas.text(
+            left + width / 2, top + 15 + 16 * number, title, 15 - number, GOLD if to_move else LIGHT, width - 12
+        )
+    top, height = top + 12 + 16 * len(titles), height - 16 - 16 * len(titles)
+    size = 15 if width > WIDEST_PANEL / 2 and not place.pieces else 12
+    room = int((height - 26 * bool(place.pieces)) / (size + 2))
+    notes = textwrap.wrap("; ".join(place.notes), int(1.8 * width / size), max_lines=room, placeholder=" …")
     notes_height = (size + 2) * len(notes)
-    notes_top = top + height - notes_height if place.pieces else top + (height - notes_height + 30) / 2
+    notes_top = top + (height - notes_height) / (1 if place.pieces else 2)
     for number, line in enumerate(notes):
-        canvas.text(left + width / 2, notes_top + (size + 2) * number, line, size, DIM, width - 10)
-    canvas.pieces(place.pieces, (left + 6, top + 28, width - 12, max(height - 36 - notes_height, 18)), 1.1)
+        canvas.text(left + width / 2, notes_top + (size + 2) * (number + 0.5), line, size, DIM, width - 10)
+    canvas.pieces(place.pieces, (left + 6, top, width - 12, height - notes_height), 1.2)
 
 
-def draw_table(position: Position, viewer: int) -> Image.Image:
-    """Seats go clockwise from the viewer, at the bottom right."""
+def draw_table(position: Position, viewer: int, chronicle: Chronicle | None = None) -> Image.Image:
+    """Seats go clockwise from the viewer, at the bottom right. With the game's `chronicle`, its last move is told."""
     canvas, scene, players = Canvas(), scene_of(position, viewer), position.variant.players
     canvas.text(MARGIN, 17, position.variant.game.title, 20, LIGHT, WIDTH / 3, "lm")
     canvas.text(WIDTH - MARGIN, 17, turn_line(position), 15, GOLD, WIDTH * 0.6, "rm")
-    canvas.text(MARGIN, 39, scene.status.strip(), 14, DIM, WIDTH - 2 * MARGIN, "lm")
+    canvas.text(MARGIN, 42, scene.status.strip(), 15, LIGHT, WIDTH - 2 * MARGIN, "lm")
     table_top, bottom = HEADER + PANEL_HEIGHT + MARGIN, HEIGHT - MARGIN - PANEL_HEIGHT
-    _draw_centre(canvas, scene.centre, (MARGIN, table_top, WIDTH - 2 * MARGIN, bottom - MARGIN - table_top))
+    last_move = _last_move(chronicle.history(viewer, -LATEST_LINES)) if chronicle else ""
+    _draw_centre(canvas, scene.centre, last_move, (MARGIN, table_top, WIDTH - 2 * MARGIN, bottom - MARGIN - table_top))
     order = [((0 if viewer == SPECTATOR else viewer) + place) % players for place in range(players)]
     for top, seats in ((bottom, order[: players // 2][::-1]), (HEADER, order[players // 2 :])):
         pitch = min((WIDTH - MARGIN) / len(seats), WIDEST_PANEL + MARGIN)
         for column, seat in enumerate(seats):
-            left = (WIDTH - pitch * len(seats) + MARGIN) / 2 + column * pitch
-            title = f"{seat_name(seat)}{' (you)' * (seat == viewer)}: {position.table.scores[seat]}"
-            _draw_place(
-                canvas,
-                title,
-                scene.places[seat],
-                (left, top, pitch - MARGIN, PANEL_HEIGHT),
-                seat == position.mover,
-            )
+            box = ((WIDTH - pitch * len(seats) + MARGIN) / 2 + column * pitch, top, pitch - MARGIN, PANEL_HEIGHT)
+            name = f"{seat_name(seat)}{' (you)' * (seat == viewer)}"
+            _draw_place(canvas, name, score_text(position, seat), scene.places[seat], box, seat == position.mover)
     return canvas.image.reduce(ZOOM)

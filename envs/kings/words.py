@@ -73,11 +73,11 @@ def _place(state: State, seat: int, viewer: int) -> Place:
     mates = [seat_name(mate) for mate in range(s.SEATS) if includes(player.mates, mate)]
     facts = {
         "girl" if player.girl else "guy": True,
-        "may challenge the can": player.has_challenge,
+        "challenge unused": player.has_challenge,
         "popped the can and cannot win": player.lost,
         "Question Master": seat == state.question_master,
         f"{counted(player.fingers, 'finger')} up": state.phase == s.NEVER,
-        "needs to leave the table": player.needy,
+        "needs the toilet": player.needy,
         f"mates: {' '.join(mates)}": mates,
     }
     notes = [fact for fact, holds in facts.items() if holds]

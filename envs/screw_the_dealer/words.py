@@ -22,7 +22,7 @@ def _status(state: State) -> str:
 
 def scene(state: State, options: Options, viewer: int) -> Scene:
     held = [] if state.card == NO_CARD else [card(state.card) if knows_card(state, viewer) else Piece("back")]
-    dealer = Place(held, ["the dealer", f"has won {state.wins_running} in a row; {WINS_TO_PASS} pass the deck on"])
+    dealer = Place(held, ["the dealer", f"{state.wins_running} of the {WINS_TO_PASS} wins in a row that pass the deck"])
     places = [dealer if seat == state.dealer else Place() for seat in range(options.players)]
     centre = [Row("Deck", pile(state.deck.left)), rank_counts("Not yet turned up", state.unturned, "guess")]
     return Scene(_status(state), centre, places, open_moves=True)

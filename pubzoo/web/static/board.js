@@ -5,9 +5,14 @@ import { drawPiece } from "./pieces.js";
 import { nameOf, readMove, say, seatHue, seatNames } from "./words.js";
 
 const LATEST_LINES = 6;
-const MOST_AT_A_SIDE = 3;
 const CROWDED = 6; // seats
 const LARGE_HAND = 16; // pieces
+
+/** The last move with what followed from it, and the move before too if nothing did. */
+function latest(lines) {
+  const start = lines.slice(0, -1).findLastIndex(readMove);
+  return start < 0 ? lines.filter((line, at) => at === 0 || readMove(line)) : lines.slice(start, start + LATEST_LINES);
+}
 
 export class Board {
   #drawn = new Set(); // the keys of the pieces on the table
@@ -22,18 +27,18 @@ export class Board {
   /** `choice(piece, key)` gives a button's attributes for each piece that may be chosen. */
   draw(frame, lines, choice = () => null) {
     [this.#before, this.#drawn, this.#choice] = [this.#drawn, new Set(), choice];
-    const lastMoveAt = lines.findLastIndex(readMove);
-    const lastMove = lastMoveAt >= 0 && readMove(lines[lastMoveAt]);
+    const lastMove = readMove(lines.findLast(readMove) ?? "");
     const count = this.seats.length;
     const clockwise = this.seats.map((_, place) => ((this.you ?? 0) + place) % count);
     const [near, ...others] = clockwise.map((seat) => this.#place(frame, seat, lastMove));
-    const atASide = Math.min(Math.floor(others.length / 3), MOST_AT_A_SIDE);
+    const atASide = Math.round(others.length / 3);
+    const recent = latest(lines).filter((line) => line !== frame.result);
     const middle = el(
       "div",
       { class: "middle" },
       el("p", { class: "status" }, say(frame.result ?? frame.status, this.names)),
       el("div", { class: "centre" }, frame.centre.map((row, number) => this.#row(row, number))),
-      this.#latest(lastMoveAt < 0 ? lines.slice(0, 1) : lines.slice(lastMoveAt, lastMoveAt + LATEST_LINES)),
+      el("p", { class: "latest" }, recent.map((line) => el("span", {}, say(line, this.names)))),
     );
     const sides = [
       el("div", { class: "side left" }, others.slice(0, atASide)),
@@ -42,10 +47,6 @@ export class Board {
     ];
     const classes = ["felt", count > CROWDED && "crowded", frame.result && "over"];
     fill(this.element, el("div", { class: classes }, sides, middle, el("div", { class: "near" }, near)));
-  }
-
-  #latest(lines) {
-    return el("p", { class: "latest" }, lines.map((line) => el("span", {}, say(line, this.names))));
   }
 
   #pieces(pieces, where) {

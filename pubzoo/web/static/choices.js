@@ -4,11 +4,13 @@ import { el, fill } from "./dom.js";
 import { nameOf, say } from "./words.js";
 
 const MOST_BUTTONS = 14; // past this, a move that has a piece is made only by clicking the piece
-const MOST_EXPLAINED = 6; // past this, an explanation shows only when its move is pointed at
+const MOST_EXPLAINED = 10; // past this, an explanation shows only when its move is pointed at
+const MOST_EXPLAINED_AT_SEATS = 4; // moves aimed at seats say enough by their names
 
 export class Choices {
   #chosen = new Map(); // the move of each piece chosen for a whole play, by the piece's key
   #onPieces = new Set();
+  #meaning = el("p", { class: "meaning" });
   #view;
   #moves;
   puttingOff = false;
@@ -44,12 +46,12 @@ export class Choices {
 
   /** The second click of a double click is dropped, since the next turn's buttons may be there by then. */
   #button(move) {
-    const explain = () => fill(this.element.querySelector(".meaning"), say(this.#moves.get(move) ?? "", this.names));
+    const explain = () => fill(this.#meaning, say(this.#moves.get(move) ?? "", this.names));
     return {
       "data-move": move,
       onclick: (event) => event.detail <= 1 && this.play(move),
-      onpointerenter: () => this.element.querySelector(".meaning") && explain(),
-      onfocus: () => this.element.querySelector(".meaning") && explain(),
+      onpointerenter: explain,
+      onfocus: explain,
     };
   }
 
@@ -103,7 +105,8 @@ export class Choices {
   #menu() {
     const listed = [...this.#moves].filter(([move]) => this.#moves.size <= MOST_BUTTONS || !this.#onPieces.has(move));
     const meanings = new Set(this.#moves.values());
-    const explained = listed.length <= MOST_EXPLAINED && meanings.size > 1;
+    const aimed = listed.some(([move]) => move.includes("player_"));
+    const explained = listed.length <= (aimed ? MOST_EXPLAINED_AT_SEATS : MOST_EXPLAINED) && meanings.size > 1;
     const button = ([move, meaning]) =>
       el(
         "button",
@@ -114,7 +117,7 @@ export class Choices {
     return [
       el("p", { class: "turn" }, listed.length ? "Your turn" : "Your turn: choose on the table"),
       el("div", { class: ["moves", explained && "explained"] }, listed.map(button)),
-      !explained && el("p", { class: "meaning" }, meanings.size === 1 && say([...meanings][0], this.names)),
+      !explained && fill(this.#meaning, meanings.size === 1 && say([...meanings][0], this.names)),
     ];
   }
 

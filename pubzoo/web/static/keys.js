@@ -2,15 +2,19 @@
 
 const STEPS = { ArrowLeft: -1, ArrowRight: 1 };
 
+let usesKeys = false;
+
 const choices = () => [...document.querySelectorAll("button[data-move]:enabled")];
 
-/** Whether a key belongs to a field, a shortcut of the browser's, or a key held down. */
+/** Whether a key belongs to a field, or to a shortcut of the browser's. */
 export function isForBrowser(event) {
   return event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, input:not([type=checkbox])");
 }
 
 export function listenForKeys(askForHint) {
+  document.addEventListener("pointerdown", () => (usesKeys = false));
   document.addEventListener("keydown", (event) => {
+    usesKeys = true;
     if (isForBrowser(event)) return;
     if (event.key === "Enter" && event.repeat) return event.preventDefault(); // a held key plays once
     if (event.key === "?") return askForHint();
@@ -26,11 +30,11 @@ export function listenForKeys(askForHint) {
   });
 }
 
-/** Redraw, and leave the focus where it was, or else on the first choice. */
+/** Redraw, and leave a keyboard's focus where it was, or else on the first choice. */
 export function keepingFocus(redraw) {
   const key = document.activeElement.dataset.key;
   redraw();
-  if (document.activeElement !== document.body) return;
+  if (!usesKeys || document.activeElement !== document.body) return;
   const all = choices();
   (all.find((choice) => choice.dataset.key === key) ?? all[0])?.focus({ preventScroll: true });
 }

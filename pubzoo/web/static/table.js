@@ -59,6 +59,7 @@ function receive(message) {
   byId("hint").disabled = !yourTurn;
   fill(byId("notes"), prose(yourTurn ? view.notes.join("\n") || "Nothing." : "Shown in your turn.", board.names));
   draw();
+  if (yourTurn) uncoverHand();
   if (choices.puttingOff && view.moves.some(([move]) => move === table.puts_off)) {
     const { at } = view;
     setTimeout(() => choices.puttingOff && play(table.puts_off, at), PUT_OFF_MILLISECONDS);
@@ -71,6 +72,12 @@ function draw() {
     board.draw(view.frame, lines, choices.choice);
     choices.draw();
   });
+}
+
+/** Where the table is taller than the window, the bar of moves lies over its near side. */
+function uncoverHand() {
+  const tableArea = document.querySelector(".table");
+  if (tableArea.getBoundingClientRect().bottom > innerHeight) tableArea.scrollIntoView({ block: "end" });
 }
 
 /** A request made for an earlier moment is refused, and needs no words: the table shows what came of it. */

@@ -1,0 +1,90 @@
+"""The site on a loopback port of its own, and a client for it."""
+
+import asyncio
+import contextlib
+import http.client
+import json
+import threading
+
+import aiohttp
+from aiohttp import web
+
+from pubzoo.web.server import make_app
+
+LOOPBACK = "127.0.0.1"
+
+
+def seats(*names):
+    """A capital letter marks a person."""
+    return [{"name": name, "person": name[0].isupper()} for name in names]
+
+
+class Client:
+    def __init__(self, port):
+        self.port, self.url = port, f"http://{LOOPBACK}:{port}"
+
+    def request(self, path, body=None, **headers):
+        """The status and the bytes of the answer."""
+        data = body if isinstance(body, bytes | None) else json.dumps(body).encode()
+        with contextlib.closing(http.client.HTTPConnection(LOOPBACK, self.port, timeout=300)) as connection:
+            connection.request("POST" if data else "GET", path, data, {"Content-Type": "application/json"} | headers)
+            response = connection.getresponse()
+            return response.status, response.read()
+
+    def ask(self, path, body=None, status=200):
+        answered, data = self.request(f"/api/{path}", body)
+        assert answered == status, data
+        return json.loads(data)
+
+    def refusal(self, path, body=None, status=400):
+        return self.ask(path, body, status)["error"]
+
+    def start(self, game, *names, **options):
+        """Each person's link, in the order of the seats."""
+        asked = {"game": f"{game}-v0", "options": {"players": len(names)} | options, "seats": seats(*names)}
+        return [given["link"] for given in self.ask("tables", asked)]
+
+    def sent(self, link, until=lambda view: True, **connecting):
+        """The first message on a link's socket that meets `until`."""
+
+        async def listen():
+            address = f"{self.url}/api/seats/{link}/views"
+            async with aiohttp.ClientSession() as session, session.ws_connect(address, **connecting) as socket:
+                while not until(json.loads(text := await socket.receive_str(timeout=300))):
+                    pass
+                return text
+
+        return asyncio.run(listen())
+
+    def view(self, link):
+        return json.loads(self.sent(link))
+
+    def turn(self, link):
+        """The view once this seat has a choice, or the game has ended or stopped."""
+        return json.loads(self.sent(link, lambda view: view["moves"] or view["record"] or view["failure"]))
+
+    def play(self, link, view, move=None, status=200):
+        return self.ask(f"seats/{link}/moves", {"at": view["at"], "move": move or view["moves"][0][0]}, status)
+
+    def finish(self, link):
+        while (view := self.turn(link))["moves"]:
+            self.play(link, view)
+        return view
+
+
+@contextlib.contextmanager
+def running(records, agents=(), pace=0, hosts=()):
+    """In a thread of this process, which has the games compiled already."""
+    runner = web.AppRunner(make_app(records, agents, pace, hosts), shutdown_timeout=0.1)
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as tasks:
+        tasks.run(runner.setup())
+        tasks.run(web.TCPSite(runner, LOOPBACK, 0).start())
+        loop = tasks.get_loop()
+        thread = threading.Thread(target=loop.run_forever)
+        thread.start()
+        try:
+            yield Client(runner.addresses[0][1])
+        finally:
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+            tasks.run(runner.cleanup())
