@@ -124,7 +124,7 @@ def pick_at_random(counter: Longs, legal: Longs, generators: Longs, masks: Mask,
             count = np.uint64(0)  # unsigned, so that indexing skips the check for a negative
             for action in range(masks.shape[1]):
                 legal[count] = action
-                count += np.uint64(masks[row, action])
+                count += np.uint64(masks[row, action] != 0)
             actions[row] = legal[below(generators[row], widen(count))] if count else NO_ACTION
 
 
