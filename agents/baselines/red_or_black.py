@@ -1,7 +1,10 @@
 """The baselines of Red or Black."""
 
-from pubzoo.agents.baselines.parts.answers import answer_by_eye, value_answers
-from pubzoo.agents.baselines.parts.choosing import choose_any, choose_best
+from pubzoo.agents.baselines.parts import aiming
+from pubzoo.agents.baselines.parts.answers import answer_by_eye, answer_by_habit, value_answers
+from pubzoo.agents.baselines.parts.choosing import choose_any, choose_best, choose_softly
+from pubzoo.agents.baselines.parts.habits import log_between
+from pubzoo.agents.baselines.roster import SHIPPED_NETWORKS, Roster
 from pubzoo.envs.core.cards import RANKS
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles, Mask
@@ -11,6 +14,9 @@ from pubzoo.envs.red_or_black.rules import GIVE
 from pubzoo.envs.red_or_black.view import PlayerView, View
 
 LUCKY_SUIT = 1.0  # what a suit still to be named costs a rival that goes on to win: such rivals tend to hit it
+
+# What each further draw of the crowd decides.
+SLOPPINESS, CARE = range(aiming.AIMING_HABITS, aiming.AIMING_HABITS + 2)
 
 
 @kernel
@@ -45,4 +51,53 @@ def expert(view: View, mask: Mask, weights: Doubles) -> None:
     choose_best(mask, weights)
 
 
+@kernel
+def answer_and_aim(view: View, mask: Mask, weights: Doubles, aim: int) -> None:
+    value_answers(view.quiz, weights)
+    aiming.value_targets(view, aim, weights, GIVE)
+    choose_best(mask, weights)
+
+
+@kernel
+def leveller(view: View, mask: Mask, weights: Doubles) -> None:
+    """Answers by exact odds, and aims at whoever has drunk least."""
+    answer_and_aim(view, mask, weights, aiming.LEADER)
+
+
+@kernel
+def neighbour(view: View, mask: Mask, weights: Doubles) -> None:
+    """Answers by exact odds, and gives every drink to its left neighbour."""
+    answer_and_aim(view, mask, weights, aiming.NEIGHBOUR)
+
+
+@kernel
+def jealous(view: View, mask: Mask, weights: Doubles) -> None:
+    """Answers by exact odds, and aims at the seat nearest its own score."""
+    answer_and_aim(view, mask, weights, aiming.CLOSEST)
+
+
+@kernel
+def bully(view: View, mask: Mask, weights: Doubles) -> None:
+    """Answers by exact odds, and aims at whoever has drunk most."""
+    answer_and_aim(view, mask, weights, aiming.LAGGARD)
+
+
+@kernel
+def crowd(view: View, habits: Doubles, mask: Mask, weights: Doubles) -> None:
+    """Answers at random, by eye or by the odds, and aims by the lead, by the gap or by a grudge."""
+    if view.gifts:
+        aiming.value_targets_by_habit(view, habits, weights, GIVE)
+        choose_softly(mask, weights, log_between(habits[SLOPPINESS], 0.1, 10))
+    else:
+        answer_by_habit(view.quiz, habits[CARE], mask, weights)
+
+
 BASELINES = [casual, expert]
+STYLES = [leveller, neighbour, jealous, bully]
+PANELS = [
+    Roster(
+        version=1,
+        rule_based=("expert", "casual", "leveller", "neighbour", "jealous", "bully"),
+        networks=SHIPPED_NETWORKS,
+    )
+]

@@ -2,6 +2,7 @@
 
 import math
 
+from pubzoo.agents.baselines.parts.features import count
 from pubzoo.envs.blind_mans_bluff.rules import BET, CALL, FOLD, SEATS
 from pubzoo.envs.blind_mans_bluff.view import View
 from pubzoo.envs.core.cards import RANKS, SUITS
@@ -36,8 +37,14 @@ def highest_bet(mask: Mask) -> int:
 @kernel
 def betting(mask: Mask, drinks: float) -> int:
     """Bet so much, or as near as is allowed; with no bet left, call."""
-    action = BET + min(int(drinks), highest_bet(mask)) - 1
+    action = BET + count(drinks, highest_bet(mask)) - 1
     return action if mask[action] else CALL
+
+
+@kernel
+def shares_of_risk(view: View) -> float:
+    """The chance of being lowest, by the cards alone, over an even share of it."""
+    return view.chance_lowest * view.seats_in
 
 
 @kernel
@@ -64,7 +71,7 @@ def bluffer(view: View, mask: Mask, weights: Doubles) -> None:
 def boldness(view: View, mask: Mask, place: int) -> int:
     """1 if that seat bet above the least it could, -1 if it passed up the chance, and 0 if it had none."""
     signal = 0
-    for level in range(int(view.bet)):
+    for level in range(count(view.bet, highest_bet(mask))):
         if view.bets[level].made_by[place]:
             signal = 1 if level else -1
     declined = view.players[place].matched or view.players[place].folded_at
@@ -84,14 +91,14 @@ def lowest_seen_by(view: View, place: int) -> float:
 @kernel
 def risk_given_betting(view: View, mask: Mask) -> float:
     """Bayes' rule over the viewer's own rank, which every other seat has seen."""
-    belief = scratch(BELIEF).by_rank
-    for rank in range(int(view.ranks)):
+    belief, ranks = scratch(BELIEF).by_rank, count(view.ranks, RANKS)
+    for rank in range(ranks):
         belief[rank] = SUITS - view.seen[rank]
-    for place in range(1, int(view.seats)):
+    for place in range(1, count(view.seats, SEATS)):
         signal, its_lowest = boldness(view, mask, place), lowest_seen_by(view, place)
-        for rank in range(int(view.ranks) if signal else 0):
-            shares_of_risk = min(its_lowest, rank + 1.0) / view.ranks * view.seats
-            fitting = 1 / (1 + math.exp(signal * BOLD_SHARPNESS * (shares_of_risk - BOLD_BELOW)))
+        for rank in range(ranks if signal else 0):
+            its_risk = min(its_lowest, rank + 1.0) / view.ranks * view.seats
+            fitting = 1 / (1 + math.exp(signal * BOLD_SHARPNESS * (its_risk - BOLD_BELOW)))
             belief[rank] *= NOISE / 2 + (1 - NOISE) * fitting
     losing = total = 0.0
     lowest = lowest_seen_by(view, 0)

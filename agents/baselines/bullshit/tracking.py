@@ -1,5 +1,6 @@
 """What a Bullshit bot can work out from its view."""
 
+from pubzoo.agents.baselines.parts.features import count
 from pubzoo.envs.bullshit import state as s
 from pubzoo.envs.bullshit.view import View
 from pubzoo.envs.core.cards import CARDS, RANKS, SUITS
@@ -18,7 +19,7 @@ def chance_of_holding(cards: int, draws: float, share: float) -> float:
     if cards < 0 or cards > draws:
         return 0.0
     chance = (1 - share) ** (draws - cards)
-    for taken in range(min(cards, SUITS)):
+    for taken in range(cards):
         chance *= share * (draws - taken) / (taken + 1)
     return chance
 
@@ -36,8 +37,8 @@ def chance_of_lie(view: View, trust: float, pads: float) -> float:
     likely = min(max(view.layer_likely, view.layer_certain), view.room)
     loose = max(min(view.room - likely, SUITS - view.hand[0] - likely - view.others_likely), 0.0)
     truth = lie = 0.0
-    for held in range(min(int(view.play_size), s.MOST_LAID) + 1):
-        chance = trust * chance_of_holding(held - int(likely), loose, share)
+    for held in range(count(view.play_size, s.MOST_LAID) + 1):
+        chance = trust * chance_of_holding(held - count(likely, SUITS), loose, share)
         chance += (1 - trust) * chance_of_holding(held, view.room, share)
         chance *= pads ** (view.play_size - max(held, 1))
         truth += chance * (held == view.play_size)

@@ -42,11 +42,16 @@ def handle_coins(view: View, mask: Mask) -> int:
 
 
 @kernel
+def spill_loss(view: View, beer: int) -> float:
+    return max(view.beers[beer].points - s.SPILLED_POINTS, 0.0)
+
+
+@kernel
 def spill_at(view: View, mask: Mask, place: int) -> tuple[int, float]:
     """The cheapest spill at one's own place, or the dearest at another's, and the points it costs."""
     chosen, cost = s.REMOVE_SPILLED + place, float(s.SPILLED_POINTS)
     for beer in range(beers_listed(mask)):
-        action, loss = s.SPILL + beer * s.BEER_ACTIONS + place, view.beers[beer].points - s.SPILLED_POINTS
+        action, loss = s.SPILL + beer * s.BEER_ACTIONS + place, spill_loss(view, beer)
         if mask[action] and (chosen < s.BUY or (loss > cost if place else loss < cost)):
             chosen, cost = action, loss
     return chosen, cost
@@ -57,7 +62,7 @@ def spill_cost(view: View, beers: int, place: int) -> float:
     """The points lost to a spill: the cheapest at one's own place, the dearest at another's."""
     cost, found = min(view.players[place].spilled, 1.0), False
     for beer in range(beers):
-        loss = view.beers[beer].points - s.SPILLED_POINTS
+        loss = spill_loss(view, beer)
         if view.beers[beer].upright[place] and (not found or (loss > cost if place else loss < cost)):
             cost, found = loss, True
     return cost

@@ -3,12 +3,15 @@
 import math
 
 from pubzoo.agents.baselines.four_pints.habits import beers_listed, buying, price, spill_at, spill_cost, tidy_up
+from pubzoo.agents.baselines.parts.features import count
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.pointers import scratch
 from pubzoo.envs.core.records import Doubles, Mask, Record, array
 from pubzoo.envs.four_pints import state as s
 from pubzoo.envs.four_pints.view import View
 
+# The constants below suit the default card list. With dearer or richer beers, a "pound" and a "point" grow to match.
+USUAL_TOP_PRICE, USUAL_TOP_POINTS = 7, 6
 HORIZON = 12  # pounds still to be drawn that the plan tells apart
 PERCENT = 100
 USUAL_BEERS = 16  # in a round
@@ -30,6 +33,8 @@ NERVE = 0.017  # for each point behind, a draw is worth this much more
 
 
 class Plan(Record):
+    pound: float  # the card list's money in one of the plan's pounds
+    point: float
     chance: Doubles = array(s.PURCHASE_KINDS)
     worth: Doubles = array(s.MAX_BEERS)  # of buying each beer
     threat: Doubles = array(s.SEATS)  # each rival's share of the danger
@@ -49,9 +54,17 @@ PLAN = Plan.dtype
 
 
 @kernel
+def find_units(view: View, beers: int, plan: Plan) -> None:
+    plan.pound = plan.point = 1
+    for beer in range(beers):
+        plan.pound = max(plan.pound, view.beers[beer].price / USUAL_TOP_PRICE)
+        plan.point = max(plan.point, view.beers[beer].points / USUAL_TOP_POINTS)
+
+
+@kernel
 def weigh_rivals(view: View, plan: Plan) -> None:
     play_left = math.sqrt(view.rounds_left + (view.beers_to_draw + s.BAR_SIZE) / USUAL_BEERS)
-    spread = RIVAL_RANGE * play_left
+    spread = RIVAL_RANGE * play_left * plan.point
     leader, total = -math.inf, 0.0
     for place in range(1, s.SEATS):
         if view.players[place].seated:
@@ -62,7 +75,7 @@ def weigh_rivals(view: View, plan: Plan) -> None:
             total += plan.threat[place]
     for place in range(1, s.SEATS):
         plan.threat[place] /= total
-    plan.behind = min(max(leader / play_left, -MOST_BEHIND), MOST_BEHIND)
+    plan.behind = min(max(leader / play_left, -MOST_BEHIND * plan.point), MOST_BEHIND * plan.point)
 
 
 @kernel
@@ -77,37 +90,37 @@ def weigh_beers(view: View, beers: int, plan: Plan) -> None:
         points = view.beers[beer].points
         plan.worth[beer] = points * (1 - min(PINT_FADES * view.beers_to_draw, 0.5))
         if not view.last_lap:
-            plan.worth[beer] += REFILL * (points - unseen_points / unseen) + PURCHASE
+            plan.worth[beer] += REFILL * (points - unseen_points / unseen) + PURCHASE * plan.point
             plan.worth[beer] -= EXPOSURE * max(points - dearest_owned, 0.0)
 
 
 @kernel
 def size_up(view: View, beers: int, plan: Plan) -> None:
+    find_units(view, beers, plan)
     weigh_rivals(view, plan)
     for place in range(1, s.SEATS):
         plan.elbow_gain = max(plan.elbow_gain, ELBOW * plan.threat[place] * spill_cost(view, beers, place))
     plan.spill_loss = spill_cost(view, beers, 0)
     weigh_beers(view, beers, plan)
     if not view.last_lap:  # otherwise this is the seat's last turn of the round
-        plan.saving = SAVED_POUND
-        plan.hangover[s.SPILLS_PINT] = TWO_DRUNK + TWO_DRUNK_SPILL * plan.spill_loss
-        plan.hangover[s.LOSES_ALL] = THREE_DRUNK
+        plan.saving = SAVED_POUND * plan.point
+        plan.hangover[s.SPILLS_PINT] = TWO_DRUNK * plan.point + TWO_DRUNK_SPILL * plan.spill_loss
+        plan.hangover[s.LOSES_ALL] = THREE_DRUNK * plan.point
     for card in range(s.PURCHASE_KINDS):
         plan.chance[card] = view.next_card[card] / PERCENT
-    plan.highest_coin = view.players[0].saved
+    plan.highest_coin = view.players[0].saved / plan.pound
     for coin in range(s.MAX_COINS):
         if view.centre[coin]:
-            plan.lowest_coin = plan.lowest_coin or view.coin_value[coin]
-            plan.highest_coin = max(plan.highest_coin, view.coin_value[coin])
+            plan.lowest_coin = plan.lowest_coin or view.coin_value[coin] / plan.pound
+            plan.highest_coin = max(plan.highest_coin, view.coin_value[coin] / plan.pound)
 
 
 @kernel
 def plan_stopping(view: View, beers: int, plan: Plan, halved: int, extra: int) -> float:
-    pounds = view.money + extra
     coin = max(plan.highest_coin, min(extra, USUAL_SAVING))
     best = plan.saving * coin
     for beer in range(beers):
-        spare = pounds - price(view, beer, halved)
+        spare = (view.money - price(view, beer, halved)) / plan.pound + extra
         if view.beers[beer].in_bar and spare >= 0:
             best = max(best, plan.worth[beer] + plan.saving * min(spare, coin, USUAL_SAVING))
     return best
@@ -140,8 +153,13 @@ def value_of_drawing(view: View, plan: Plan, halved: int, drunk: int, extra: int
         value += plan.chance[s.HAPPY_HOUR] * plan.value[1, drunk, extra]
     for coin in range(s.MAX_COINS):
         if plan.chance[coin]:
-            total += plan.chance[coin]
-            value += plan.chance[coin] * plan.value[halved, drunk, min(extra + int(view.coin_value[coin]), HORIZON - 1)]
+            # A coin of 1.25 pounds counts as one of 1 three times in four, and otherwise as one of 2.
+            pounds = view.coin_value[coin] / plan.pound
+            whole, rounds_up = count(pounds, HORIZON), pounds % 1
+            for gain, share in ((whole, 1.0 - rounds_up), (whole + 1, 0.0 + rounds_up)):
+                if gain and share:
+                    total += plan.chance[coin] * share
+                    value += plan.chance[coin] * share * plan.value[halved, drunk, min(extra + gain, HORIZON - 1)]
     return value / total if total else plan.stopping[halved, extra] + value
 
 
@@ -151,14 +169,14 @@ def look_ahead(view: View, beers: int, plan: Plan) -> float:
     dearest = 0.0
     for beer in range(beers):
         dearest = max(dearest, view.beers[beer].price * (view.beers[beer].in_bar > 0))
-    enough = min(max(int(dearest + USUAL_SAVING - view.money), 1), HORIZON - 1)
+    enough = max(count((dearest - view.money) / plan.pound + USUAL_SAVING, HORIZON - 1), 1)
     drawing = 0.0
-    for halved in range(1, int(view.half_price) - 1, -1):
+    for halved in range(1, count(view.half_price, 1) - 1, -1):
         if halved and not view.half_price and not plan.chance[s.HAPPY_HOUR]:
             continue
         for extra in range(enough + 1):
             plan.stopping[halved, extra] = plan_stopping(view, beers, plan, halved, extra)
-        for drunk in range(s.LOSES_ALL - 1, int(view.players[0].drunk) - 1, -1):
+        for drunk in range(s.LOSES_ALL - 1, count(view.players[0].drunk, s.LOSES_ALL) - 1, -1):
             for extra in range(enough, HORIZON):
                 plan.value[halved, drunk, extra] = plan.stopping[halved, enough] - plan.hangover[drunk]
             for extra in range(enough - 1, -1, -1):
@@ -177,24 +195,26 @@ def coin_kept(view: View, spare: float) -> float:
 
 
 @kernel
-def draw_or_stop(view: View, mask: Mask, plan: Plan) -> int:
+def draw_or_stop(view: View, mask: Mask, plan: Plan, nerve: float) -> int:
+    """`nerve` is added to the value of drawing."""
     beers = beers_listed(mask)
     size_up(view, beers, plan)
     chosen, best = s.PASS, plan.saving * plan.highest_coin
     for beer in range(beers):
         if mask[buying(beer)]:
-            spare = view.money - price(view, beer, int(view.half_price))
-            value = plan.worth[beer] + plan.saving * coin_kept(view, spare)
+            spare = view.money - price(view, beer, count(view.half_price, 1))
+            value = plan.worth[beer] + plan.saving * coin_kept(view, spare) / plan.pound
             if value >= best:
                 chosen, best = buying(beer), value
-    best -= plan.hangover[int(view.players[0].drunk)]
-    if mask[s.DRAW] and look_ahead(view, beers, plan) + NERVE * plan.behind > best:
+    best -= plan.hangover[count(view.players[0].drunk, s.LOSES_ALL)]
+    if mask[s.DRAW] and look_ahead(view, beers, plan) + NERVE * plan.behind + nerve * plan.point > best:
         return s.DRAW
     return chosen
 
 
 @kernel
 def elbow(view: View, mask: Mask, plan: Plan) -> int:
+    find_units(view, beers_listed(mask), plan)
     weigh_rivals(view, plan)
     chosen, most = 0, -math.inf
     for place in range(1, s.SEATS):
@@ -209,7 +229,7 @@ def expert(view: View, mask: Mask, weights: Doubles) -> None:
     """Counts the deck, looks ahead over the whole turn, and elbows the rival whose loss helps it most."""
     plan = scratch(PLAN)
     if view.phase[s.CHOOSING]:
-        weights[draw_or_stop(view, mask, plan)] = 1
+        weights[draw_or_stop(view, mask, plan, 0.0)] = 1
     elif view.phase[s.ELBOWING_PINT]:
         weights[elbow(view, mask, plan)] = 1
     else:

@@ -2,6 +2,8 @@
 
 import math
 
+from pubzoo.agents.baselines.kings.habits import seats_at
+from pubzoo.agents.baselines.parts.features import count
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles
 from pubzoo.envs.kings import state as s
@@ -24,14 +26,14 @@ def survives(slack: float, spread: float, cards: int) -> float:
 @kernel
 def value_of_can(view: View, stakes: Doubles, strain: float, spread: float) -> float:
     """The worth of the next pop, after so much more strain. `stakes` is the worth of a drink at each place."""
-    slack, seats = view.can.slack - strain, int(view.seats)
+    slack, seats = view.can.slack - strain, seats_at(view)
     whole = survives(view.can.slack, view.can.slack_spread, 0)
     spread = math.sqrt(spread**2 + view.can.slack_spread**2)
     standing = min(survives(slack, spread, 0), whole)
     value = -LOSING * (whole - standing) * (1 - view.players[0].lost)
-    for cards in range(1, min(HORIZON, int(view.cards_left)) + 1):
+    for cards in range(1, count(view.cards_left, HORIZON) + 1):
         still = min(survives(slack, spread, cards), standing)
-        value += (standing - still) * stakes[(cards - 1 - int(view.turns_until_own)) % seats]
+        value += (standing - still) * stakes[(cards - 1 - count(view.turns_until_own, seats)) % seats]
         standing = still
     return value / whole
 

@@ -1,6 +1,7 @@
 """Kings as it is played at a table."""
 
 from pubzoo.agents.baselines.parts.choosing import choose_any
+from pubzoo.agents.baselines.parts.features import count
 from pubzoo.envs.core.cards import CARDS
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles, Mask
@@ -12,11 +13,20 @@ RARELY = 1e-9  # only when nothing else is legal
 
 
 @kernel
-def casual(view: View, mask: Mask, weights: Doubles) -> None:
-    """Touches the can on a whim, spares the ring, says what it has never done, stops early, and aims anywhere."""
-    if view.phase[s.CHALLENGING]:
-        weights[s.PASS], weights[s.TOUCH] = 1 - WHIM, WHIM
-    elif view.phase[s.DRAWING] and not mask[s.DRAW]:
+def seats_at(view: View) -> int:
+    return max(count(view.seats, s.SEATS), 1)
+
+
+@kernel
+def aims(view: View) -> bool:
+    """Whether the decision is to choose another seat."""
+    return view.phase[s.GIVING] + view.phase[s.MATING] + view.phase[s.ASKING] + view.phase[s.PICKING] > 0
+
+
+@kernel
+def play_along(view: View, mask: Mask, weights: Doubles) -> None:
+    """Any decision but the challenge, made without thought but without harm."""
+    if view.phase[s.DRAWING] and not mask[s.DRAW]:
         for place in range(CARDS):
             weights[s.DRAW_FROM_RING + place] = 1 if view.ring[place] > 0 else RARELY
     elif view.phase[s.NEVER]:
@@ -29,3 +39,12 @@ def casual(view: View, mask: Mask, weights: Doubles) -> None:
     else:
         choose_any(weights, 0, len(mask))
         weights[s.ASK_NOBODY] = 0
+
+
+@kernel
+def casual(view: View, mask: Mask, weights: Doubles) -> None:
+    """Touches the can on a whim, spares the ring, says what it has never done, stops early, and aims anywhere."""
+    if view.phase[s.CHALLENGING]:
+        weights[s.PASS], weights[s.TOUCH] = 1 - WHIM, WHIM
+    else:
+        play_along(view, mask, weights)

@@ -3,6 +3,7 @@
 import math
 
 from pubzoo.agents.baselines.kings.challenge import value_challenges
+from pubzoo.agents.baselines.kings.habits import seats_at
 from pubzoo.agents.baselines.parts.choosing import choose_best
 from pubzoo.envs.core.cards import CARDS
 from pubzoo.envs.core.compiled import kernel
@@ -30,16 +31,16 @@ STAKES = Stakes.dtype
 def weigh_seats(view: View, stakes: Stakes) -> None:
     worth, spread = stakes.by_place, RIVAL_RANGE * math.sqrt(view.cards_left + 1)
     best, total = -math.inf, 0.0
-    for place in range(1, int(view.seats)):
+    for place in range(1, seats_at(view)):
         player = view.players[place]
         to_come = WIT_TO_COME * view.cards_left * (player.clumsiness[s.WIT] - 1)
         worth[place] = player.rival.lead - to_come - 1e6 * player.lost
         best = max(best, worth[place])
-    for place in range(1, int(view.seats)):
+    for place in range(1, seats_at(view)):
         worth[place] = math.exp((worth[place] - best) / spread)
         total += worth[place]
     worth[0], stakes.behind = -1, best
-    for place in range(1, int(view.seats)):
+    for place in range(1, seats_at(view)):
         share = worth[place] / total
         worth[0] += share * view.players[place].drinks_with_viewer
         worth[place] = share - view.players[place].viewer_drinks_with
@@ -47,7 +48,7 @@ def weigh_seats(view: View, stakes: Stakes) -> None:
 
 @kernel
 def value_aims(view: View, worth: Doubles, values: Doubles) -> None:
-    for place in range(1, int(view.seats)):
+    for place in range(1, seats_at(view)):
         player, chance = view.players[place], 1.0
         if view.phase[s.ASKING]:
             chance = player.clumsiness[s.WIT] * (1 - player.wariness)
@@ -63,7 +64,7 @@ def value_word(view: View, worth: Doubles, word: int) -> float:
     value, going = 0.0, 1.0
     for answer in range(WORD_ROUND):
         place, usual = (
-            answer % int(view.seats),
+            answer % seats_at(view),
             view.model.word_slip[word] + view.model.word_step * (answer - 1),
         )
         if answer == 0:
@@ -78,7 +79,7 @@ def value_word(view: View, worth: Doubles, word: int) -> float:
 def value_statement(view: View, worth: Doubles, statement: int) -> float:
     """A finger counts for more, the fewer its owner has left."""
     value = 0.0
-    for place in range(int(view.seats)):
+    for place in range(seats_at(view)):
         player = view.players[place]
         value += worth[place] * player.has_done[statement] * (FINGERS + 1 - player.fingers) ** 2
     return value
@@ -86,7 +87,7 @@ def value_statement(view: View, worth: Doubles, statement: int) -> float:
 
 @kernel
 def value_rules(view: View, stakes: Stakes, values: Doubles) -> None:
-    for place in range(int(view.seats)):
+    for place in range(seats_at(view)):
         values[s.MAKE_RULE + s.SOCIAL_RULE] += stakes.by_place[place]
         slip = view.model.forbidden_slip * view.players[place].clumsiness[s.WIT]
         values[s.MAKE_RULE + s.WORD_RULE] += stakes.by_place[place] * slip
@@ -100,14 +101,14 @@ def value_send(view: View, worth: Doubles, place: int, send: int) -> float:
 
 @kernel
 def value_drive(view: View, worth: Doubles, values: Doubles) -> None:
-    left, right = 1, int(view.seats) - 1
+    left, right = 1, seats_at(view) - 1
     values[s.VROOM_LEFT], values[s.VROOM_RIGHT] = (
         value_send(view, worth, left, 0),
         value_send(view, worth, right, 0),
     )
     values[s.VROOM] = values[s.VROOM_LEFT if view.clockwise else s.VROOM_RIGHT]
     values[s.SKERT] = value_send(view, worth, right if view.clockwise else left, s.SKERT - s.VROOM)
-    values[s.BEEP] = value_send(view, worth, int(view.seats) // 2, s.BEEP - s.VROOM)
+    values[s.BEEP] = value_send(view, worth, seats_at(view) // 2, s.BEEP - s.VROOM)
 
 
 @kernel
@@ -120,7 +121,7 @@ def drinks_spared(view: View, place: int) -> float:
 
 @kernel
 def value_trades(view: View, worth: Doubles, values: Doubles) -> None:
-    for place in range(1, int(view.seats)):
+    for place in range(1, seats_at(view)):
         if view.players[place].draws:
             gain = worth[place] * (view.offer - drinks_spared(view, place))
             values[s.ACCEPT] = gain - drinks_spared(view, 0)

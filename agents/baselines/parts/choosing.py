@@ -16,10 +16,24 @@ def choose_any(weights: Doubles, first: int, end: int) -> None:
 
 
 @kernel
-def choose_best(mask: Mask, weights: Doubles) -> None:
-    """`weights` holds a value for each legal action. Choose evenly among the highest."""
+def best_value(mask: Mask, values: Doubles) -> float:
     best = -math.inf
     for action in range(len(mask)):
-        best = max(best, weights[action] if mask[action] else -math.inf)
+        best = max(best, values[action] if mask[action] else -math.inf)
+    return best
+
+
+@kernel
+def choose_best(mask: Mask, weights: Doubles) -> None:
+    """`weights` holds a value for each legal action. Choose evenly among the highest."""
+    best = best_value(mask, weights)
     for action in range(len(mask)):
         weights[action] = weights[action] >= best - TIE
+
+
+@kernel
+def choose_softly(mask: Mask, weights: Doubles, temperature: float) -> None:
+    """`weights` holds a value for each legal action. One that is `temperature` better is e times as likely."""
+    best = best_value(mask, weights)
+    for action in range(len(mask)):
+        weights[action] = math.exp((weights[action] - best) / temperature) if mask[action] else 0.0

@@ -4,6 +4,7 @@ import math
 
 from pubzoo.agents.baselines.parts.answers import answer_by_eye, value_answers
 from pubzoo.agents.baselines.parts.choosing import choose_any, choose_best
+from pubzoo.agents.baselines.parts.features import count
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.pointers import scratch
 from pubzoo.envs.core.records import Doubles, Mask, Record, array
@@ -87,7 +88,7 @@ def gain_by_giving(view: View, outlook: Outlook, target: int) -> float:
 def gain_by_holding(view: View, outlook: Outlook) -> float:
     """The rank may come again in a dearer row; if it does not, the card counts towards the bus."""
     missed = 1.0
-    for turned in range(int(view.cards_to_turn)):
+    for turned in range(count(view.cards_to_turn, s.MOST_CARDS)):
         missed *= max(1 - view.unseen_matches / (view.unseen - turned), 0.0)
     drinks_given = (1 - missed) * view.worth_to_come - view.worth
     ride = sum(likely_rides(view)) / len(likely_rides(view))

@@ -1,4 +1,4 @@
-"""The baselines of Ninety-Nine."""
+"""Ninety-Nine as it is played at a table, and by counting."""
 
 from pubzoo.agents.baselines.parts.choosing import choose_any, choose_best
 from pubzoo.envs.core.cards import FOUR, KING, RANKS, TEN
@@ -79,6 +79,3 @@ def expert(view: View, mask: Mask, weights: Doubles) -> None:
         if mask[s.SKIP]:
             weights[s.SKIP] = value_of_leaving(view, total) - worth_keeping(view, FOUR)
     choose_best(mask, weights)
-
-
-BASELINES = [casual, expert]

@@ -1,4 +1,4 @@
-"""The baselines of Screw the Dealer."""
+"""Screw the Dealer as it is played at a table, and by exact odds."""
 
 import math
 
@@ -60,6 +60,18 @@ def value_after_hint(view: View, lowest: int, end: int, prize: float) -> float:
 
 
 @kernel
+def value_guesses(view: View, at_once: float, at_second: float, values: Doubles) -> None:
+    """Plan both guesses, given what it is worth to be right at the first and at the second."""
+    for guess in range(RANKS):
+        if view.phase[r.SECOND_GUESS]:
+            value = value_of_second_guess(view, guess, 0, RANKS, at_second)
+        else:
+            value = view.percent[guess] * at_once - 100 * view.closed_out_drinks * (view.unturned[guess] == 0)
+            value += value_after_hint(view, 0, guess, at_second) + value_after_hint(view, guess + 1, RANKS, at_second)
+        values[r.GUESS + guess] = value
+
+
+@kernel
 def expert(view: View, mask: Mask, weights: Doubles) -> None:
     """Counts the cards, and plans both guesses by exact odds, valuing the dealer's drinks by its threat."""
     if view.phase[r.SNEAKING]:
@@ -67,20 +79,6 @@ def expert(view: View, mask: Mask, weights: Doubles) -> None:
     else:
         threat = dealers_threat(view)
         kept = KEEP_DEALING * (view.wins_running + 1) / r.WINS_TO_PASS
-        at_once, at_second = (
-            threat * (SPITE * r.RIGHT_AT_ONCE + kept),
-            threat * (SPITE * r.RIGHT_AT_SECOND + kept),
-        )
-        for guess in range(RANKS):
-            if view.phase[r.SECOND_GUESS]:
-                value = value_of_second_guess(view, guess, 0, RANKS, at_second)
-            else:
-                value = view.percent[guess] * at_once - 100 * view.closed_out_drinks * (view.unturned[guess] == 0)
-                value += value_after_hint(view, 0, guess, at_second) + value_after_hint(
-                    view, guess + 1, RANKS, at_second
-                )
-            weights[r.GUESS + guess] = value
+        at_once, at_second = threat * (SPITE * r.RIGHT_AT_ONCE + kept), threat * (SPITE * r.RIGHT_AT_SECOND + kept)
+        value_guesses(view, at_once, at_second, weights)
     choose_best(mask, weights)
-
-
-BASELINES = [casual, expert]

@@ -1,0 +1,43 @@
+"""Whom to aim a drink at, for any view whose `players` each have a `rival`."""
+
+from typing import Any
+
+from pubzoo.agents.baselines.parts.habits import between, rate
+from pubzoo.envs.core.compiled import kernel
+from pubzoo.envs.core.records import Doubles
+
+LEADER, NEIGHBOUR, LAGGARD, CLOSEST, ANYONE = range(5)
+
+# What a crowd's first draws decide. A game numbers its own from AIMING_HABITS on.
+AIMING_HABITS = 4
+MINDS_LEAD, MINDS_GAP, GRUDGE, FAVOURITE = range(AIMING_HABITS)
+
+
+@kernel
+def value_targets(view: Any, aim: int, values: Doubles, first: int) -> None:
+    """`first` is the action that aims at place 1."""
+    for place in range(1, len(view.players)):
+        lead, value = view.players[place].rival.lead, 0.0
+        if aim == LEADER:
+            value = lead
+        elif aim == NEIGHBOUR:
+            value = -place
+        elif aim == LAGGARD:
+            value = -lead
+        elif aim == CLOSEST:
+            value = -abs(lead)
+        values[first + place - 1] = value
+
+
+@kernel
+def value_targets_by_habit(view: Any, habits: Doubles, values: Doubles, first: int) -> None:
+    """A blend of going for the lead, for a close rival, and for one place whatever happens."""
+    rivals = 0.0
+    for place in range(1, len(view.players)):
+        rivals += view.players[place].rival.seated
+    by_lead = between(habits[MINDS_LEAD], -0.5, 2) * (habits[MINDS_LEAD] > 0.1 or habits[MINDS_GAP] > 0.5)
+    by_gap = 2 * rate(habits[MINDS_GAP], never=0.6, always=0.0)
+    grudge = 30 * rate(habits[GRUDGE], never=0.7, always=0.1) ** 2
+    for place in range(1, len(view.players)):
+        lead, favourite = view.players[place].rival.lead, place == 1 + int(habits[FAVOURITE] * rivals)
+        values[first + place - 1] = by_lead * lead - by_gap * abs(lead) + grudge * favourite

@@ -1,0 +1,16 @@
+"""The baselines of Screw the Dealer."""
+
+from pubzoo.agents.baselines.roster import SHIPPED_NETWORKS, Roster
+from pubzoo.agents.baselines.screw_the_dealer.drawn import crowd as crowd
+from pubzoo.agents.baselines.screw_the_dealer.guessing import casual, expert
+from pubzoo.agents.baselines.screw_the_dealer.styles import cautious, leveller, likeliest, spiteful
+
+BASELINES = [casual, expert]
+STYLES = [cautious, spiteful, leveller, likeliest]
+PANELS = [
+    Roster(
+        version=1,
+        rule_based=("expert", "casual", "cautious", "spiteful", "leveller", "likeliest"),
+        networks=SHIPPED_NETWORKS,
+    )
+]
