@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from pubzoo.agents.baselines.roster import Roster
 from pubzoo.agents.door import Door, blame
 from pubzoo.agents.network import ANY_OPTIONS, check_fits, check_layout, header_of, load_network, policy_path
 from pubzoo.agents.policy import Baseline, Crowd, Policy, random
@@ -66,7 +67,7 @@ def agents_module(game: Game) -> Any:
 
 
 def baselines(game: Game) -> dict[str, Callable[..., None]]:
-    return {rule.__name__: rule for rule in (random, *agents_module(game).BASELINES)}
+    return {rule.__name__: rule for rule in (random, *getattr(agents_module(game), "BASELINES", ()))}
 
 
 def styles(game: Game) -> dict[str, Callable[..., None]]:
@@ -79,6 +80,15 @@ def baseline(name: str, variant: Variant) -> Baseline:
     if name not in rules:
         raise unknown("baseline", name, rules)
     return Baseline(rules[name], variant)
+
+
+def roster(variant: Variant) -> Roster:
+    """Who sits on the panel for these options. In a game that lists nobody, all its rule-based bots do."""
+    options = variant.option_values()
+    for listed in getattr(agents_module(variant.game), "PANELS", ()):
+        if all(options[option] == value for option, value in listed.options.items()):
+            return listed
+    return Roster(version=0, rule_based=tuple(baselines(variant.game) | styles(variant.game)))
 
 
 def agent_names(game: Game) -> list[str]:
@@ -136,7 +146,7 @@ def _named(name: str, variant: Variant) -> Policy | AgentMaker:
     if kind == "ismcts":
         given = detail or str(SIMULATIONS)
         count = int(given) if given.isdecimal() and len(given) < 20 else given
-        return Search(baseline("expert", variant), check_range("simulations", count, 1, MAX_SIMULATIONS))
+        return Search(baseline("expert" if "expert" in baselines(game) else "random", variant), check_range("simulations", count, 1, MAX_SIMULATIONS))
     if kind == "llm":
         return importlib.import_module("pubzoo.agents.llm").llm_agent(detail)
     if name == "crowd" and name in agent_names(game):

@@ -13,7 +13,7 @@ PANELS = [
         version=1,
         options={"fold_cost": "matched"},
         rule_based=("expert", "casual", "bluffer", "blind_caller", "sniper", "rock", "polariser"),
-        networks=("pretrained:1", "rival:2"),
+        networks=("pretrained:1@any", "rival:1"),
     ),
     Roster(
         version=1,
