@@ -51,10 +51,10 @@ def _edited(package: str) -> bool:
 
 def _is_sibling(package: str, name: str) -> bool:
     """Whether `import name` means a module in the package's folder that the program has not imported itself."""
-    if f"{package}.{name}" in _SOURCES:
-        return True
     if name in sys.stdlib_module_names or name == "pubzoo":
         return False
+    if f"{package}.{name}" in _SOURCES:
+        return True
     beside = PathFinder.find_spec(name, [str(_SOURCES[package][0].parent)])
     if beside is None or not isinstance(beside.loader, SourceFileLoader | None):
         return False
@@ -86,7 +86,9 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
         def import_(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
             top = name.partition(".")[0]
-            if level or not _is_sibling(package, top):
+            namesake = f"{package}.{top}" == module.__name__ and not hasattr(module, "__path__")  # as in openai.py
+            from_c = isinstance(fromlist, list)  # such as pickle, which then looks in sys.modules by the plain name
+            if level or namesake or from_c or not _is_sibling(package, top):
                 return builtins.__import__(name, globals, locals, fromlist, level)
             builtins.__import__(f"{package}.{name}", fromlist=fromlist)
             return sys.modules[f"{package}.{name if fromlist else top}"]

@@ -129,6 +129,16 @@ def test_each_bot_has_its_own_siblings_which_travel_with_it_and_may_be_edited(tm
     assert done.stdout == "aA bB\n", done.stderr
 
 
+def test_a_bot_may_be_named_like_a_library_and_unpickle_its_siblings_classes(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "saved_model.py").write_text("class Model: move = 2")
+    (tmp_path / "numpy.py").write_text(
+        "import numpy, pickle\nclass Bot:\n"
+        "    def act(self): return numpy.add(1, pickle.loads(b'csaved_model\\nModel\\n.').move)"
+    )
+    assert find_bot(f"{tmp_path}/numpy.py:Bot")().act() == 3
+
+
 def stand_in_for_ray(monkeypatch, **calls):
     """Ray's own exceptions, from calls that reach no cluster."""
     exceptions = pytest.importorskip("ray.exceptions")

@@ -147,7 +147,7 @@ class Worker:
             if self._stopped:
                 raise Died("stopped")
             if self._process is None:
-                command = [sys.executable, "-c", _FRESH_START, str(os.getpid()), *map(str, sys.path)]
+                command = [sys.executable, "-Pc", _FRESH_START, str(os.getpid()), *map(str, sys.path)]
                 pipe, environment = subprocess.PIPE, os.environ | _ONE_THREAD
                 self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment)
                 messages.insert(0, self._answer)
