@@ -62,8 +62,9 @@ def test_a_prompt_is_short_and_explains_each_move(name):
 
 @pytest.mark.parametrize("name", pubzoo.games())
 def test_a_prompt_shows_nothing_hidden(name):
-    options = {"cheating": True} if name == "screw_the_dealer" else {}
-    hiding = check_twins(name, {"max_steps": 24} | options, receives=lambda env, seat: {"prompt": env.prompt(seat)})
+    options = {"max_steps": 24} | ({"cheating": True} if name == "screw_the_dealer" else {})
+    pairs = 24 if name == "blind_mans_bluff" else 4  # its games are a few moves long
+    hiding = check_twins(name, options, receives=lambda env, seat: {"prompt": env.prompt(seat)}, pairs=pairs)
     assert hiding or name in ("four_pints", "red_or_black", "ride_the_bus")  # these hide only the cards to come
 
 

@@ -5,7 +5,7 @@ import json
 import secrets
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -117,11 +117,14 @@ def _write_gif(table: aec.TableEnv, actions: list[int], viewer: int, path: Path)
     """A long game is shown at every so many moves."""
     from pubzoo.envs.picture import draw_table
 
-    every, pictures = len(actions) // MOST_FRAMES + 1, [draw_table(table.position, viewer).quantize(PALETTE)]
+    def frame() -> Any:
+        return draw_table(table.position, viewer, table.chronicle).quantize(PALETTE)
+
+    every, pictures = len(actions) // MOST_FRAMES + 1, [frame()]
     for number, action in enumerate(actions, 1):
         table.step(action)
         if number % every == 0 or number == len(actions):
-            pictures.append(draw_table(table.position, viewer).quantize(PALETTE))
+            pictures.append(frame())
     file = io.BytesIO()
     pictures[0].save(file, "GIF", save_all=True, append_images=pictures[1:], duration=FRAME_MILLISECONDS, loop=0)
     write_whole(path, file.getvalue())
