@@ -50,7 +50,7 @@ class ChatModel:
             raise BadInput(f"{KEY_VARIABLE} holds a character that no key has")
         self.calls = 0
         self._counting = threading.Lock()
-        self._settings, self._request = settings, request | {"model": model}
+        self._model, self._settings, self._request = model, settings, request
         self._client = openai.OpenAI(
             base_url=settings.base_url, api_key=key, timeout=settings.timeout, max_retries=settings.http_retries
         )
@@ -62,7 +62,7 @@ class ChatModel:
             self.calls += 1
         try:
             answer = self._client.chat.completions.create(
-                messages=[{"role": "user", "content": prompt}], **self._request
+                model=self._model, messages=[{"role": "user", "content": prompt}], extra_body=self._request
             )
         except Exception as error:  # not chained, since a traceback would print what the server echoed
             server = urlsplit(self._settings.base_url).netloc.rpartition("@")[2]

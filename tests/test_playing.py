@@ -29,8 +29,9 @@ def played(run, tmp_path, monkeypatch):
     return played
 
 
-def test_a_number_means_what_it_looks_like(played):
+def test_what_is_typed_means_what_it_looks_like(played):
     assert played("--env screw_the_dealer --against casual", "1", "8", "10")[1][:2] == ["guess 8", "guess T"]
+    assert played("--env screw_the_dealer --against casual", "q")[1] == ["guess Q"]
     assert played("--env bullshit --against casual", "7")[1] == ["lay 7"]
     assert played("--env bullshit --against casual", "7 banana", "7 10")[1] == ["lay 7", "lay T", "done"]
     assert played("--env red_or_black --against casual", "2")[1][0] == "black"
@@ -109,3 +110,4 @@ def test_replay_reads_each_line_of_the_history_once(run, tmp_path, monkeypatch):
     monkeypatch.setattr(Chronicle, "history", counted)
     assert env.text("player_1") in run("replay g.json --seat 1")[1]
     assert read == whole
+    assert "the record itself" in run("replay g.json --gif ./g.json")[2][0]

@@ -77,7 +77,8 @@ def play(
         if out:
             write_json(out, table.record())
         saved = out or shared.save_record(table.record(), Path(), "game")
-        print(f"\nSaved. Watch it with: pubzoo replay {plain(shlex.quote(str(saved)))}")
+        own_game = ["--env", env] if env and env.endswith(".py") else []
+        print(f"\nSaved. Watch it with: {plain(shlex.join(['pubzoo', 'replay', str(saved), *own_game]))}")
 
 
 def replay(
@@ -92,6 +93,8 @@ def replay(
     if env:
         registry.find_game(env)
     stored = read_json(record)
+    if gif and gif.exists() and gif.samefile(record):
+        raise BadInput(f"{gif} is the record itself; choose another --gif")
     actions = aec.replay(stored, moves).chronicle.actions
     table = aec.replay(stored, 0)
     viewer = SPECTATOR if seat is None else check_range("seat", seat, 0, table.variant.players - 1)

@@ -21,7 +21,7 @@ from pubzoo.envs.typed import could_be_numbered, read_moves
 from pubzoo.envs.variant import Variant
 
 WORTH_A_MENTION = 0.005
-QUIT = ("quit", "q", "exit")
+QUIT = ("quit", "exit")  # q is a Queen
 REMINDER = "Type a move, or `help`, `rules`, `notes`, `hint` or `quit`."
 NEWCOMER = "New to this game? Type `rules` first, or `help`. Otherwise, type a move:"
 HELP = [
@@ -129,6 +129,8 @@ class TerminalGame:
         position, moves = self._env.position, self._env.legal_moves()
         numbered = {str(n): action for n, action in enumerate(moves.values(), 1)} if could_be_numbered(moves) else {}
         match typed.casefold().split():
+            case _ if typed in moves:  # a game's own move comes before a command of the same name
+                return [moves[typed]]
             case ["help" | "?"]:
                 show(*HELP, *["  wait    stop being asked (wait 5: five times; wait 0: ask again)"] * self._can_wait)
             case ["rules"]:
