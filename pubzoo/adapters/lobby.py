@@ -129,6 +129,8 @@ class Lobby:
         rewards = (room.rewards[self.rows, self.seats] + self._owed) * live
         self._owed[:] = 0
         ended = live & self.finished()
+        if not ended.any():
+            return rewards, ended, ended.copy()
         observe_rows(room.engine, room.states, ended.nonzero()[0], self.seats, room.observations)
         return rewards, ended, ended & room.tables.truncated
 
