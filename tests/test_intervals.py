@@ -1,0 +1,44 @@
+"""Every kind of interval covers the truth 95 times in 100, on simulated games whose truth is known."""
+
+import numpy as np
+import pytest
+
+from pubzoo.evaluate.intervals import mean_interval, share_difference_interval, share_interval
+
+TRIALS = 3000
+
+
+def coverage(interval, samples, truth):
+    return np.mean([low <= truth <= high for low, high in map(interval, samples)])
+
+
+def shares(rates, games):
+    """[trials, cells, games]. A fifth of the wins are shared by two."""
+    rng, shape = np.random.default_rng(0), (TRIALS, len(rates), games)
+    return (rng.random(shape) < np.array(rates)[:, None] / 0.9) * rng.choice([0.5, 1], shape, p=[0.2, 0.8])
+
+
+@pytest.mark.parametrize(("rate", "games"), [(0.25, 400), (0.02, 400), (0.6, 40)])
+def test_one_win_rate(rate, games):
+    assert 0.935 < coverage(share_interval, shares([rate], games)[:, 0], rate) < 0.965
+
+
+@pytest.mark.parametrize("games", [4, 100])
+def test_the_mean_of_cells_that_differ_widely(games):
+    rates = np.linspace(0.02, 0.88, 12)
+    samples = shares(rates, games)
+    assert 0.935 < coverage(share_interval, samples, rates.mean()) < 0.965
+    assert coverage(lambda cells: share_interval(cells.ravel()), samples, rates.mean()) > 0.965  # unstratified
+
+
+@pytest.mark.parametrize(("cells", "games"), [(1, 100), (12, 4), (12, 100)])
+def test_the_mean_of_margins(cells, games):
+    means, spreads = np.linspace(-10, 10, cells)[:, None], np.linspace(1, 4, cells)[:, None]
+    samples = np.random.default_rng(0).laplace(means, spreads, (TRIALS, cells, games))
+    assert 0.935 < coverage(mean_interval, samples, means.mean()) < 0.965
+
+
+@pytest.mark.parametrize(("won", "lost", "most"), [(0.2, 0.15, 0.965), (0.02, 0.015, 0.97), (0.002, 0, 1)])
+def test_a_paired_difference_even_where_few_games_differ(won, lost, most):
+    samples = np.random.default_rng(0).choice([1.0, -1, 0], (TRIALS, 500), p=[won, lost, 1 - won - lost])
+    assert 0.935 < coverage(share_difference_interval, samples, won - lost) <= most
