@@ -8,6 +8,7 @@ from pubzoo.agents.shipped import FIRST_RELEASE
 from pubzoo.benchmarks.markdown import markdown_table
 from pubzoo.benchmarks.measurements import SHIPPED_AGENTS, Measurements, Row
 from pubzoo.envs.core.files import read_toml
+from pubzoo.evaluate.run_files import SUMMARY, read_summary
 from pubzoo.evaluate.wording import MEASURES
 
 RECIPE = "recipe"
@@ -42,9 +43,13 @@ def _mean(result: Result) -> str:
     return f"**{_figure(result['mean'], result['measure'])}** {_half_width(result['mean_ci'], result['measure'])}"
 
 
-def _seconds(policy: Path) -> float | None:
-    older = read_toml(FIRST_RELEASE).get(policy.name, {})
-    return read_policy(policy)[0].seconds or older.get("seconds")
+def _time(policy: Path) -> str:
+    header = read_policy(policy)[0]
+    seconds = header.seconds or read_toml(FIRST_RELEASE).get(policy.name, {}).get("seconds")
+    if (policy.parent / SUMMARY).exists():
+        seconds = read_summary(policy.parent)["train_seconds"]
+    length = f"{seconds:,.0f} s" if seconds else f"{header.decisions / 1e6:,.0f} million decisions"
+    return length + f" on {header.workers} cores" * (header.workers > 1)
 
 
 def _training(policy: Path, met: list[str] | None) -> str:
@@ -52,8 +57,7 @@ def _training(policy: Path, met: list[str] | None) -> str:
         members = f"{len(met)} members"
     else:
         members = "unknown" if met is None else ", ".join(f"`{name}`" for name in met) or "none"
-    seconds = _seconds(policy)
-    return f"{'time unknown' if seconds is None else f'{seconds:,.0f} s'}; met {members}"
+    return f"{_time(policy)}; met {members}"
 
 
 def _recipe_runs(results: dict[str, Result]) -> list[Result]:

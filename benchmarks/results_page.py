@@ -25,7 +25,8 @@ GAUNTLET = """## The gauntlet
 
 Each agent plays alone against every table of its game's [panel](evaluation.md#the-gauntlet). Here are the mean over
 those tables and the worst of them: win rates, or margins where that is the reward. Under them are the agent's
-training time, and the panel members that it met or was taught by in training. A game's page lists every table.
+training time, on one core unless it says otherwise, and the panel members that it met or was taught by. A game's page
+lists every table.
 
 `pretrained` is the shipped policy, and `pretrained:1` the first one shipped, where they differ. The recipe is
 `pubzoo train --env GAME`, and `expert` is rule-based. An agent that is on the panel meets itself there, at par."""

@@ -136,9 +136,10 @@ def _section(runs: list[Run], out: Path, prefix: str) -> dict[str, Any]:
 
 
 def write_report(folders: Sequence[Path], out: Path, network: Any = None) -> Path:
-    """Write report.html and its plots into `out`, and return the page's path."""
+    """Write report.html and its plots into `out`, and return the page's path. `network` may be a dict by folder."""
     groups = defaultdict(list)
-    for run in (read_run(folder, network) for folder in folders):
+    for folder in folders:
+        run = read_run(folder, network.get(folder) if isinstance(network, dict) else network)
         groups[json.dumps(run.config | {"seed": 0}, sort_keys=True, default=str)].append(run)
     prefixes = [f"{number + 1}-" * (len(groups) > 1) for number in range(len(groups))]
     sections = [_section(runs, out, prefix) for runs, prefix in zip(groups.values(), prefixes, strict=True)]
