@@ -53,10 +53,11 @@ def _time(policy: Path) -> str:
 
 
 def _training(policy: Path, met: list[str] | None) -> str:
-    if met and len(met) > NAMED_AT_MOST:
-        members = f"{len(met)} members"
+    names = [f"`{name}`" for name in met or ()]
+    if len(names) > NAMED_AT_MOST:
+        members = f"{'`expert`' if '`expert`' in names else names[0]} and {len(names) - 1} more"
     else:
-        members = "unknown" if met is None else ", ".join(f"`{name}`" for name in met) or "none"
+        members = "unknown" if met is None else " and ".join(names) or "none"
     return f"{_time(policy)}; met {members}"
 
 

@@ -27,10 +27,12 @@ def mean_interval(values: np.ndarray) -> Interval:
 def share_interval(shares: np.ndarray) -> Interval:
     """Wilson's interval, which stays honest near 0 and 1.
 
-    Shared wins vary less than coin flips, so the count is that of the flips with the same variance.
+    Shared wins vary less than coin flips, so the count is that of the flips with the same variance. A few games
+    can all be shared by chance, so two games' worth of a coin's variance is mixed in.
     """
     rate, variance = float(shares.mean()), _variance(shares) * (1 - 1 / shares.size)
-    flips = shares.size * (rate * (1 - rate) / variance if variance > 1e-12 else 1)
+    of_a_coins = variance / (rate * (1 - rate)) if variance > 1e-12 else 1
+    flips = shares.size * (shares.size + 2) / (shares.size * of_a_coins + 2)
     pull = special.ndtri(_UPPER_TAIL) ** 2 / flips
     centre = (rate + pull / 2) / (1 + pull)
     half = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)

@@ -23,6 +23,11 @@ def test_one_win_rate(rate, games):
     assert 0.935 < coverage(share_interval, shares([rate], games)[:, 0], rate) < 0.965
 
 
+def test_a_few_games_that_are_mostly_shared():
+    samples = np.random.default_rng(0).choice([0, 1 / 3, 1], (TRIALS, 6), p=[0.35, 0.6, 0.05])
+    assert coverage(share_interval, samples, 0.25) > 0.935
+
+
 @pytest.mark.parametrize("games", [4, 100])
 def test_the_mean_of_cells_that_differ_widely(games):
     rates = np.linspace(0.02, 0.88, 12)
