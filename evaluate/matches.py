@@ -158,9 +158,11 @@ def _raise_if_failed(outcomes: Outcomes | BadInput) -> Outcomes:
 
 
 def _play_chunk(chunk: Chunk, on_progress: OnProgress) -> Outcomes:
-    """Batches run as a worker would run them, on one thread. A bot keeps the threads that its user gave it."""
-    job = functools.partial(chunk.play, on_progress)
-    return _raise_if_failed(next(run_jobs([job], 0))[1]) if runs_batched(chunk.match.players) else job()
+    """A policy that may use BLAS runs as a worker would run it, on one thread. A bot keeps its user's threads."""
+    players, job = chunk.match.players, functools.partial(chunk.play, on_progress)
+    if runs_batched(players) and not all(type(player.source) in STATELESS for player in players):
+        return _raise_if_failed(next(run_jobs([job], 0))[1])
+    return job()
 
 
 def _seconds_for(chunk: Chunk) -> float:

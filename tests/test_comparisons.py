@@ -108,7 +108,7 @@ def test_versus_meets_the_same_tables_and_is_what_it_would_be_alone():
     assert paired.difference == paired.win_rate - paired.versus.win_rate
     assert json.loads(json.dumps(paired.as_json()))["versus"]["agent"] == "casual"
     twins = pubzoo.compare(BLUFF, "random", ["random", "casual", "expert"], 500, versus=Uniform())
-    assert same_games(twins, twins.versus)
+    assert all(np.allclose(twins.per_game[name], games) for name, games in twins.versus.per_game.items())
     assert twins.difference_ci[0] < twins.difference == 0 < twins.difference_ci[1] < 0.01
 
 
