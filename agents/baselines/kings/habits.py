@@ -2,7 +2,6 @@
 
 from pubzoo.agents.baselines.parts.choosing import choose_any
 from pubzoo.agents.baselines.parts.features import count
-from pubzoo.envs.core.cards import CARDS
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles, Mask
 from pubzoo.envs.kings import state as s
@@ -27,7 +26,7 @@ def aims(view: View) -> bool:
 def play_along(view: View, mask: Mask, weights: Doubles) -> None:
     """Any decision but the challenge, made without thought but without harm."""
     if view.phase[s.DRAWING] and not mask[s.DRAW]:
-        for place in range(CARDS):
+        for place in range(len(mask) - s.DRAW_FROM_RING):
             weights[s.DRAW_FROM_RING + place] = 1 if view.ring[place] > 0 else RARELY
     elif view.phase[s.NEVER]:
         for statement in range(s.STATEMENTS):

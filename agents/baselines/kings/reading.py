@@ -5,7 +5,6 @@ import math
 from pubzoo.agents.baselines.kings.challenge import value_challenges
 from pubzoo.agents.baselines.kings.habits import seats_at
 from pubzoo.agents.baselines.parts.choosing import choose_best
-from pubzoo.envs.core.cards import CARDS
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.pointers import scratch
 from pubzoo.envs.core.records import Doubles, Mask, Record, array
@@ -139,7 +138,7 @@ def expert(view: View, mask: Mask, weights: Doubles) -> None:
     if view.phase[s.CHALLENGING]:
         value_challenges(view, worth, weights)
     elif view.phase[s.DRAWING]:
-        for place in range(0 if mask[s.DRAW] else CARDS):
+        for place in range(len(mask) - s.DRAW_FROM_RING):
             weights[s.DRAW_FROM_RING + place] = view.ring[place]
     elif view.phase[s.CHOOSING_WORD]:
         for word in range(s.WORDS):

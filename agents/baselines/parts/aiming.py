@@ -14,9 +14,15 @@ MINDS_LEAD, MINDS_GAP, GRUDGE, FAVOURITE = range(AIMING_HABITS)
 
 
 @kernel
+def places(view: Any, values: Doubles, first: int) -> int:
+    """Those that have an action, and the viewer's. Two games that share a view may differ in their largest table."""
+    return min(len(view.players), len(values) - first + 1)
+
+
+@kernel
 def value_targets(view: Any, aim: int, values: Doubles, first: int) -> None:
     """`first` is the action that aims at place 1."""
-    for place in range(1, len(view.players)):
+    for place in range(1, places(view, values, first)):
         lead, value = view.players[place].rival.lead, 0.0
         if aim == LEADER:
             value = lead
@@ -38,6 +44,6 @@ def value_targets_by_habit(view: Any, habits: Doubles, values: Doubles, first: i
     by_lead = between(habits[MINDS_LEAD], -0.5, 2) * (habits[MINDS_LEAD] > 0.1 or habits[MINDS_GAP] > 0.5)
     by_gap = 2 * rate(habits[MINDS_GAP], never=0.6, always=0.0)
     grudge = 30 * rate(habits[GRUDGE], never=0.7, always=0.1) ** 2
-    for place in range(1, len(view.players)):
+    for place in range(1, places(view, values, first)):
         lead, favourite = view.players[place].rival.lead, place == 1 + int(habits[FAVOURITE] * rivals)
         values[first + place - 1] = by_lead * lead - by_gap * abs(lead) + grudge * favourite

@@ -2,6 +2,7 @@
 
 import math
 
+from pubzoo.agents.baselines.parts.aiming import places
 from pubzoo.agents.baselines.parts.answers import answer_by_eye, value_answers
 from pubzoo.agents.baselines.parts.choosing import choose_any, choose_best
 from pubzoo.agents.baselines.parts.features import count
@@ -102,7 +103,7 @@ def expert(view: View, mask: Mask, weights: Doubles) -> None:
     outlook = scratch(OUTLOOK)
     size_up(view, outlook)
     if view.to_give:
-        for place in range(1, outlook.seats):
+        for place in range(1, min(outlook.seats, places(view, weights, s.GIVE))):
             weights[s.GIVE + place - 1] = math.log(gain_by_giving(view, outlook, place))
     elif view.stage[s.CLIMBING]:
         weights[s.HOLD] = gain_by_holding(view, outlook)

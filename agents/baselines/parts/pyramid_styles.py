@@ -25,7 +25,7 @@ def matches_to_come(view: View) -> float:
 @kernel
 def discount_cards(view: View, values: Doubles, drinks_a_card: float) -> None:
     """A rival that holds cards may ride the bus, and so is less worth a drink."""
-    for place in range(1, s.SEATS):
+    for place in range(1, aiming.places(view, values, s.GIVE)):
         values[s.GIVE + place - 1] -= drinks_a_card * view.players[place].cards * view.stage[s.CLIMBING]
 
 
