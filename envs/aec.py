@@ -1,6 +1,7 @@
 """The PettingZoo AEC driver, for every game."""
 
 import operator
+import sys
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -306,6 +307,7 @@ def make(
 def replay(record: dict[str, Any], moves: int | None = None, **rendering: Any) -> TableEnv:
     """An environment brought to the end of a record, or to just after its first so many `moves`."""
     variant, deal, played = read_record(record)
+    moves = None if moves is None else check_range("moves", moves, -sys.maxsize, sys.maxsize)
     env = TableEnv(variant, **rendering)
     env.start(deal)
     for number, move in enumerate(played[:moves], 1):

@@ -30,8 +30,13 @@ def whole_numbers(name: str, given: Any, low: int, high: int) -> Longs:
 
 def chosen_rows(rows: Any, tables: int, repeats: bool = False) -> Longs:
     """Table numbers, from None for all, a number, a list of numbers, a slice, or a boolean for each table."""
-    if rows is None or isinstance(rows, slice):
-        return np.arange(tables)[rows or slice(None)].copy()
+    if rows is None:
+        return np.arange(tables)
+    if isinstance(rows, slice):
+        try:
+            return np.arange(*rows.indices(tables))
+        except (TypeError, ValueError) as error:
+            raise BadInput(f"rows is no slice of the tables: {error}") from None
     chosen = as_array("rows", rows)
     if chosen.dtype == bool and chosen.shape != (tables,):
         raise BadInput(f"rows given as booleans must have shape ({tables},), not {chosen.shape}")

@@ -1,15 +1,16 @@
 """A whole game in one file. The first seat picks the one of three doors that its card names.
 
 The next seat then has one move, and only on that move is the first seat paid.
+Try it with: pubzoo play --env relay.py
 """
 
 from pubzoo.envs import register
 from pubzoo.envs.core.cards import CARDS, Deck, add, draw, forget_order, fresh_deck, rank_of, stack
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.events import event, only, tell
-from pubzoo.envs.core.game import Game
+from pubzoo.envs.core.game import Game, Guide
 from pubzoo.envs.core.options import Options, seats
-from pubzoo.envs.core.records import Bytes, Doubles, Floats, Mask, Record, feature
+from pubzoo.envs.core.records import Bytes, Doubles, Floats, Mask, Record, flag
 from pubzoo.envs.core.scene import Place, Scene
 from pubzoo.envs.core.table import Table, left_of
 
@@ -26,7 +27,7 @@ class State(Record):
 
 
 class View(Record):
-    right_door: Floats = feature("One-hot, for the first seat only", DOORS)
+    right_door: Floats = flag("One-hot, for the first seat only", DOORS)
 
 
 class RelayOptions(Options):
@@ -106,6 +107,7 @@ GAME = Game(
     observe=observe,
     moves=lambda options, seats, context: [*(f"door {door}" for door in range(DOORS)), "wait"],
     scene=lambda state, options, viewer: Scene("Pick a door.", [], [Place()] * options.players),
+    guide=Guide(rules=lambda options: "The first seat sees a card that names a door. It scores 1 for it, or else -1."),
 )
 BASELINES = [casual, expert]
-register("relay", rules=__name__, baselines=__name__)
+register("relay", rules=__name__, baselines=__name__)  # so that importing this file is enough

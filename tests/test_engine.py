@@ -2,6 +2,8 @@
 
 import copy
 import shutil
+import sys
+import types
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,7 +13,8 @@ from scipy import stats
 import pubzoo
 from pubzoo.envs.core import rng
 from pubzoo.envs.core.cards import RANK_COUNTS, RANKS
-from pubzoo.envs.core.compiled import entry
+from pubzoo.envs.core.compiled import entry, kernel
+from pubzoo.envs.core.fingerprint import fingerprint
 from pubzoo.envs.core.pointers import scratch
 from tests.helpers import ROOT, python
 from tests.soak import main as soak_everything
@@ -39,14 +42,23 @@ def test_deals_and_first_seats_are_uniform():
     assert stats.chisquare(np.bincount(states.card * 4 + states.table.first)).pvalue > 0.001
 
 
-def test_threads_copies_and_seeds_give_identical_results():
-    one, two = (pubzoo.make_batch("ride_the_bus", tables=101, seed=4, threads=threads) for threads in (1, 2))
-    for step in range(300):
-        two = copy.deepcopy(two) if step == 150 else two
-        results = [batch.step(batch.random_actions()) for batch in (one, two)]
-        assert all(map(np.array_equal, *results))
-        assert np.array_equal(one.observations, two.observations)
-    assert not np.array_equal(one.states, pubzoo.make_batch("ride_the_bus", tables=101, seed=5).states)
+def test_threads_and_copies_give_identical_results_and_seeds_do_not():
+    batches = [pubzoo.make_batch("ride_the_bus", 601, seed, threads=n) for seed, n in ((4, 1), (4, 3), (5, 1))]
+    one, _, other = batches
+    for step in range(200):
+        batches[1] = copy.deepcopy(batches[1]) if step == 100 else batches[1]
+        assert (one.states != other.states).any(1).all()
+        results = [batch.step(batch.random_actions()) for batch in batches]
+        assert all(map(np.array_equal, *results[:2]))
+        assert np.array_equal(one.observations, batches[1].observations)
+    assert one.games_begun.min() > 1
+
+
+@pytest.mark.parametrize("bounds_checks", [0, 1])
+def test_no_odd_array_crashes_a_table_or_a_batch(bounds_checks):
+    done = python("-m", "tests.odd_arrays", 1500, "blind_mans_bluff", NUMBA_BOUNDSCHECK=bounds_checks, timeout=300)
+    assert done.returncode == 0, done.stderr
+    assert 500 < int(done.stdout) < 1200  # refused
 
 
 def test_a_short_soak(capsys):
@@ -99,6 +111,43 @@ def test_the_cache_notices_an_edited_helper_and_survives_damage(project, tmp_pat
     for file in (tmp_path / "cache").iterdir():
         file.write_bytes(file.read_bytes()[:100])
     assert [project(), project()] == [(2, True), (2, False)]
+
+
+@pytest.mark.parametrize(
+    "importing",
+    [
+        "try:\n    from helper import value\nexcept ImportError:\n    pass",
+        "def find():\n    import helper\n    return helper.value\nvalue = find()",
+        "value = __import__('helper').value",
+    ],
+)
+def test_the_fingerprint_notices_a_helper_however_it_was_imported(importing, monkeypatch):
+    digests = set()
+    for number in (1, 2, 1):
+        helper, main = types.ModuleType("helper"), {"kernel": kernel, "__name__": "main"}
+        monkeypatch.setitem(sys.modules, "helper", helper)
+        helper.kernel = kernel
+        exec(f"NUMBER = {number}\n@kernel\ndef value(): return NUMBER", vars(helper))
+        exec(f"{importing}\n@kernel\ndef answer(): return value()", main)
+        digests.add(fingerprint(main["answer"]))
+    assert len(digests) == 2
+    helper.NUMBER = 3  # Numba may already hold value() with the old number
+    assert fingerprint(main["answer"]) is None
+
+
+def test_a_reload_runs_the_new_code_and_leaves_the_cache_true(project, tmp_path):
+    code = """
+import importlib, pathlib, helper, main
+file = pathlib.Path("helper.py")
+source = file.read_text()
+file.write_text(source.replace("return 1", "return 777"))
+importlib.reload(helper), importlib.reload(main)
+file.write_text(source)
+"""
+    done = python("-B", "-c", code, cwd=tmp_path, PUBZOO_CACHE_DIR=tmp_path / "cache")
+    assert done.stdout.split() == ["1", "777"], done.stderr
+    again = python("-B", "-c", "import main", cwd=tmp_path, PUBZOO_CACHE_DIR=tmp_path / "cache")
+    assert (again.stdout, again.stderr) == ("1\n", "")
 
 
 def test_functions_made_by_one_factory_do_not_share_cached_code():
