@@ -263,17 +263,17 @@ class TableEnv(AECEnv[str, Any, Any]):
         """Text for "ansi", or uint8 [720, 960, 3] for "rgb_array". "human" prints the text."""
         if self.render_mode is None:
             logger.warn("render() shows nothing, since the environment was made without a render_mode")
-        return render(self.position, self._viewer, self.render_mode)
+        return render(self.position, self._viewer, self.render_mode, self.chronicle)
 
     def close(self) -> None:
         """There is nothing to release."""
 
 
-def render(position: Position, viewer: int, mode: str | None) -> Any:
+def render(position: Position, viewer: int, mode: str | None, chronicle: Chronicle | None = None) -> Any:
     if mode == "rgb_array":
         from pubzoo.envs.picture import draw_table  # importing pubzoo loads no drawing library
 
-        return np.asarray(draw_table(position, viewer))
+        return np.asarray(draw_table(position, viewer, chronicle))
     if mode == "ansi":
         return table_text(position, viewer)
     if mode == "human":

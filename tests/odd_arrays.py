@@ -27,6 +27,10 @@ def unaligned(array):
     return np.frombuffer(bytearray(b"\0" + array.tobytes()), array.dtype, offset=1).reshape(array.shape)
 
 
+def noise(array, rng):
+    return np.frombuffer(rng.bytes(array.nbytes), array.dtype).reshape(array.shape)
+
+
 def spoiled(right, rng):
     """Something near a right argument, and at times still right."""
     array = np.array(right)
@@ -52,7 +56,7 @@ def spoiled(right, rng):
         lambda: array[:0],
         lambda: array.repeat(2, 0),
         lambda: np.asarray(array.flat[0]),
-        lambda: np.frombuffer(rng.bytes(array.nbytes), array.dtype).reshape(array.shape),
+        lambda: noise(array, rng) if array.dtype.kind in "biuf" else array,
         lambda: slice(*rng.choice([None, 0, -1, 2, 0.5], 3)),
         with_an_extreme,
         lambda: NO_ARRAYS[rng.integers(len(NO_ARRAYS))],
@@ -66,7 +70,7 @@ def spoiled(right, rng):
 def scribble(arrays, rng):
     for array in arrays:
         if array.flags.writeable:
-            array[...] = np.frombuffer(rng.bytes(array.nbytes), array.dtype).reshape(array.shape)
+            array[...] = noise(array, rng)
 
 
 def batch_calls(tables, rng):

@@ -226,6 +226,6 @@ def test_threads_go_on_in_a_forked_process():
 
 def test_the_q_learning_example_learns():
     example = runpy.run_path(str(ROOT / "examples/q_learning.py"))
-    trained, untrained = example["train"](rollouts=12), example["train"](rollouts=0)
+    trained, untrained = example["train"](rollouts=6), example["train"](rollouts=0)
     result = pubzoo.compare("four_pints", trained, "rulebook", 200, versus=untrained)
     assert result.margin_difference_ci[0] > 0
