@@ -128,7 +128,7 @@ class SelfPlayPPO(SelfPlayAlgorithm):
     def losses(self, batch: Minibatch) -> tuple[Tensor, dict[str, Tensor]]:
         """Each choice's loss, [rows], and the figures to log."""
         logits, values = self.forward(batch)
-        all_logprobs = (logits + (1 - batch.masks) * ILLEGAL).log_softmax(1)
+        all_logprobs = (logits + (1 - batch.masks) * ILLEGAL).log_softmax(1) * batch.masks  # 0 where illegal
         log_ratio = all_logprobs.gather(1, batch.actions[:, None]).squeeze(1) - batch.logprobs
         ratio = log_ratio.exp()
 
