@@ -1,120 +1,132 @@
-"""Our trainer beside stock MaskablePPO, on one thread each. It needs the `peers` extra.
+"""The speed of training at 4 Pints: by workers, by network, and beside a checkout of an earlier release.
 
-python benchmarks/training.py
+python benchmarks/training.py [RELEASE_FOLDER]
+
+Each run is a process of its own, in self-play with two layers of 128. This file uses only names that every release has.
 """
 
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-import gymnasium
-import pettingzoo
-import torch
-from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.vec_env import DummyVecEnv
 
 import pubzoo
-from pubzoo.agents.policy import Policy
+from pubzoo.train import job
 from pubzoo.train.config import resolve
-from pubzoo.train.job import torch_threads
-from pubzoo.train.learner import SelfPlayPPO
 
-TARGET, CHECK_GAMES, CHECK_SECONDS, GIVE_UP_SECONDS = 0.45, 2000, 2, 200
-LEDUC_STEPS = 100_000
-
-
-class Leduc(gymnasium.Env):
-    """Self-play with one network in both seats, the usual way to put an AEC game under SB3."""
-
-    def __init__(self) -> None:
-        self.game = pettingzoo.make("aec", "classic/leduc_holdem-v4")
-        self.game.reset(seed=0)
-        self.observation_space = self.game.observation_space("player_0")["observation"]  # type: ignore[index]
-        self.action_space = self.game.action_space("player_0")
-
-    def _look(self) -> Any:
-        self._seen: Any = self.game.observe(self.game.agent_selection)
-        return self._seen["observation"]
-
-    def reset(self, **_: Any) -> tuple[Any, dict[str, Any]]:
-        self.game.reset()
-        return self._look(), {}
-
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        mover = self.game.agent_selection
-        self.game.step(action)
-        return self._look(), self.game.rewards[mover], self.game.terminations[mover], False, {}
-
-    def action_masks(self) -> Any:
-        return self._seen["action_mask"]
+HERE = Path(__file__).parents[1]
+SELF_PLAY = {"env": "four_pints", "opponent_share": 0, "league_share": 0, "hidden": [128, 128], "final_games": 2}
+ROUNDS, SPEED_SECONDS, WARM_UP_SECONDS = 3, 8, 2
+SEEDS, TARGET, CHECK_GAMES = (0, 1, 2), 0.30, 4000
+FIRST_CHECK_SECONDS, CHECK_GROWTH = 12, 1.15
 
 
-class UntilStrong(BaseCallback):
-    """Stops at the target win rate against `rulebook`. The checks are left off the clock."""
+class Timed(BaseCallback):
+    """Stops the default run early, and counts its choices after the first seconds."""
 
-    def __init__(self, policy: Callable[[], Policy]) -> None:
-        super().__init__()
-        self._policy, self.seconds, self.win_rate = policy, 0.0, 0.0
-
-    def _on_training_start(self) -> None:
-        self._since = time.perf_counter()
+    model: Any
+    figures: dict[str, float]
+    _start: tuple[float, int, float] | None = None
 
     def _on_rollout_start(self) -> None:
-        if (elapsed := time.perf_counter() - self._since) >= CHECK_SECONDS:
-            self.seconds += elapsed
-            self.win_rate = pubzoo.compare("four_pints", self._policy(), "rulebook", CHECK_GAMES).win_rate
-            self._since = time.perf_counter()
+        now = (time.perf_counter(), self.model.choices, getattr(getattr(self.model, "team", None), "seconds", 0.0))
+        if self._start:
+            seconds, choices, waiting = (late - early for late, early in zip(now, self._start, strict=True))
+            self.figures = {"choices_a_second": choices / seconds, "communication": waiting / seconds}
+        elif self.model.seconds > WARM_UP_SECONDS:
+            self._start = now
 
     def _on_step(self) -> bool:
-        return self.win_rate < TARGET and self.seconds < GIVE_UP_SECONDS
-
-    def __str__(self) -> str:
-        return f"{self.win_rate:.1%} against rulebook after {self.seconds:.0f} s"
+        return not self._start or time.perf_counter() < self._start[0] + SPEED_SECONDS
 
 
-def ours(**flags: Any) -> SelfPlayPPO:
-    model = SelfPlayPPO(resolve({"env": "four_pints"} | flags))
-    model.take_seats()
-    model.set_logger(Logger(None, []))
-    return model
+class Race(BaseCallback):
+    """Stops the default run when it first wins TARGET against `expert`. The trainer's clock stands still meanwhile."""
+
+    model: Any
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.figures, self._due, self._paused = {"seconds": 0.0, "win_rate": 0.0}, float(FIRST_CHECK_SECONDS), 0.0
+        self._clock = clock = time.perf_counter
+        time.perf_counter = lambda: clock() - self._paused
+
+    def _on_rollout_start(self) -> None:
+        if self.model.seconds >= self._due:
+            started, policy = self._clock(), getattr(self.model, "as_policy", None) or self.model.snapshot
+            win_rate = pubzoo.compare("four_pints", policy(), "expert", CHECK_GAMES, self.n_calls).win_rate
+            self.figures, self._due = {"seconds": self.model.seconds, "win_rate": win_rate}, self._due * CHECK_GROWTH
+            self._paused += self._clock() - started
+
+    def _on_step(self) -> bool:
+        return self.figures["win_rate"] < TARGET
 
 
-def main() -> None:
-    ours(steps=1).run()  # compiles
-    for label, flags in (("the recipe", {}), ("pure self-play", {"opponent_share": 0})):
-        (model := ours(seconds=15, **flags)).run()
-        print(f"ours, {label}: {model.num_timesteps / model.seconds:,.0f} decisions/s,", end=" ")
-        print(f"{model.choices / model.seconds:,.0f} learner's choices/s")
-    stock = MaskablePPO("MlpPolicy", DummyVecEnv([Leduc] * 64), n_steps=128, batch_size=2048, n_epochs=4, device="cpu")
-    start = time.perf_counter()
-    stock.learn(LEDUC_STEPS)
-    print(f"stock on Leduc: {stock.num_timesteps / (time.perf_counter() - start):,.0f} decisions/s")
+def one_run(kind: str, settings: dict[str, Any]) -> dict[str, float]:
+    callback = Race() if kind == "race" else Timed()
+    with tempfile.TemporaryDirectory() as folder:
+        job.train(resolve(SELF_PLAY | settings), Path(folder), quiet=True, callbacks=[callback])
+    return callback.figures
 
-    for label, changes in (("the recipe", {}), ("against rulebook, as stock is", {"opponents": ["rulebook"]})):
-        model = ours(**changes)
-        model.run(race := UntilStrong(model.snapshot))
-        print(f"ours, {label}: {race}", flush=True)
-    # Our batch sizes, network, discount and step size, which suit this game far better than SB3's defaults.
-    stock = MaskablePPO(
-        "MlpPolicy",
-        pubzoo.make_sb3("four_pints", tables=1024, opponents="rulebook"),
-        n_steps=64,
-        batch_size=2048,
-        n_epochs=1,
-        learning_rate=0.002,
-        gamma=1,
-        gae_lambda=0.9,
-        ent_coef=0.01,
-        policy_kwargs={"net_arch": [128, 128], "activation_fn": torch.nn.ReLU},
-        seed=0,
-        device="cpu",
-    )
-    stock.learn(10**10, race := UntilStrong(lambda: pubzoo.sb3_agent(stock)))
-    print(f"stock on make_sb3: {race}")
+
+def python_in(checkout: Path, *words: str) -> str:
+    environment = os.environ | {"PYTHONPATH": str(checkout)}
+    command = [sys.executable, "-P", *words]
+    return subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def run_in(checkout: Path, kind: str, **settings: Any) -> dict[str, float]:
+    return json.loads(python_in(checkout, __file__, kind, json.dumps(settings)))
+
+
+def speeds(release: Path | None) -> None:
+    """The runs take turns, so that a machine's slow spells fall on all alike."""
+    runs: dict[str, tuple[Path, dict[str, Any]]] = {
+        "the default": (HERE, {}),
+        "one worker": (HERE, {"workers": 1}),
+        "gru": (HERE, {"network": "gru"}),
+    }
+    runs |= {"the release": (release, {})} if release else {}
+    rounds = [{name: run_in(where, "speed", **own) for name, (where, own) in runs.items()} for _ in range(ROUNDS)]
+    for name in runs:
+        speed, waiting = (statistics.median(one[name][key] for one in rounds) for key in rounds[0][name])
+        print(f"{name}: {speed:,.0f} choices a second, {waiting:.1%} of the time in communication", flush=True)
+
+
+def races(checkouts: dict[str, Path]) -> None:
+    for seed in SEEDS:
+        for name, checkout in checkouts.items():
+            found = run_in(checkout, "race", seed=seed)
+            print(f"{name}, seed {seed}: {found['win_rate']:.1%} after {found['seconds']:.0f} s", flush=True)
+
+
+def matches(checkouts: dict[str, Path]) -> None:
+    """The whole command, for 20,000 games of the first release's policy against itself."""
+    for name, checkout in checkouts.items():
+        agent = "pretrained:1" if checkout == HERE else "pretrained"
+        command = ("-m", "pubzoo", "compare", "--env", "four_pints", "--agent", agent, "--against", agent, "--games")
+        python_in(checkout, *command, "2")  # compiles
+        started = time.perf_counter()
+        python_in(checkout, *command, "20000")
+        print(f"{name}: {agent} against itself in {time.perf_counter() - started:.1f} s", flush=True)
+
+
+def main(release: Path | None = None) -> None:
+    checkouts = {"the default": HERE} | ({"the release": release} if release else {})
+    speeds(release)
+    matches(checkouts)
+    races(checkouts)
 
 
 if __name__ == "__main__":
-    with torch_threads(1):
-        main()
+    if len(sys.argv) == 3:
+        print(json.dumps(one_run(sys.argv[1], json.loads(sys.argv[2]))))
+    else:
+        main(*(Path(folder).resolve() for folder in sys.argv[1:]))

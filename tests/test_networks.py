@@ -1,5 +1,7 @@
 """A user's own network, memory, and the critic that sees hidden cards."""
 
+import runpy
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +9,7 @@ import torch
 import pubzoo
 from pubzoo.agents.torch_networks import as_policy
 from pubzoo.train import job
-from tests.helpers import play_randomly, table
+from tests.helpers import ROOT, play_randomly, table
 from tests.training import SMALL, weights
 
 NETS = """
@@ -148,3 +150,10 @@ def test_the_critic_sees_the_hidden_card_and_the_policy_does_not(tmp_path):
     model.learn(500).save(tmp_path / "model.zip")
     assert not any(map(torch.equal, before, model.critic.parameters()))
     assert model.as_policy().arrays["weight0"].shape[1] == model.variant.features
+
+
+@pytest.mark.parametrize("example", ["own_network", "recurrent"])
+def test_an_example_trains_and_plays(example, tmp_path, capsys):
+    path = ROOT / "examples" / f"{example}.py"
+    runpy.run_path(str(path))["main"](0.2, out=tmp_path, quiet=True, **SMALL)
+    assert "% against rulebook" in capsys.readouterr().out and len(path.read_text().splitlines()) < 100

@@ -7,7 +7,7 @@ import pytest
 import pubzoo
 from pubzoo.envs.core.files import read_json
 from pubzoo.evaluate.reports.html_report import write_report
-from pubzoo.evaluate.run_files import read_summary
+from pubzoo.evaluate.run_files import read_progress, read_summary
 from pubzoo.train import job
 from tests.helpers import ROOT, is_over
 
@@ -22,11 +22,24 @@ def test_a_format_1_record(name):
     assert env.scores() == stored["scores"]
 
 
-@pytest.mark.parametrize(("stored", "options"), [("run-1", {}), ("run-1-soap", {"max_bet": 2})])
-def test_a_format_1_run_folder(stored, options, tmp_path):
+@pytest.mark.parametrize("stored", ["run-1", "run-1-soap", "run-2", "run-2-gru"])
+def test_a_run_folder(stored, tmp_path):
+    options = {} if stored == "run-1" else {"max_bet": 2}
     folder = shutil.copytree(STORED / stored, tmp_path / "run")
     assert pubzoo.compare("blind_mans_bluff", folder, games=4, **options).games == 4
     assert write_report([folder], folder).exists()
     before = read_summary(folder)["decisions"]
     job.resume(folder, {"steps": 2 * before}, quiet=True)
     assert read_summary(folder)["decisions"] >= 2 * before
+
+
+def test_a_saved_model():
+    model = pubzoo.SelfPlayPPO.load(STORED / "model-2.zip")
+    assert model.num_timesteps == read_summary(STORED / "run-2")["decisions"]
+    assert model.learn(100, reset_num_timesteps=False).met == {"crowd"}
+
+
+def test_a_format_1_run_keeps_its_schedules_and_does_not_know_whom_it_met(tmp_path):
+    folder = job.resume(shutil.copytree(STORED / "run-1", tmp_path / "run"), {"steps": 900}, quiet=True)
+    assert read_progress(folder)[-1]["train/learning_rate"] == 0
+    assert pubzoo.load_run(folder).header.met is None

@@ -126,7 +126,7 @@ class Checkpoints(BaseCallback):
         self._save()
 
     def _on_rollout_start(self) -> None:
-        if self.model.seconds - self._saved_at >= self.model.config.checkpoint_seconds:
+        if self.model.seconds - self._saved_at > self.model.config.checkpoint_seconds:
             self._on_training_start()
 
     def _on_step(self) -> bool:
