@@ -1,0 +1,106 @@
+"""docs/api.md, from the docstrings."""
+
+import dataclasses
+import functools
+import inspect
+import pkgutil
+from collections.abc import Iterator
+from typing import Any
+
+import pubzoo
+
+# Besides what `pubzoo` exports: the objects that its calls return, and calls that stay where a release had them.
+RETURNED = [
+    "pubzoo.envs:TableEnv",
+    "pubzoo.envs:Batch",
+    "pubzoo.agents.seat:Seat",
+    "pubzoo.adapters.gym:SeatEnv",
+    "pubzoo.adapters.gym:SeatVectorEnv",
+    "pubzoo.adapters.sb3:SeatVecEnv",
+    "pubzoo.evaluate.comparison:Comparison",
+    "pubzoo.evaluate.held_out:Gauntlet",
+    "pubzoo.evaluate.pairings:Tournament",
+    "pubzoo.train.best_response:Exploit",
+]
+IN_MODULES = [
+    "pubzoo.train.config:resolve",
+    "pubzoo.train.job:train",
+    "pubzoo.train.job:resume",
+    "pubzoo.adapters.sb3:Sb3Policy",
+]
+
+INTRODUCTION = """\
+# API
+
+This page is generated from the docstrings. `[tables, features]` is an array's shape,
+and the [glossary](glossary.md) explains the words.
+
+**What is public**, and so keeps working in later releases:
+
+- every name on this page, and the methods that these classes have from PettingZoo, Gymnasium and SB3;
+- the commands, flags, settings and JSON keys that the docs name, and the registered ids, such as `pubzoo/bullshit-v0`;
+- all of `pubzoo.envs.core` and `pubzoo.envs.parts`, for [games of your own](adding-a-game.md);
+- `env.variant`, `tables.variant`, `tables.states`, and a loaded agent's `policy`.
+
+Anything else may change. A public module that moves keeps its old import.
+"""
+
+
+def exports() -> dict[str, Any]:
+    return {name: getattr(pubzoo, name) for name in sorted({*pubzoo.__all__, *pubzoo._LAZY}, key=str.casefold)}
+
+
+def _signature(function: Any) -> str:
+    """Names and defaults only: the docstrings give the shapes."""
+
+    def bare(parameter: inspect.Parameter) -> str:
+        shown = parameter.replace(annotation=parameter.empty)
+        if parameter.default is not parameter.empty and repr(parameter.default).startswith("<"):
+            return f"{parameter.name}=..."
+        return str(shown)
+
+    if not inspect.isfunction(function):
+        return ""
+    parameters = inspect.signature(function).parameters.values()
+    return f"({', '.join(bare(one) for one in parameters if one.name not in ('self', 'cls'))})"
+
+
+def own_docstring(thing: Any) -> str:
+    """Neither an inherited one, nor the one that `dataclass` makes up."""
+    text = inspect.cleandoc(thing.__doc__ or "")
+    return "" if text.startswith(f"{getattr(thing, '__name__', '')}(") else text
+
+
+def _members(kind: type) -> Iterator[str]:
+    """The fields, and the methods and properties that have a docstring."""
+    if dataclasses.is_dataclass(kind):
+        fields = [f"`{field.name}`" for field in dataclasses.fields(kind) if not field.name.startswith("_")]
+        yield f"- Fields: {', '.join(fields)}."
+    ours = [base for base in reversed(kind.__mro__) if base.__module__.startswith("pubzoo.")]
+    for name, member in {name: member for base in ours for name, member in vars(base).items()}.items():
+        member = getattr(member, "__func__", member)
+        documented = inspect.isfunction(member) or isinstance(member, property | functools.cached_property)
+        if documented and not name.startswith("_") and (text := own_docstring(member)):
+            yield f"- `{name}{_signature(member)}`: {' '.join(text.split())}"
+
+
+def _entry(title: str, name: str, thing: Any, called: bool = True) -> str:
+    is_class = isinstance(thing, type)
+    signature = _signature(vars(thing).get("__init__") if is_class else thing) if called else ""
+    call = f"```python\n{name}{signature}\n```" if signature else ""
+    parts = [f"### {title}", call, own_docstring(thing), "\n".join(_members(thing)) if is_class else ""]
+    return "\n\n".join(filter(None, parts))
+
+
+def api_page() -> str:
+    exported = exports()
+    index = ", ".join(f"[{name}](#{name.lower()})" for name in exported)
+    parts = [INTRODUCTION.rstrip(), "## What `pubzoo` exports", index]
+    parts += [_entry(name, f"pubzoo.{name}", thing) for name, thing in exported.items()]
+    parts.append("## What those calls return")
+    for kind in map(pkgutil.resolve_name, RETURNED):
+        if kind.__name__ not in exported:
+            parts.append(_entry(kind.__name__, kind.__name__, kind, called=kind.__module__.endswith(".gym")))
+    parts.append("## In other modules")
+    parts += [_entry(name := path.replace(":", "."), name, pkgutil.resolve_name(path)) for path in IN_MODULES]
+    return "\n\n".join(parts) + "\n"
