@@ -23,11 +23,17 @@ RETURNED = [
     "pubzoo.train.best_response:Exploit",
 ]
 IN_MODULES = [
+    "pubzoo.testing:check_game",
     "pubzoo.train.config:resolve",
     "pubzoo.train.job:train",
     "pubzoo.train.job:resume",
     "pubzoo.adapters.sb3:Sb3Policy",
 ]
+# Any other class shows the methods that have a docstring.
+METHODS = {
+    "SelfPlayPPO": ["learn", "predict", "save", "load", "as_policy", "get_env", "collect_rollouts", "train", "losses"],
+    "Seat": ["legal_moves", "view", "history", "text", "rules_text", "prompt", "resample"],
+}
 
 INTRODUCTION = """\
 # API
@@ -72,7 +78,7 @@ def own_docstring(thing: Any) -> str:
 
 
 def _members(kind: type) -> Iterator[str]:
-    """The fields, and the methods and properties that have a docstring."""
+    """The fields, methods and properties."""
     if dataclasses.is_dataclass(kind):
         fields = [f"`{field.name}`" for field in dataclasses.fields(kind) if not field.name.startswith("_")]
         yield f"- Fields: {', '.join(fields)}."
@@ -80,8 +86,9 @@ def _members(kind: type) -> Iterator[str]:
     for name, member in {name: member for base in ours for name, member in vars(base).items()}.items():
         member = getattr(member, "__func__", member)
         documented = inspect.isfunction(member) or isinstance(member, property | functools.cached_property)
-        if documented and not name.startswith("_") and (text := own_docstring(member)):
-            yield f"- `{name}{_signature(member)}`: {' '.join(text.split())}"
+        text = " ".join(own_docstring(member).split()) if documented and not name.startswith("_") else ""
+        if name in METHODS.get(kind.__name__, [name] * bool(text)):
+            yield f"- `{name}{_signature(member)}`: {text}".removesuffix(": ")
 
 
 def _entry(title: str, name: str, thing: Any, called: bool = True) -> str:
@@ -101,6 +108,7 @@ def api_page() -> str:
     for kind in map(pkgutil.resolve_name, RETURNED):
         if kind.__name__ not in exported:
             parts.append(_entry(kind.__name__, kind.__name__, kind, called=kind.__module__.endswith(".gym")))
-    parts.append("## In other modules")
+    contract = own_docstring(pkgutil.resolve_name("pubzoo.agents.torch_networks")).partition("\n\n")[2]
+    parts += ["## A network of your own", contract, "## In other modules"]
     parts += [_entry(name := path.replace(":", "."), name, pkgutil.resolve_name(path)) for path in IN_MODULES]
     return "\n\n".join(parts) + "\n"

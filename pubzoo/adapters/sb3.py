@@ -25,7 +25,7 @@ Preprocess = Callable[[Floats], np.ndarray]
 
 
 class SeatVecEnv(VecEnv):
-    """A finished table is dealt again within the step, as SB3 expects. Its info has `episode`, as under a Monitor."""
+    """What `make_sb3` returns. A finished table is dealt again within the step, and its info has an `episode`."""
 
     def __init__(self, lobby: Lobby, seed: int | None) -> None:
         self._lobby, self._began = lobby, time.time()
@@ -127,7 +127,7 @@ def make_sb3(
 
 
 class Sb3Policy(Policy):
-    """Where a policy that knows no masks picks an illegal move, it plays a random one, as it did in training."""
+    """What `sb3_agent` returns. Where a policy without masks picks an illegal move, it plays a random legal one."""
 
     def __init__(self, policy: Any, preprocess: Preprocess | None = None) -> None:
         self._policy, self._preprocess = policy, preprocess
