@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pubzoo.agents.loader import AgentSpec, Player, find_player
+from pubzoo.agents.network import ANY_OPTIONS
 from pubzoo.agents.panel import Panel, panel
 from pubzoo.arena.room import runs_batched
 from pubzoo.envs.core.errors import BadInput
@@ -87,11 +88,20 @@ class Gauntlet:
         size = f"{self.variant.players} players, {self.games:,} games a cell"
         return f"{self.agent} against the panel {self.panel.name}, {size}"
 
+    def table(self) -> tuple[list[str], list[list[str]]]:
+        """A header, and a row a cell."""
+        rows = [
+            [name, in_words(self.measure, *cell.result(self.measure)), str(cell.truncated)]
+            for name, cell in self.cells.items()
+        ]
+        return ["against", f"{MEASURES[self.measure]} (95%)", "truncated"], rows
+
     def conclusions(self) -> list[str]:
         worst = in_words(self.measure, *self.cells[self.worst_cell].result(self.measure))
-        met = "unknown" if self.met is None else ", ".join(self.met) or "none"
+        par = f"{self.par:.1%}" if self.measure == "win_rate" else "0"
+        met = "unknown, as no policy file says" if self.met is None else ", ".join(self.met) or "none"
         lines = [
-            f"Mean {MEASURES[self.measure]}: {in_words(self.measure, self.mean, self.mean_ci)}",
+            f"Mean {MEASURES[self.measure]}: {in_words(self.measure, self.mean, self.mean_ci)}; par is {par}",
             f"Worst: {worst}, against {self.worst_cell}",
             f"Panel members met in training: {met}",
         ]
@@ -126,6 +136,14 @@ def _default_games(agent: Player, cells: int, seats: int) -> int:
     return seats * math.ceil((BATCHED_GAMES if runs_batched([agent]) else SEATED_GAMES) / cells / seats)
 
 
+def _met(player: Player, chosen: Panel) -> list[str] | None:
+    """A network is the same member whatever options it was asked to play under."""
+    if player.met is None:
+        return None
+    met = {name.removesuffix(f"@{ANY_OPTIONS}") for name in player.met}
+    return [name for name in chosen.members if name.removesuffix(f"@{ANY_OPTIONS}") in met]
+
+
 def play_gauntlet(
     variant: Variant,
     agent: AgentSpec,
@@ -146,8 +164,7 @@ def play_gauntlet(
     ]
     outcomes = play_matches(matches, workers, follow)
     cells = dict(zip(tables, map(summarise, matches, outcomes), strict=True))
-    met = None if player.met is None else [name for name in members if name in player.met]
-    return Gauntlet(variant, player.name, chosen, seed, cells, met)
+    return Gauntlet(variant, player.name, chosen, seed, cells, _met(player, chosen))
 
 
 def gauntlet(

@@ -7,7 +7,8 @@ import re
 import pytest
 
 import pubzoo
-from pubzoo.agents.loader import baselines
+from pubzoo.agents.loader import agents_module, baselines, styles
+from pubzoo.agents.panel import panel
 from pubzoo.benchmarks.markdown import fill_block, markdown_table
 from pubzoo.envs.core.options import valid_values
 from pubzoo.envs.core.records import Record
@@ -37,6 +38,15 @@ def features(record, prefix=""):
             yield from features(element, f"{prefix}{name}{'[]' * len(field.shape)}.")
 
 
+def bots_and_panels(variant):
+    game, module = variant.game, agents_module(variant.game)
+    rules = baselines(game) | styles(game) | {"crowd": module.crowd}
+    bots = "\n".join(f"- `{name}`: {' '.join(rule.__doc__.split())}" for name, rule in rules.items())
+    panels = (panel(variant.changed(**roster.options)) for roster in module.PANELS)
+    listed = (f"The panel `{own.name}` has {', '.join(f'`{name}`' for name in own.members)}." for own in panels)
+    return f"{bots}\n\n[The gauntlet](../evaluation.md#the-gauntlet) plays against a fixed panel. {' '.join(listed)}"
+
+
 def blocks(page):
     found = {f"example {path.stem}": f"```python\n{path.read_text()}```" for path in (ROOT / "examples").glob("*.py")}
     found["settings"] = settings_table(TrainConfig)
@@ -48,7 +58,7 @@ def blocks(page):
         found["rules"] = rules_text(variant)
         found["options"] = settings_table(variant.game.options)
         found["observation"] = f"{size}\n\n<details><summary>The fields</summary>\n\n{table}\n\n</details>"
-        found["baselines"] = "\n".join(f"- `{name}`: {rule.__doc__}" for name, rule in baselines(variant.game).items())
+        found["baselines"] = bots_and_panels(variant)
     return found
 
 

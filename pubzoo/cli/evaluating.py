@@ -112,7 +112,7 @@ def gauntlet(
 ) -> None:
     """Measure an agent against its game's fixed panel of opponents: every table, the mean and the worst."""
     from pubzoo.evaluate.held_out import check_plot, play_gauntlet
-    from pubzoo.evaluate.printing import comparison_table, print_table, say
+    from pubzoo.evaluate.printing import print_table, say
     from pubzoo.evaluate.wording import invalid_replies_in_words
 
     check_output(json, plot)
@@ -124,9 +124,8 @@ def gauntlet(
         write_json(json, result.as_json())
     if plot:
         result.plot(plot)
-    cells = list(result.cells.values())
-    print_table(result.title(), *comparison_table(cells))
-    for line in (*result.conclusions(), *invalid_replies_in_words(cells)):
+    print_table(result.title(), *result.table())
+    for line in (*result.conclusions(), *invalid_replies_in_words(result.cells.values())):
         say(line)
 
 
