@@ -79,7 +79,8 @@ class Canvas:
             self.text(x, y + w / 4.5, piece.detail, w / 4.6, DARK, 0.7 * w)
         elif piece.shape == "token":
             self.box((x - w / 2, y - h / 3, w, h / 1.5), PANEL, w / 9, GOLD if piece.live else DIM)
-            self.text(x, y - h / 8 * bool(piece.detail), piece.label, h / (3.6 if piece.detail else 2.4), LIGHT, room)
+            label = "10" if piece.label == "T" else piece.label
+            self.text(x, y - h / 8 * bool(piece.detail), label, h / (3.6 if piece.detail else 2.4), LIGHT, room)
             self.text(x, y + h / 6, piece.detail, h / 5, DIM, room)
         elif piece.shape == "spilled":
             self.box((x - w / 2, y, w, h / 2), STALE, w / 5, DARK)

@@ -82,7 +82,7 @@ class Hall:
 
     def _make_room(self) -> None:
         """Forget the finished tables that no page shows, and refuse a new one past the limit."""
-        self._hosts = {name: host for name, host in self._hosts.items() if host.pages or not host.table.over}
+        self._hosts = {name: host for name, host in self._hosts.items() if host.pages or not host.table.saved}
         begun = self._starting | {path.stem for path in (self.folder / TABLES).glob(f"*{SUFFIX}")}
         if len(begun - {path.stem for path in self.folder.glob("*.json")}) >= limits.UNFINISHED_TABLES:
             raise Full(

@@ -3,6 +3,7 @@
 import asyncio
 import operator
 import sys
+import time
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
@@ -28,7 +29,7 @@ class Host:
         self._eventful = True
 
     def go_on(self) -> None:
-        """Make the moves that wait for no person."""
+        """Make the moves that wait for no person, and save the record once the game is over."""
         if self._mover is None or self._mover.done():
             self._mover = asyncio.create_task(self._move_until_a_choice())
 
@@ -57,11 +58,9 @@ class Host:
 
     def _play(self, actions: Sequence[int]) -> None:
         before = self.table.lines_told()
-        try:
-            self.table.play(actions)
-        finally:  # the move stands even if the finished record could not be written
-            self._eventful = self.table.lines_told() > before + len(actions)
-            self._tell_pages()
+        self.table.play(actions)
+        self._eventful = self.table.lines_told() > before + len(actions)
+        self._tell_pages()
 
     def _tell_pages(self) -> None:
         self._changed.set()
@@ -71,15 +70,22 @@ class Host:
         table, position = self.table, self.table.env.position
         while not table.over and not table.failure and (position.mover in table.agents or is_forced(position)):
             at, name = table.at, table.sitters[position.mover].name
-            pause = asyncio.sleep(self._pace * (1 if self._eventful else QUIET_SHARE))
+            due = time.monotonic() + self._pace * (1 if self._eventful else QUIET_SHARE)
             try:
-                action, _ = await asyncio.gather(self._choose(), pause)
+                action = await self._choose()
+                await asyncio.sleep(due - time.monotonic())
                 if table.at == at:  # a person may have made the forced move first
                     self._play([action])
             except BadInput as error:
                 self._stop(f"{name} failed", error)
             except OSError as error:
                 self._stop("A move could not be saved", error)
+        if table.over and not table.saved and not table.failure:
+            try:
+                await in_thread(table.save_record, "writing the record")
+                self._tell_pages()
+            except BadInput as error:
+                self._stop("The record could not be saved", error)
 
     async def _choose(self) -> int:
         env = self.table.env
@@ -88,6 +94,8 @@ class Host:
             return legal[0]
         agent, name = self.table.agents[seat], self.table.sitters[seat].name
         observation = env.observe(env.agent_selection)
+        if self.table.answers_at_once(seat):
+            return agent.act(observation)
         action = await in_thread(lambda: operator.index(agent.act(observation)), name, limits.AGENT_SECONDS)
         if action not in legal:
             raise BadInput(f"{name} chose an illegal action")

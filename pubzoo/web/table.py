@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from pubzoo.agents.loader import Player
-from pubzoo.agents.seat import Agent, start_game
+from pubzoo.agents.seat import Agent, PolicyAgent, start_game
+from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs.aec import TableEnv, replay
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.events import SPECTATOR
@@ -61,7 +62,7 @@ class Table:
         self._players: dict[str, Player] = {}
         for entry in journal.entries():
             self._catch_up(entry)
-        self._save_if_over()
+        self.saved = self.over and record_path.exists()
         self.agents = {} if self.over else self._seat_agents()
 
     @property
@@ -121,7 +122,6 @@ class Table:
         self._write(Entry(at=self.at, moves=moves))
         for action in actions:
             self.env.step(action)
-        self._save_if_over()
 
     def note_hint(self) -> None:
         if self.at not in self._hints:
@@ -131,9 +131,13 @@ class Table:
         self._journal.append(entry)
         self._note_hints(entry)
 
-    def _save_if_over(self) -> None:
-        if self.over and not self.record_path.exists():
-            write_json(self.record_path, make_record(self.env.chronicle, self.sitters, sorted(self._hints)))
+    def save_record(self) -> None:
+        write_json(self.record_path, make_record(self.env.chronicle, self.sitters, sorted(self._hints)))
+        self.saved = True
+
+    def answers_at_once(self, seat: int) -> bool:
+        """Whether the agent at a seat is a policy that runs none of a user's code, and so cannot keep others waiting."""
+        return isinstance(self.agents[seat], PolicyAgent) and not is_bot_name(self.sitters[seat].name)
 
     def warm_up(self) -> None:
         """Call what is compiled on first use, so that the server need not wait for it in the middle of a move."""
@@ -142,11 +146,13 @@ class Table:
         self.lines_told()
         if not self.over:
             Position(self.env.variant, self.env.position.state).play(int(self.env.position.mask.argmax()))
+            for name in {self.sitters[seat].name for seat in self.agents if self.answers_at_once(seat)}:
+                self.advice(name)
 
     def lines_told(self) -> int:
         """How much a spectator has been told, which sets the agents' pace without giving anything away."""
         return len(self.env.chronicle.history(SPECTATOR))
 
     def view(self, viewer: int, told: int) -> dict[str, Any]:
-        record = self.record_path.name if self.over else None
+        record = self.record_path.name if self.saved else None
         return seat_view(self.env, viewer, told) | {"failure": self.failure, "record": record}

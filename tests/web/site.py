@@ -2,21 +2,34 @@
 
 import asyncio
 import contextlib
+import hashlib
 import http.client
 import json
-import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import aiohttp
 from aiohttp import web
 
+from pubzoo.envs.record import Sitter, make_record
+from pubzoo.web.journal import Journal, Opening
 from pubzoo.web.server import make_app
 
 LOOPBACK = "127.0.0.1"
+THREES_FIRST = [rank + suit for suit in "CDHS" for rank in "3456789TJQKA2"]  # four seats each get every rank
 
 
 def seats(*names):
     """A capital letter marks a person."""
     return [{"name": name, "person": name[0].isupper()} for name in names]
+
+
+def deal_table(records, env, *names, name="dealt"):
+    """Write the journal of a game that a test has dealt. Returns a link for each seat."""
+    secrets = [f"{seat:032x}" for seat in range(len(names))]
+    viewers = {hashlib.sha256(secret.encode()).hexdigest(): seat for seat, secret in enumerate(secrets)}
+    record = make_record(env.chronicle, [Sitter(**seat) for seat in seats(*names)])
+    Journal(records / "tables" / f"{name}.jsonl").begin(Opening(record=record, viewers=viewers))
+    return [f"{name}.{secret}" for secret in secrets]
 
 
 class Client:
@@ -54,7 +67,8 @@ class Client:
                     pass
                 return text
 
-        return asyncio.run(listen())
+        with ThreadPoolExecutor(1) as thread:  # Playwright keeps an event loop running in this one
+            return thread.submit(asyncio.run, listen()).result()
 
     def view(self, link):
         return json.loads(self.sent(link))
@@ -75,16 +89,21 @@ class Client:
 @contextlib.contextmanager
 def running(records, agents=(), pace=0, hosts=()):
     """In a thread of this process, which has the games compiled already."""
-    runner = web.AppRunner(make_app(records, agents, pace, hosts), shutdown_timeout=0.1)
-    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as tasks:
-        tasks.run(runner.setup())
-        tasks.run(web.TCPSite(runner, LOOPBACK, 0).start())
-        loop = tasks.get_loop()
-        thread = threading.Thread(target=loop.run_forever)
-        thread.start()
+    app, started = make_app(records, agents, pace, hosts), Future()
+
+    async def serve():
+        runner, stop = web.AppRunner(app, shutdown_timeout=0.1), asyncio.Event()
+        await runner.setup()
+        await web.TCPSite(runner, LOOPBACK, 0).start()
+        started.set_result((runner.addresses[0][1], asyncio.get_running_loop(), stop))
+        await stop.wait()
+        await runner.cleanup()
+
+    with ThreadPoolExecutor(1) as thread:
+        served = thread.submit(asyncio.run, serve())
+        port, loop, stop = started.result(timeout=60)
         try:
-            yield Client(runner.addresses[0][1])
+            yield Client(port)
         finally:
-            loop.call_soon_threadsafe(loop.stop)
-            thread.join()
-            tasks.run(runner.cleanup())
+            loop.call_soon_threadsafe(stop.set)
+            served.result()

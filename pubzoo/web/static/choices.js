@@ -59,8 +59,8 @@ export class Choices {
   draw() {
     const { frame, failure } = this.#view;
     this.element.classList.toggle("yours", this.#moves.size > 0);
-    if (frame.result) fill(this.element, this.#ending());
-    else if (failure) fill(this.element, el("p", { class: "turn failure" }, failure));
+    if (failure) fill(this.element, el("p", { class: "turn failure" }, failure));
+    else if (frame.result) fill(this.element, this.#ending());
     else if (this.#moves.size === 0) fill(this.element, this.#waiting(frame.mover), this.#putOff());
     else if (this.table.ends_play && this.#onPieces.size > 0) fill(this.element, this.#wholePlay());
     else fill(this.element, this.#menu(), this.#putOff());
@@ -75,7 +75,7 @@ export class Choices {
       el(
         "div",
         { class: "moves" },
-        el("a", { class: "button primary", href: `/review#${encodeURIComponent(record)}` }, "Look back"),
+        record && el("a", { class: "button primary", href: `/review#${encodeURIComponent(record)}` }, "Look back"),
         el("a", { class: "button", href: "/" }, "New table"),
       ),
     ];

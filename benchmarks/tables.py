@@ -1,0 +1,108 @@
+"""How soon the browser table answers a move, with many tables in play at once.
+
+python benchmarks/tables.py --tables 100 --seconds 60
+
+It starts `pubzoo serve` on loopback, and seats a simulated person at each table against three agents. A move's time
+runs from its request until the new table has arrived over the person's WebSocket.
+"""
+
+import argparse
+import asyncio
+import contextlib
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from typing import Any
+
+import aiohttp
+import numpy as np
+
+from pubzoo.web.routes import PAGES, STATIC
+
+PLAYERS = 4
+
+
+class Visitor:
+    def __init__(self, session: aiohttp.ClientSession, game: str, settings: argparse.Namespace) -> None:
+        self.session, self.game, self.settings = session, game, settings
+        self.waits: list[float] = []
+        self.moves = 0  # the agents' too
+
+    async def start_table(self) -> None:
+        seats = [{"name": "Benchmark", "person": True}] + [{"name": self.settings.agent, "person": False}] * 3
+        asked = {"game": self.game, "options": {"players": PLAYERS}, "seats": seats}
+        async with self.session.post("/api/tables", json=asked) as response:
+            self.seat = f"/api/seats/{(await response.json())[0]['link']}"
+
+    async def play(self, rng: random.Random) -> None:
+        """Game after game, until cancelled."""
+        while True:
+            async with self.session.ws_connect(f"{self.seat}/views") as socket:
+                view = await socket.receive_json()
+                while not view["record"]:
+                    if view["failure"]:
+                        raise RuntimeError(view["failure"])
+                    following = await (self._move(socket, view, rng) if view["moves"] else socket.receive_json())
+                    self.moves += following["at"] - view["at"]
+                    view = following
+            await self.start_table()
+
+    async def _move(self, socket: aiohttp.ClientWebSocketResponse, view: Any, rng: random.Random) -> Any:
+        await asyncio.sleep(rng.uniform(0, 2 * self.settings.think))
+        start = time.perf_counter()
+        async with self.session.post(
+            f"{self.seat}/moves", json={"at": view["at"], "move": rng.choice(view["moves"])[0]}
+        ):
+            following = await socket.receive_json()
+        self.waits.append(time.perf_counter() - start)
+        return following
+
+
+async def measure(address: str, settings: argparse.Namespace) -> list[Visitor]:
+    connector = aiohttp.TCPConnector(limit=0)
+    async with aiohttp.ClientSession(address, connector=connector, raise_for_status=True) as session:
+        for path in [*PAGES, *(f"/static/{file.name}" for file in STATIC.iterdir())]:
+            (await session.get(path)).close()
+        games = [game["id"] for game in (await (await session.get("/api/games")).json())["games"]]
+        visitors = [Visitor(session, games[number % len(games)], settings) for number in range(settings.tables)]
+        for visitor in visitors:  # a game's first table loads its compiled code, which is not a move's time
+            await visitor.start_table()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(settings.seconds), asyncio.TaskGroup() as tasks:
+                for number, visitor in enumerate(visitors):
+                    tasks.create_task(visitor.play(random.Random(number)))
+    return visitors
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--tables", type=int, default=100)
+    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--agent", default="pretrained")
+    parser.add_argument("--think", type=float, default=0.5, help="a person's mean seconds for a move")
+    parser.add_argument("--pace", type=float, default=1, help="as in pubzoo serve")
+    settings = parser.parse_args()
+    with tempfile.TemporaryDirectory() as records:
+        serve = [sys.executable, "-m", "pubzoo", "serve", "--port=0", f"--records={records}", f"--pace={settings.pace}"]
+        with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                assert server.stdout is not None
+                address = re.search(r"http://\S+", server.stdout.readline())
+                visitors = asyncio.run(measure(address[0], settings)) if address else sys.exit("no server started")
+            finally:
+                server.terminate()
+    waits = 1000 * np.concatenate([visitor.waits for visitor in visitors])
+    if not len(waits):
+        sys.exit("no person's turn came; give more --seconds")
+    rate = sum(visitor.moves for visitor in visitors) / settings.seconds
+    times = " | ".join(f"{wait:.1f} ms" for wait in np.percentile(waits, [50, 95, 99, 100]))
+    print("| tables | all moves a second | moves timed | median | 95th percentile | 99th | slowest |")
+    print("|---|---|---|---|---|---|---|")
+    print(f"| {settings.tables} | {rate:.0f} | {len(waits):,} | {times} |")
+
+
+if __name__ == "__main__":
+    main()

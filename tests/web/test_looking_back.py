@@ -1,0 +1,106 @@
+"""Records, step by step and summed up."""
+
+import json
+import shutil
+import sys
+
+import pyarrow.parquet as pq
+import pytest
+
+import pubzoo
+from pubzoo.cli import main
+from pubzoo.envs.core.files import read_json, write_json
+from pubzoo.envs.record import Sitter, make_record
+from pubzoo.evaluate.people import people
+from tests.helpers import ROOT, play, play_randomly, table
+from tests.web.site import seats
+
+
+def shapes(step, seat):
+    return {piece["shape"] for piece in step["frame"]["places"][seat]["pieces"]}
+
+
+@pytest.mark.parametrize("name", ["bullshit", "blind_mans_bluff", "ninety_nine", "pyramid"])
+def test_all_cards_are_shown_or_only_one_seats(site, name):
+    env = play_randomly(table(name), 3)
+    everything = site.ask("review", {"record": env.record(), "agent": "expert"})["steps"]
+    one_seat = site.ask("review", {"record": env.record(), "agent": "expert", "seat": 1})["steps"]
+    assert all(shapes(everything[0], seat) == {"card"} for seat in range(4))
+    assert [shapes(one_seat[0], seat) for seat in range(4)].count({"back"}) == (1 if name == "blind_mans_bluff" else 3)
+    assert [step["move"] for step in everything[:-1]] == env.record()["moves"]
+    assert [bool(step["advice"]) for step in one_seat[:-1]] == [step["frame"]["mover"] == 1 for step in one_seat[:-1]]
+    assert sum(len(step["lines"]) for step in one_seat) == len(env.history("player_1"))
+
+
+def test_the_probabilities_are_the_policys_own(site):
+    env = table("bullshit")
+    probs = pubzoo.load_agent("pretrained", env, "player_0").probabilities(env.observe("player_0"))
+    expected = {move: probs[action] for move, action in env.legal_moves().items()}
+    step = site.ask("review", {"record": play_randomly(env, 1).record(), "agent": "pretrained"})["steps"][0]
+    assert dict(step["advice"]) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_record_of_the_first_release_can_be_looked_at(site, tmp_path):
+    record = read_json(ROOT / "tests" / "stored" / "records-1" / "kings.json")["record"]
+    write_json(tmp_path / "old.json", record)
+    write_json(tmp_path / "other.json", [1, 2])
+    assert [listed["name"] for listed in site.ask("records")] == ["old.json"]
+    assert len(site.ask("review", {"name": "old.json"})["steps"]) == len(record["moves"]) + 1
+
+
+def save_bluff(path, deck, *names, hints=(), seed=0):
+    """One bet of 2, called by all: the lowest card drinks 2."""
+    env = play(table("blind_mans_bluff", deck, seed, players=len(names)), "bet 2" + ", call" * (len(names) - 1))
+    write_json(path, make_record(env.chronicle, [Sitter(**seat) for seat in seats(*names)], hints))
+
+
+@pytest.fixture
+def games(tmp_path):
+    for number, deck in enumerate(["AC 2C", "KC 2C", "QC 2C", "2C AC"]):
+        save_bluff(tmp_path / f"{number}.json", deck, "Ada", "expert")
+    save_bluff(tmp_path / "hinted.json", "AC 3C", "Ada", "expert", hints=[0])
+    save_bluff(tmp_path / "mixed.json", "AC 2C KC", "Ada", "Bo", "casual", hints=[1])
+    return tmp_path
+
+
+def test_results_by_person_and_agent(games):
+    results = people(games).results
+    counted = [(r.person, r.against, r.options["players"], r.hints, r.games, r.win_rate, r.margin) for r in results]
+    assert counted == [
+        ("Ada", "expert", 2, False, 4, 0.75, 1),
+        ("Ada", "expert", 2, True, 1, 1, 2),
+        ("Ada", "casual", 3, False, 1, 0.5, 1),
+        ("Ada", "other people", 3, False, 1, 0.5, 1),
+        ("Bo", "casual", 3, True, 1, 0, -2),
+        ("Bo", "other people", 3, True, 1, 0, -2),
+    ]
+    assert results[0].win_rate_ci == pytest.approx((0.3006, 0.9544), abs=1e-4)  # Wilson's, for 3 of 4
+    assert results[0].margin_ci == pytest.approx((1 - 3.1824, 1 + 3.1824), abs=1e-4)  # Student's, with 3 degrees
+    assert (results[0].par, results[1].margin_ci) == (0.5, None)
+
+
+def test_what_cannot_be_counted_is_named(games):
+    shutil.copy(games / "0.json", games / "copy.json")
+    (games / "cut.json").write_text("{")
+    write_json(games / "plain.json", table("pyramid").record())
+    write_json(games / "early.json", make_record(table("pyramid").chronicle, [Sitter(name="Ada", person=True)] * 4))
+    found = people(games)
+    assert found.results[0].games == 4
+    causes = {"copy.json": "copy of 0.json", "cut.json": "malformed", "early.json": "not over", "plain.json": "who sat"}
+    assert found.skipped.keys() == causes.keys() and all(causes[name] in found.skipped[name] for name in causes)
+
+
+def test_the_command_and_the_page_agree(games, site, monkeypatch, capsys):
+    out = games / "out" / "people.json"
+    monkeypatch.setattr(sys, "argv", ["pubzoo", "people", f"--records={games}", f"--json={out}"])
+    with pytest.raises(SystemExit) as stop:
+        main()
+    assert not stop.value.code and "75.0% (30.1 to 95.4)" in capsys.readouterr().out
+    assert json.loads(out.read_text()) == site.ask("people")
+
+
+def test_collect_takes_the_finished_games(site, tmp_path):
+    ended = site.finish(*site.start("red_or_black", "Ada", "expert"))
+    site.turn(*site.start("red_or_black", "Bo", "expert"))
+    rows = pq.read_table(pubzoo.collect("red_or_black", records=tmp_path, out=tmp_path / "games.parquet", players=2))
+    assert len(rows) == ended["at"] and set(rows["agent"].to_pylist()) == {"Ada", "expert"}

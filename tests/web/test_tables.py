@@ -1,0 +1,157 @@
+"""Playing through the server's own interface: moves, hints, records, restarts and failing agents."""
+
+import json
+import shutil
+
+import pytest
+
+import pubzoo
+from pubzoo.envs.core.files import read_json
+from pubzoo.web import limits
+from pubzoo.web.journal import Journal
+from tests.helpers import ROOT, is_over, table
+from tests.web.site import THREES_FIRST, deal_table, running, seats
+
+BOTS = ROOT / "tests" / "web" / "bots.py"
+
+
+def hand(view, seat=0):
+    return [piece["label"] for piece in view["frame"]["places"][seat]["pieces"]]
+
+
+@pytest.fixture
+def bullshit(tmp_path):
+    """Ada is to lay, and holds one of each rank."""
+    return deal_table(tmp_path, table("bullshit", THREES_FIRST), "Ada", "Bo", "Cy", "Di")
+
+
+@pytest.mark.parametrize(("play", "moves"), [("lay 3, lay K, done", 3), ("lay 3, lay 4, lay 5, lay 6, done", 4)])
+def test_a_whole_play_is_made_at_once(site, bullshit, play, moves):
+    assert site.play(bullshit[0], {"at": 0}, play) == {"at": moves}
+    assert [move for move, _ in site.view(bullshit[1])["moves"]] == ["call", "pass"]
+
+
+@pytest.mark.parametrize("play", ["lay 3, lay 3, done", "lay 3, lay 4, lay 5, lay 6, lay 7", "call", "", "done"])
+def test_a_wrong_play_changes_nothing(site, bullshit, play):
+    before = site.view(bullshit[0])
+    site.refusal(f"seats/{bullshit[0]}/moves", {"at": 0, "move": play})
+    assert site.view(bullshit[0]) == before
+
+
+def test_a_move_sent_twice_is_played_once(site, bullshit):
+    site.play(bullshit[0], {"at": 0}, "lay 3")
+    assert "moved on" in site.play(bullshit[0], {"at": 0}, "lay 4", status=409)["error"]
+    assert len(hand(site.view(bullshit[0]))) == 12
+
+
+def test_a_forced_move_waits_only_where_hands_are_hidden(site, tmp_path):
+    no_match = table("pyramid", THREES_FIRST, players=2)
+    assert list(no_match.legal_moves()) == ["hold"]
+    view = site.turn(deal_table(tmp_path, no_match, "Ada", "casual")[0])
+    assert view["at"] == 0 and [move for move, _ in view["moves"]] == ["hold"]
+    (link,) = site.start("ride_the_bus", "Ada", "casual", bus="ten_cards")
+    while (view := site.turn(link))["moves"]:
+        assert len(view["moves"]) > 1
+        site.play(link, view)
+    assert "player_0: hold" in site.view(link)["lines"] or "player_0: give player_1" in site.view(link)["lines"]
+
+
+def test_a_finished_game_is_an_ordinary_record_with_its_seats_and_hints(site, tmp_path):
+    (link,) = site.start("red_or_black", "Ada", "expert")
+    view = site.turn(link)
+    advice = site.ask(f"seats/{link}/hints", {"at": view["at"], "agent": "random"})
+    assert advice == [["red", 0.5], ["black", 0.5]]
+    assert "unknown policy" in site.refusal(f"seats/{link}/hints", {"at": view["at"], "agent": "ismcts"})
+    end = site.finish(link)
+    record = read_json(tmp_path / end["record"])
+    assert (record["seats"], record["hints"]) == (seats("Ada", "expert"), [view["at"]])
+    env = pubzoo.replay(record)
+    assert is_over(env) and env.winners() == [f"player_{seat}" for seat in end["frame"]["winners"]]
+
+
+def test_a_hint_counts_for_the_whole_play(site, tmp_path):
+    ada, bo, *_ = deal_table(tmp_path, table("bullshit", THREES_FIRST, max_steps=4), "Ada", "Bo", "Cy", "Di")
+    site.ask(f"seats/{ada}/hints", {"at": 0, "agent": "expert"})
+    site.play(ada, {"at": 0}, "lay 3, lay 4, done")
+    assert read_json(tmp_path / site.finish(bo)["record"])["hints"] == [0, 1, 2]
+
+
+def test_a_restart_passes_over_a_line_cut_short(tmp_path, bullshit):
+    with running(tmp_path) as site:
+        site.play(bullshit[0], {"at": 0}, "lay 3, done")
+        before = site.view(bullshit[1])
+    with (tmp_path / "tables" / "dealt.jsonl").open("a") as journal:
+        journal.write('\n{"at":2,"mov')
+    with running(tmp_path) as site:
+        assert site.view(bullshit[1]) == before
+        site.play(bullshit[1], before, "pass")
+    with running(tmp_path) as site:
+        assert site.view(bullshit[2])["at"] == 3
+
+
+def test_a_damaged_journal_is_refused(site, tmp_path, bullshit):
+    with (tmp_path / "tables" / "dealt.jsonl").open("a") as journal:
+        journal.write('\n{"at":5,"moves":["lay 3"]}')
+    assert site.refusal(f"seats/{bullshit[0]}") == "dealt.jsonl is damaged after move 0"
+
+
+def test_a_move_that_cannot_be_saved_is_not_played(site, bullshit, monkeypatch):
+    def full_disk(journal, entry):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Journal, "append", full_disk)
+    assert "No space" in site.play(bullshit[0], {"at": 0}, "lay 3", status=503)["error"]
+    assert site.view(bullshit[0])["at"] == 0
+
+
+def test_a_policy_keeps_its_memory_through_a_restart_and_in_looking_back(tmp_path):
+    agent = f"{BOTS}:TakesTurns"
+    link = deal_table(tmp_path, table("screw_the_dealer", players=2, max_steps=30), agent, "Ada")[1]
+    for _ in range(2):
+        with running(tmp_path, [agent]) as site:
+            for _ in range(5):
+                site.play(link, site.turn(link))
+    with running(tmp_path, [agent]) as site:
+        steps = site.ask("review", {"name": site.finish(link)["record"], "seat": 0, "agent": agent})["steps"]
+    own = [step for step in steps if step["frame"]["mover"] == 0]
+    assert [step["move"] for step in own] == [f"guess {'23456789TJQKA'[n % 13]}" for n in range(len(own))]
+    assert len(own) > 3 and all(step["advice"][0] == [step["move"], 1] for step in own)
+
+
+@pytest.mark.parametrize(
+    ("bot", "cause"),
+    [
+        ("Raises", "my cards"),
+        ("Exits", "SystemExit"),
+        ("Cheats", "illegal"),
+        ("Dawdles", "took more than"),
+        ("NotANumber", "NotANumber"),
+    ],
+)
+def test_a_failing_agent_stops_only_its_own_table(tmp_path, bot, cause, capsys, monkeypatch):
+    agent = f"{BOTS}:{bot}"
+    if bot == "Dawdles":
+        monkeypatch.setattr(limits, "AGENT_SECONDS", 0.05)
+    link = deal_table(tmp_path, table("bullshit", players=3), agent, "Ada", "Bo")[1]
+    with running(tmp_path, [agent]) as site:
+        stopped = site.turn(link)
+        assert stopped["failure"] == f"{agent} failed, so this table has stopped. The server's terminal says why."
+        assert "my cards" not in json.dumps(stopped)
+        assert site.finish(*site.start("blind_mans_bluff", "Ada", "casual"))["record"]
+    assert cause in capsys.readouterr().err
+
+
+def test_a_stored_policy_is_offered_for_its_own_game(tmp_path):
+    run = str(ROOT / "tests" / "stored" / "run-1")
+    with running(tmp_path, [run]) as site:
+        assert [game["id"] for game in site.ask("games")["games"] if run in game["agents"]] == ["blind_mans_bluff-v0"]
+        assert site.finish(*site.start("blind_mans_bluff", "Ada", run))["record"]
+
+
+def test_a_format_1_journal_goes_on_and_its_format_2_record_opens(tmp_path):
+    shutil.copytree(ROOT / "tests" / "stored" / "tables-1", tmp_path, dirs_exist_ok=True)
+    stored = read_json(tmp_path / "finished.json")
+    assert is_over(pubzoo.replay(stored)) and stored["hints"] == [3]
+    with running(tmp_path) as site:
+        assert site.view(f"unfinished.{0:032x}")["at"] == 3
+        assert read_json(tmp_path / site.finish(f"unfinished.{0:032x}")["record"])["hints"] == [3]
