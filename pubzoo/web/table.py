@@ -136,7 +136,7 @@ class Table:
         self.saved = True
 
     def answers_at_once(self, seat: int) -> bool:
-        """Whether the agent at a seat is a policy that runs none of a user's code, and so cannot keep others waiting."""
+        """Whether a seat's agent is a policy that runs none of a user's code, and so keeps no one waiting."""
         return isinstance(self.agents[seat], PolicyAgent) and not is_bot_name(self.sitters[seat].name)
 
     def warm_up(self) -> None:

@@ -23,6 +23,17 @@ OFF_THE_NETWORK = ["--disable-quic", "--disable-background-networking", "--disab
 PATIENCE = 240_000  # milliseconds: a game's first table may have to compile it
 PHONE = {"width": 360, "height": 740}
 CHOICES = "button[data-move]:enabled"
+MOVES_BY_MOUSE = 3  # then a script in the page clicks the same buttons, which takes a fraction of the time
+CLICK_THROUGH = f"""(last) => {{
+  const choices = [...document.querySelectorAll("{CHOICES}")];
+  if (choices.length && document.body.dataset.at !== last.at) {{
+    last.at = document.body.dataset.at;
+    const bullshit = choices.some((choice) => choice.dataset.move === "call") && choices.length === 2;
+    (bullshit ? choices[1] : choices[last.moves++ % choices.length]).click();
+    if (document.querySelector("[aria-pressed=true]")) document.querySelector("[data-move=done]").click();
+  }}
+  return document.querySelector("a[href^='/review#']");
+}}"""
 
 
 @pytest.fixture(scope="module")
@@ -84,8 +95,11 @@ def move(page, rng):
 
 def play_to_the_end(page):
     rng, at = random.Random(0), -1
-    while (at := next_turn(page, at)) is not None:
+    for _ in range(MOVES_BY_MOUSE):
+        if (at := next_turn(page, at)) is None:
+            return
         move(page, rng)
+    page.wait_for_function(CLICK_THROUGH, arg={"at": str(at), "moves": 0}, polling=5)
 
 
 def hand(page):
