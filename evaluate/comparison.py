@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pubzoo.agents.loader import AgentSpec, Player
+from pubzoo.arena.room import runs_batched
 from pubzoo.arena.seating import Opponents, find_opponents, find_players, for_each_other_seat
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
@@ -138,8 +139,9 @@ def play_comparison(
 ) -> Comparison:
     agents = [agent] if versus is None else [agent, versus]
     players = find_players([*agents, *for_each_other_seat(against, variant)], variant)
-    others = players[len(agents) :]
-    matches = [Match(variant, player, others, games, evaluation_seed(seed)) for player in players[: len(agents)]]
+    compared, others = players[: len(agents)], players[len(agents) :]
+    unbatched = [player for player in compared if not runs_batched([player])]
+    matches = [Match(variant, player, others, games, evaluation_seed(seed), unbatched) for player in compared]
     results = list(map(summarise, matches, play_matches(matches, workers, follow)))
     return results[0] if versus is None else _paired(*results)
 

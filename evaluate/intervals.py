@@ -14,7 +14,7 @@ _UPPER_TAIL = 0.975
 
 
 def _variance(values: np.ndarray) -> float:
-    return float(values.var(axis=-1, ddof=1).mean())
+    return float(values.var(axis=-1, ddof=1).mean()) if values.shape[-1] > 1 else 0.0
 
 
 def mean_interval(values: np.ndarray) -> Interval:

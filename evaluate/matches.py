@@ -62,17 +62,22 @@ def asks_in_words(players: Sequence[Player]) -> bool:
 
 @dataclass(frozen=True)
 class Match:
-    """`agent` takes each seat in turn, and `others` the rest, in every order."""
+    """`agent` takes each seat in turn, and `others` the rest, in every order.
+
+    Players draw their random numbers differently in batches than at seats of their own. So a match that is to be
+    paired with another lists that one's agent as `unseated`, and both are played the same way.
+    """
 
     variant: Variant
     agent: Player
     others: Sequence[Player]
     games: int
     seed: int
+    unseated: Sequence[Player] = ()
 
     @property
     def players(self) -> list[Player]:
-        return [self.agent, *self.others]
+        return [self.agent, *self.others, *self.unseated]
 
     def stays_here(self) -> bool:
         """A user's agent may remember its games, or count on being in the user's process."""
@@ -126,9 +131,10 @@ class Chunk:
     def _open_room(self) -> Room:
         """The seating depends on the opponents alone, so that two agents can meet the same tables."""
         match, sources = self.match, [id(player.source) for player in self.match.players]
-        others = [sources.index(source, 1) for source in sources[1:]]
+        seats = match.variant.players
+        others = [sources.index(source, 1) for source in sources[1:seats]]
         seatings = count_seatings(others)  # a table keeps its seating from one game to the next
-        tables = min(len(self.deals), seatings * math.ceil(len(sources) * tables_at_once(match.players) / seatings))
+        tables = min(len(self.deals), seatings * math.ceil(seats * tables_at_once(match.players) / seatings))
         owners = in_every_order(self.first + np.arange(tables), 0, others)
         if isinstance(match.agent.source, Policy):  # on both sides, it is asked once for all its seats
             owners = np.array([sources.index(source) for source in sources])[owners]
@@ -198,7 +204,7 @@ def play_here(match: Match, on_progress: OnProgress = no_progress) -> Outcomes:
 
 def play_matches(matches: Sequence[Match], workers: int | None, follow: Follow = unfollowed) -> list[Outcomes]:
     """With `workers=None`, every core plays, unless the matches are short or one of them must stay here."""
-    count_workers(workers)
+    count_workers(workers)  # refuses a bad number, even where none is used
     on_progress = follow(sum(check_games(match.games) for match in matches))
     if any(match.stays_here() if workers is None else asks_in_words(match.players) for match in matches):
         return [play_here(match, on_progress) for match in matches]

@@ -112,6 +112,19 @@ def test_versus_meets_the_same_tables_and_is_what_it_would_be_alone():
     assert twins.difference_ci[0] < twins.difference == 0 < twins.difference_ci[1] < 0.01
 
 
+def test_a_bot_and_a_policy_are_paired_too():
+    class Lowest(Guesser):
+        def act(self, observation):
+            return int(observation["action_mask"].argmax())
+
+    class Batched(Policy):
+        def probabilities(self, observations, masks):
+            return np.eye(masks.shape[1])[masks.argmax(1)]
+
+    twins = pubzoo.compare(BLUFF, Lowest, "random", 40, versus=Batched())
+    assert same_games(twins, twins.versus)
+
+
 def test_pairing_needs_ten_times_fewer_games_for_nearly_equal_policies():
     policy, rng = find_player("pretrained:1", Variant("bullshit", {})).source, np.random.default_rng(0)
     twin = Network({name: np.float32(rng.normal(array, 0.02 * abs(array))) for name, array in policy.arrays.items()})
