@@ -91,8 +91,13 @@ class TableEnv(AECEnv[str, Any, Any]):
     @property
     def chronicle(self) -> Chronicle:
         if self._chronicle is None:
-            raise BadInput("there is no game yet: call reset() first")
+            raise BadInput(self._why_nobody_is_seated())
         return self._chronicle
+
+    def _why_nobody_is_seated(self) -> str:
+        if self._chronicle is None:
+            return "there is no game yet: call reset() first"
+        return "the game is over and every seat has left: call reset()"
 
     @property
     def position(self) -> Position:
@@ -126,12 +131,11 @@ class TableEnv(AECEnv[str, Any, Any]):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
         self.infos: dict[str, dict[str, Any]] = {name: {} for name in self.agents}
-        self._pass_turn()
+        self.agent_selection = self.possible_agents[self._position.mover]
+        if self._position.mover == NOBODY:
+            self._end_game()
 
-    def _pass_turn(self) -> None:
-        if self._position.mover != NOBODY:
-            self.agent_selection = self.possible_agents[self._position.mover]
-            return
+    def _end_game(self) -> None:
         truncated = bool(self._position.table.truncated)
         self.terminations = dict.fromkeys(self.agents, not truncated)
         self.truncations = dict.fromkeys(self.agents, truncated)
@@ -140,8 +144,7 @@ class TableEnv(AECEnv[str, Any, Any]):
     def step(self, action: Any) -> None:
         """Play a move, by its number or its name. A seat that is terminated or truncated plays None."""
         if not self.agents:
-            self.chronicle  # noqa: B018 (raises before the first reset)
-            raise IllegalMove("the game is over and every seat has left: call reset()")
+            raise IllegalMove(self._why_nobody_is_seated())
         position, agent = self._position, self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._leave(action)
@@ -163,7 +166,10 @@ class TableEnv(AECEnv[str, Any, Any]):
                 owed[name] += reward
         else:
             self.rewards = self._nothing.copy()
-        self._pass_turn()
+        if position.mover == NOBODY:
+            self._end_game()
+        else:
+            self.agent_selection = self.possible_agents[position.mover]
         if self.render_mode == "human":
             self.render()
 
@@ -182,10 +188,10 @@ class TableEnv(AECEnv[str, Any, Any]):
 
     def observe(self, agent: str) -> Observation:
         """`observation`, float32 [features], and `action_mask`, int8 [actions], all zero unless the seat is to move."""
-        position, seat = self._position, self.seat_number(agent)
-        if seat == position.mover:
+        position = self._position
+        if isinstance(agent, str) and self._seats.get(agent) == position.mover:
             return {"observation": position.observation.copy(), "action_mask": position.mask.copy()}
-        observation = self.position.observe(seat)
+        observation = self.position.observe(self.seat_number(agent))
         return {"observation": observation, "action_mask": np.zeros(len(position.mask), np.int8)}
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
@@ -193,11 +199,10 @@ class TableEnv(AECEnv[str, Any, Any]):
         return super().agent_iter(max_iter)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        self.chronicle  # noqa: B018
+        if not self.agents:
+            raise BadInput(self._why_nobody_is_seated())
         agent = self.agent_selection
-        observation, reward = self.observe(agent) if observe else None, self._cumulative_rewards.get(agent)
-        if reward is None:
-            raise BadInput("the game is over and every seat has left: call reset()")
+        observation, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
         return observation, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
     def legal_moves(self) -> dict[str, int]:

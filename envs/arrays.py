@@ -9,11 +9,13 @@ from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.records import Longs
 from pubzoo.envs.core.rng import MAX_SEED, WORD_BITS, WORDS
 
+MAX_TABLES = 4_000_000
+
 
 def as_array(name: str, given: Any, dtype: Any = None) -> np.ndarray:
     try:
         return np.asarray(given, dtype)
-    except (TypeError, ValueError, OverflowError, RuntimeError) as error:
+    except (TypeError, ValueError, OverflowError, RuntimeError, MemoryError) as error:
         raise BadInput(f"{name} must be an array of numbers: {error}") from None
 
 
@@ -42,8 +44,8 @@ def chosen_rows(rows: Any, tables: int, repeats: bool = False) -> Longs:
         raise BadInput(f"rows given as booleans must have shape ({tables},), not {chosen.shape}")
     if chosen.dtype == bool:
         return np.flatnonzero(chosen)
-    if chosen.ndim > 1:
-        raise BadInput(f"rows must be a flat list of tables, not of shape {chosen.shape}")
+    if chosen.ndim > 1 or chosen.size > MAX_TABLES:
+        raise BadInput(f"rows must be a flat list of at most {MAX_TABLES:,} tables, not of shape {chosen.shape}")
     chosen = whole_numbers("rows", chosen, 0, tables - 1).reshape(-1)
     if not repeats and (times := np.bincount(chosen, minlength=1)).max() > 1:
         raise BadInput(f"rows names table {times.argmax()} more than once")
@@ -53,7 +55,7 @@ def chosen_rows(rows: Any, tables: int, repeats: bool = False) -> Longs:
 def count_seeds(seeds: Any) -> int:
     try:
         return len(seeds)
-    except TypeError:
+    except (TypeError, OverflowError):
         raise BadInput(f"seeds must be a list with one seed a table, not {seeds!r:.80}") from None
 
 
@@ -61,11 +63,10 @@ def seeded_each(seeds: Any, tables: int) -> Longs:
     """The words of one generator a table, each as `rng.seeded` gives it, without that call's cost."""
     if count_seeds(seeds) != tables:
         raise BadInput(f"seeds must have one seed a table: {tables}, not {len(seeds)}")
-    digests = [
-        hashlib.blake2b(
-            b"%d" % (seed if type(seed) is int and 0 <= seed <= MAX_SEED else check_range("seed", seed, 0, MAX_SEED)),
-            digest_size=WORDS * WORD_BITS // 8,
-        ).digest()
-        for seed in (seeds.tolist() if isinstance(seeds, np.ndarray) else seeds)
-    ]
+    blank, digests = hashlib.blake2b(digest_size=WORDS * WORD_BITS // 8), []
+    for seed in seeds.tolist() if isinstance(seeds, np.ndarray) else seeds:
+        plain = type(seed) is int and 0 <= seed <= MAX_SEED
+        digest = blank.copy()
+        digest.update(b"%d" % (seed if plain else check_range("seed", seed, 0, MAX_SEED)))
+        digests.append(digest.digest())
     return np.frombuffer(b"".join(digests), ">u4").astype(np.int64).reshape(tables, WORDS)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pubzoo.envs import batch_loops as loops
-from pubzoo.envs.arrays import as_array, chosen_rows, count_seeds, seeded_each, whole_numbers
+from pubzoo.envs.arrays import MAX_TABLES, as_array, chosen_rows, count_seeds, seeded_each, whole_numbers
 from pubzoo.envs.batch_loops import CACHE_LINE_BYTES, CHUNK
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Mask
@@ -20,7 +20,6 @@ from pubzoo.envs.position import resampling_seed
 from pubzoo.envs.registry import GameName
 from pubzoo.envs.variant import Variant
 
-MAX_TABLES = 4_000_000
 MAX_THREADS = 256
 
 

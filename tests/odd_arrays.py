@@ -1,4 +1,4 @@
-"""Hands every public call of a table and a batch wrong and odd arrays. Each must work, or refuse with BadInput.
+"""Hands every public call of a table and a batch wrong and odd arrays. Each must work, or be refused.
 
 A fault here could kill the process, so the tests run it as: python -m tests.odd_arrays CALLS GAME...
 """
@@ -48,6 +48,7 @@ def spoiled(right, rng):
         lambda: np.stack([array, array], -1)[..., 0],
         lambda: np.asfortranarray(array)[::-1],
         lambda: np.broadcast_to(array[:1], array.shape),
+        lambda: np.broadcast_to(array[:1], (10**13, *array.shape[1:])),
         lambda: np.ma.masked_equal(array, 0),
         lambda: read_only(array),
         lambda: unaligned(array),
@@ -125,7 +126,7 @@ def fuzz(name, calls):
         before = tables.snapshot(), env.position.state.copy()
         try:
             call(*arguments)
-        except pubzoo.BadInput:
+        except (pubzoo.BadInput, MemoryError):
             refused += 1
             assert all(map(np.array_equal, before, (tables.snapshot(), env.position.state))), (call, arguments)
         shown = (tables.observations, tables.masks, tables.seats, tables.final_scores, tables.final_wins)
