@@ -5,7 +5,7 @@ import numpy as np
 from pubzoo.envs.core.cards import RANKS, SUITS
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.records import Bytes, Doubles, Floats, Ints, Record, array
-from pubzoo.envs.core.vectors import least, reordered, show, total, vector
+from pubzoo.envs.core.vectors import greatest, least, reordered, show, store, total, vector
 
 
 class Sums(Record):
@@ -18,6 +18,7 @@ class Sums(Record):
     first_few: Floats = array(SUITS)
     rounded: Floats = array(RANKS)
     sliced: Floats = array(2, RANKS)
+    stored: Bytes = array(RANKS + 2)
     summed: float
 
 
@@ -30,6 +31,7 @@ def work_out(records):
         show(sums.large, sums.first_few)
         show(sums.doubles, sums.rounded)
         show(sums.small, sums.sliced[1])
+        store(greatest(small, -9), sums.stored[1:])
         sums.summed = total(large - small)
 
 

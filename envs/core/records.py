@@ -26,6 +26,7 @@ _SCALARS = {int: np.int32, float: np.float32, bool: np.bool_}
 # One end of a feature's range, in the game's own units: a number, one for each element, or (options) -> either.
 Bound = ArrayLike | Callable[[Any], ArrayLike]
 Bounds = Bound | Mapping[str, Bound]  # for a nested record: by the name of its field
+ROUNDING = 1.00001  # times a bound, for a feature that is worked out in 32-bit floats
 
 
 @dataclass(frozen=True)

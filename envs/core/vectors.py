@@ -6,13 +6,14 @@ Uncompiled, it is a NumPy array.
 """
 
 import operator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, overload, register_model, type_callable
+from numba.extending import lower_builtin, models, overload, register_model, type_callable
 
 from pubzoo.envs.core.records import Bytes, Floats
 
@@ -20,7 +21,7 @@ Vector = Floats
 
 
 def vector(numbers: np.ndarray, count: int) -> Vector:
-    """The first `count` numbers of an array. `count` must be a constant."""
+    """The first `count` numbers of an array. `count` must be a constant with a plain name, with no dot in it."""
     return numbers[:count].astype(np.float32)
 
 
@@ -29,9 +30,14 @@ def reordered(numbers: Bytes, order: np.ndarray, count: int) -> Vector:
     return vector(numbers[order], count)
 
 
-def least(one: Vector, other: Vector) -> Vector:
+def least(one: Vector, other: Vector | float) -> Vector:
     """The lower of the two in each place."""
     return np.minimum(one, other)
+
+
+def greatest(one: Vector, other: Vector | float) -> Vector:
+    """The higher of the two in each place."""
+    return np.maximum(one, other)
 
 
 def total(numbers: Vector) -> float:
@@ -44,21 +50,37 @@ def show(counts: np.ndarray, shown: Floats) -> None:
     shown[:] = counts[: len(shown)]
 
 
+def store(numbers: Vector, counts: np.ndarray) -> None:
+    """Write a Vector over the first numbers of an array, which must be able to hold them."""
+    counts[: len(numbers)] = numbers
+
+
 # How each of those is typed and compiled.
 
 _FLOAT = ir.FloatType()
 _REGISTER_BYTES = 16
-_ARITHMETIC = {operator.add: "fadd", operator.sub: "fsub", operator.mul: "fmul", operator.truediv: "fdiv"}
+_OPERATIONS: dict[Any, Callable[..., Any]] = {
+    operator.add: ir.IRBuilder.fadd,
+    operator.sub: ir.IRBuilder.fsub,
+    operator.mul: ir.IRBuilder.fmul,
+    operator.truediv: ir.IRBuilder.fdiv,
+    least: lambda builder, *both: builder.select(builder.fcmp_ordered("<", *both), *both),
+    greatest: lambda builder, *both: builder.select(builder.fcmp_ordered(">", *both), *both),
+}
 
 
 class _VectorType(types.Type):
+    """LLVM is clumsy with lengths that are no power of two. So 13 numbers are held as the first 8 and the last 8."""
+
     def __init__(self, count: int) -> None:
-        self.count = count
+        self.count, self.width = count, 1 << (count.bit_length() - 1)
+        self.starts = sorted({0, count - self.width})
+        self.lanes = [start + place for start in self.starts for place in range(self.width)]  # the number in each
         super().__init__(f"Vector{count}")
 
 
 register_model(_VectorType)(
-    lambda manager, kind: models.PrimitiveModel(manager, kind, ir.VectorType(_FLOAT, kind.count))
+    lambda manager, kind: models.PrimitiveModel(manager, kind, ir.VectorType(_FLOAT, len(kind.lanes)))
 )
 
 
@@ -66,16 +88,24 @@ def _is_row(kind: Any) -> bool:
     return isinstance(kind, types.Array) and kind.ndim == 1 and kind.layout == "C"
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, count: int) -> Any:
-    """To the first `count` numbers of an array, as one value."""
+def _pointers(context: Any, builder: Any, kind: Any, array: Any, held: _VectorType) -> list[Any]:
+    """To the one or two stretches of an array that a vector holds."""
     parts = context.make_array(kind)(context, builder, array)
     if context.enable_boundscheck:
-        cgutils.do_boundscheck(context, builder, cgutils.intp_t(count - 1), builder.extract_value(parts.shape, 0))
-    return builder.bitcast(parts.data, ir.VectorType(context.get_data_type(kind.dtype), count).as_pointer())
+        cgutils.do_boundscheck(context, builder, cgutils.intp_t(held.count - 1), builder.extract_value(parts.shape, 0))
+    stretch = ir.VectorType(context.get_data_type(kind.dtype), held.width).as_pointer()
+    return [builder.bitcast(cgutils.gep(builder, parts.data, start), stretch) for start in held.starts]
 
 
-def _load(context: Any, builder: Any, kind: Any, array: Any, count: int) -> Any:
-    return builder.load(_pointer(context, builder, kind, array, count), align=1)
+def _pick(builder: Any, places: Iterable[int], *stretches: Any) -> Any:
+    """Numbers from one or two stretches laid end to end."""
+    order = list(places)
+    return builder.shuffle_vector(stretches[0], stretches[-1], ir.VectorType(cgutils.int32_t, len(order))(order))
+
+
+def _load(context: Any, builder: Any, kind: Any, array: Any, held: _VectorType) -> Any:
+    stretches = [builder.load(pointer, align=1) for pointer in _pointers(context, builder, kind, array, held)]
+    return _pick(builder, range(len(held.lanes)), *stretches)
 
 
 def _as_floats(builder: Any, numbers: Any, element: Any) -> Any:
@@ -83,10 +113,6 @@ def _as_floats(builder: Any, numbers: Any, element: Any) -> Any:
     if isinstance(element, types.Float):
         return builder.fptrunc(numbers, floats)  # which leaves 32-bit floats as they are
     return (builder.sitofp if getattr(element, "signed", False) else builder.uitofp)(numbers, floats)
-
-
-def _pick(builder: Any, numbers: Any, places: list[int]) -> Any:
-    return builder.shuffle_vector(numbers, numbers, ir.VectorType(cgutils.int32_t, len(places))(places))
 
 
 @type_callable(vector)
@@ -110,10 +136,10 @@ def _counted(count: Any) -> _VectorType | None:
 @lower_builtin(vector, types.Array, types.IntegerLiteral)
 def _lower_vector(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind = signature.args[0]
-    return _as_floats(builder, _load(context, builder, kind, values[0], signature.return_type.count), kind.dtype)
+    return _as_floats(builder, _load(context, builder, kind, values[0], signature.return_type), kind.dtype)
 
 
-def _shuffle(context: Any, builder: Any, numbers: Any, order: Any, count: int) -> Any:
+def _shuffle(context: Any, builder: Any, numbers: Any, order: Any) -> Any:
     """A register of bytes in another order. LLVM does not find x86's one instruction for it by itself."""
     _triple, _processor, features = context.codegen().magic_tuple()
     if "+ssse3" in features:
@@ -121,7 +147,7 @@ def _shuffle(context: Any, builder: Any, numbers: Any, order: Any, count: int) -
         pshufb = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.ssse3.pshuf.b.128")
         return builder.call(pshufb, [numbers, order])
     shuffled = numbers
-    for place in map(cgutils.int32_t, range(count)):
+    for place in map(cgutils.int32_t, range(_REGISTER_BYTES)):
         number = builder.extract_element(numbers, builder.extract_element(order, place))
         shuffled = builder.insert_element(shuffled, number, place)
     return shuffled
@@ -129,60 +155,67 @@ def _shuffle(context: Any, builder: Any, numbers: Any, order: Any, count: int) -
 
 @lower_builtin(reordered, types.Array, types.Array, types.IntegerLiteral)
 def _lower_reordered(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    count = signature.return_type.count
-
-    def in_register(kind: Any, array: Any) -> Any:
-        """By way of one long integer, which LLVM would otherwise put together byte by byte."""
-        pointer = builder.bitcast(_pointer(context, builder, kind, array, count), ir.IntType(8 * count).as_pointer())
-        padded = builder.zext(builder.load(pointer, align=1), ir.IntType(8 * _REGISTER_BYTES))
-        return builder.bitcast(padded, ir.VectorType(cgutils.int8_t, _REGISTER_BYTES))
-
-    numbers, order = map(in_register, signature.args[:2], values)
-    shuffled = _pick(builder, _shuffle(context, builder, numbers, order, count), list(range(count)))
-    return _as_floats(builder, shuffled, signature.args[0].dtype)
+    held, kinds = signature.return_type, signature.args[:2]
+    numbers, order = (_load(context, builder, kind, array, held) for kind, array in zip(kinds, values, strict=False))
+    register = range(_REGISTER_BYTES)
+    numbers = _pick(builder, (held.lanes.index(place % held.count) for place in register), numbers)
+    order = _pick(builder, (lane % len(held.lanes) for lane in register), order)
+    shuffled = _pick(builder, range(len(held.lanes)), _shuffle(context, builder, numbers, order))
+    return _as_floats(builder, shuffled, kinds[0].dtype)
 
 
-type_callable(least)(lambda _: lambda one, other: one if isinstance(one, _VectorType) and one == other else None)
 type_callable(total)(lambda _: lambda numbers: types.float32 if isinstance(numbers, _VectorType) else None)
-
-
-@lower_builtin(least, _VectorType, _VectorType)
-def _lower_least(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", *values), *values)
 
 
 @lower_builtin(total, _VectorType)
 def _lower_total(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind, name = ir.FunctionType(_FLOAT, [_FLOAT, values[0].type]), f"v{values[0].type.count}f32"
-    add_up = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.{name}")
-    return builder.call(add_up, [_FLOAT(-0.0), values[0]], fastmath=("reassoc",))
+    lanes, numbers = signature.args[0].lanes, values[0]
+    zero = len(lanes)  # the place of the first number in the second stretch
+    once_each = (lane if lanes.index(number) == lane else zero for lane, number in enumerate(lanes))
+    kind = ir.FunctionType(_FLOAT, [_FLOAT, numbers.type])
+    add_up = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{len(lanes)}f32")
+    addends = _pick(builder, once_each, numbers, numbers.type(None))
+    return builder.call(add_up, [_FLOAT(-0.0), addends], fastmath=("reassoc",))
 
 
-@intrinsic
-def _store(typing: Any, counts: Any, shown: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        numbers = values[0]
-        if _is_row(counts):
-            numbers = _as_floats(builder, _load(context, builder, counts, numbers, shown.nitems), counts.dtype)
-        builder.store(numbers, _pointer(context, builder, shown, values[1], shown.nitems), align=1)
+@type_callable(store)
+def _type_store(context: Any) -> Any:
+    return lambda numbers, counts: types.none if isinstance(numbers, _VectorType) and _is_row(counts) else None
 
-    return types.none(counts, shown), lower
+
+@lower_builtin(store, _VectorType, types.Array)
+def _lower_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    held, counts = signature.args
+    convert = builder.fpext if isinstance(counts.dtype, types.Float) else builder.fptosi
+    numbers = convert(values[0], ir.VectorType(context.get_data_type(counts.dtype), len(held.lanes)))
+    for stretch, pointer in enumerate(_pointers(context, builder, counts, values[1], held)):
+        builder.store(
+            _pick(builder, range(stretch * held.width, (stretch + 1) * held.width), numbers), pointer, align=1
+        )
+    return context.get_dummy_value()
 
 
 @overload(show, jit_options={"forceinline": True})
 def _compile_show(counts: Any, shown: Any) -> Any:
+    """A record's array has its length in its type; a slice of one does not."""
+    length = shown.nitems if isinstance(shown, types.NestedArray) and _is_row(shown) else 0
+
+    def from_vector(counts: Any, shown: Any) -> None:
+        store(counts, shown)
+
     def at_once(counts: Any, shown: Any) -> None:
-        _store(counts, shown)
+        store(vector(counts, length), shown)
 
     def one_by_one(counts: Any, shown: Any) -> None:
         for index in range(len(shown)):
             shown[index] = counts[index]
 
-    has_size = isinstance(shown, types.NestedArray) and _is_row(shown) and shown.dtype == types.float32
-    return at_once if has_size and (_is_row(counts) or counts == _VectorType(shown.nitems)) else one_by_one
+    if isinstance(counts, _VectorType):
+        return from_vector if counts.count == length else None
+    return at_once if length and _is_row(counts) and shown.dtype == types.float32 else one_by_one
 
 
-def _define_arithmetic(operation: Any, instruction: str) -> None:
+def _define_operation(operation: Any, build: Callable[..., Any]) -> None:
     def result(left: Any, right: Any) -> Any:
         kinds = {kind for kind in (left, right) if not isinstance(kind, types.Number | types.Boolean)}
         return next(iter(kinds)) if len(kinds) == 1 and isinstance(next(iter(kinds)), _VectorType) else None
@@ -191,10 +224,10 @@ def _define_arithmetic(operation: Any, instruction: str) -> None:
         def spread(kind: Any, value: Any) -> Any:
             one = ir.VectorType(_FLOAT, 1)(None)
             one = builder.insert_element(one, context.cast(builder, value, kind, types.float32), cgutils.int32_t(0))
-            return _pick(builder, one, [0] * signature.return_type.count)
+            return _pick(builder, [0] * len(signature.return_type.lanes), one)
 
         sides = zip(signature.args, values, strict=True)
-        return getattr(builder, instruction)(*(v if isinstance(k, _VectorType) else spread(k, v) for k, v in sides))
+        return build(builder, *(v if isinstance(k, _VectorType) else spread(k, v) for k, v in sides))
 
     type_callable(operation)(lambda _: result)
     lower_builtin(operation, _VectorType, _VectorType)(lower)
@@ -203,5 +236,5 @@ def _define_arithmetic(operation: Any, instruction: str) -> None:
         lower_builtin(operation, number, _VectorType)(lower)
 
 
-for _operation, _instruction in _ARITHMETIC.items():
-    _define_arithmetic(_operation, _instruction)
+for _operation, _build in _OPERATIONS.items():
+    _define_operation(_operation, _build)
