@@ -82,28 +82,29 @@ def fold_cost(state: State, player: Player) -> int:
 @kernel
 def lowest_in_view(state: State, viewer: int) -> int:
     lowest = state.ranks - 1
-    for seat in range(state.table.players):
-        if seat != viewer and not state.players[seat].folded_at:
-            lowest = min(lowest, state.players[seat].rank)
+    for place in range(1, state.table.players):
+        other = state.players[seat_at(state.table, viewer, place)]
+        lowest = min(lowest, other.rank + RANKS * (other.folded_at > 0))
     return lowest
 
 
 @kernel
-def chance_lowest(state: State, viewer: int) -> float:
-    lowest = lowest_in_view(state, viewer)
+def chance_lowest(state: State, viewer: int, lowest: int) -> float:
+    """That the viewer's card is no higher than `lowest`, the lowest in its view."""
     losing = SUITS * (lowest + 1)
-    for seat in range(state.table.players):
-        losing -= seat != viewer and state.players[seat].rank <= lowest
+    for place in range(1, state.table.players):
+        losing -= state.players[seat_at(state.table, viewer, place)].rank <= lowest
     return losing / (state.ranks * SUITS - state.table.players + 1)
 
 
 @kernel
 def tally_bet(state: State, bet: int) -> None:
-    player = state.players[state.table.mover]
+    bettor = state.table.mover
+    player = state.players[bettor]
     player.bets += state.bet > 0
     if bet > 1:
         player.big_bets += 1
-        player.bluffs += chance_lowest(state, state.table.mover) * state.seats_in > 1
+        player.bluffs += chance_lowest(state, bettor, lowest_in_view(state, bettor)) * state.seats_in > 1
 
 
 @kernel
@@ -112,14 +113,13 @@ def showdown(state: State) -> None:
     for seat in range(table.players):
         player = state.players[seat]
         tell(table, only(seat), WEARS, seat, player.rank)
-        if not player.folded_at:
-            lowest = min(lowest, player.rank)
+        lowest = min(lowest, player.rank + RANKS * (player.folded_at > 0))
     for seat in range(table.players):
         player = state.players[seat]
         if state.seats_in > 1 and not player.folded_at:
             called = state.bettors[state.bet - 1] != seat
             player.called_showdowns += called
-            player.right_calls += called and player.rank > lowest
+            player.right_calls += called & (player.rank > lowest)
             drink(table, seat, state.bet * (player.rank == lowest))
 
 
@@ -146,8 +146,8 @@ def reset(state: State, stacked: Bytes) -> None:
 @kernel
 def legal(state: State, mask: Mask) -> None:
     mask[CALL] = mask[FOLD] = state.bet > 0
-    for level in range(state.bet, state.max_bet):
-        mask[BET + level] = True
+    for level in range(state.max_bet):
+        mask[BET + level] = level >= state.bet
 
 
 @kernel

@@ -1,5 +1,8 @@
 """The rules of Ninety-Nine."""
 
+import numpy as np
+
+from pubzoo.envs.core import vectors
 from pubzoo.envs.core.cards import (
     CARDS,
     FOUR,
@@ -7,7 +10,6 @@ from pubzoo.envs.core.cards import (
     RANKS,
     SUITS,
     TEN,
-    add,
     copies_in,
     draw,
     fresh_deck,
@@ -19,18 +21,27 @@ from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.events import announce, only, tell
 from pubzoo.envs.core.records import Bytes, Mask
 from pubzoo.envs.core.table import NOBODY, left_of, seat_at
+from pubzoo.envs.core.vectors import least, store, vector
 from pubzoo.envs.ninety_nine import state as s
 from pubzoo.envs.ninety_nine.hidden import is_blocked
 from pubzoo.envs.ninety_nine.hidden import resample as resample
 from pubzoo.envs.ninety_nine.state import State
 from pubzoo.envs.parts.drinks import aimed_at, allow_others, drink, social
-from pubzoo.envs.parts.hands import audit_hand, empty, holds, put, take_rank
+from pubzoo.envs.parts.hands import add_hand, audit_hand, empty, holds, put, take_rank
+
+VALUES = np.array(s.VALUES)
 
 
 @kernel
 def total_after(total: int, rank: int) -> int:
-    subtracts = rank == TEN and total >= s.TENS_SUBTRACT_FROM
-    return total - s.VALUES[rank] if subtracts else total + s.VALUES[rank]
+    subtracts = (rank == TEN) & (total >= s.TENS_SUBTRACT_FROM)
+    return total - VALUES[rank] if subtracts else total + VALUES[rank]
+
+
+# [total, rank]: 1 if that card may be played.
+FITS = np.array(
+    [[total_after(total, rank) <= s.LIMIT for rank in range(RANKS)] for total in range(s.LIMIT + 1)], np.int8
+)
 
 
 @kernel
@@ -40,8 +51,7 @@ def social_drinks(total: int) -> int:
 
 @kernel
 def remake_draw_pile(state: State) -> None:
-    for card in range(CARDS):
-        add(state.deck, card, int(holds(state.played, card)))
+    add_hand(state.deck, state.played)
     for rank in range(RANKS):
         state.shuffled_in[rank] = state.played.by_rank[rank]
         for seat in range(state.table.players):
@@ -67,7 +77,7 @@ def draw_card(state: State, seat: int) -> None:
 def discard_and_draw(state: State, rank: int) -> None:
     player = state.players[state.table.mover]
     put(state.played, take_rank(player.hand, rank))
-    player.blocked_cards -= player.blocked_cards > 0 and is_blocked(player, rank)
+    player.blocked_cards -= (player.blocked_cards > 0) & is_blocked(player, rank)
     draw_card(state, state.table.mover)
 
 
@@ -76,7 +86,7 @@ def show_no_play(state: State, stuck: bool) -> None:
     player = state.players[state.table.mover]
     player.blocked_ranks, player.blocked_cards = 0, s.HAND_SIZE
     for rank in range(RANKS):
-        if total_after(state.total, rank) > s.LIMIT and not (stuck and rank == FOUR):
+        if not FITS[state.total, rank] and not (stuck and rank == FOUR):
             player.blocked_ranks |= 1 << rank
 
 
@@ -141,12 +151,11 @@ def legal(state: State, mask: Mask) -> None:
             mask[s.KING_NOBODY] = True
             allow_others(state.table, s.KING_AT, mask)
         return
-    plays = 0
-    for rank in range(RANKS):
-        mask[s.PLAY + rank] = (hand.by_rank[rank] > 0) & (total_after(state.total, rank) <= s.LIMIT)
-        plays += mask[s.PLAY + rank]
-    mask[s.SKIP] = hand.by_rank[FOUR] > 0 and (state.free_skip or plays == 0)
-    mask[s.STUCK] = plays + mask[s.SKIP] == 0
+    plays = least(vector(hand.by_rank, RANKS), vector(FITS[state.total], RANKS))
+    store(plays, mask[s.PLAY :])
+    no_play = vectors.total(plays) == 0
+    mask[s.SKIP] = skips = (hand.by_rank[FOUR] > 0) & (state.free_skip | no_play)
+    mask[s.STUCK] = no_play and not skips
 
 
 @kernel
@@ -161,7 +170,7 @@ def reset(state: State, stacked: Bytes) -> None:
             draw_card(state, seat_at(table, table.first, place))
     card = draw(table, state.deck)
     put(state.played, card)
-    state.total = s.VALUES[rank_of(card)]
+    state.total = VALUES[rank_of(card)]
     announce(table, s.OPENS, NOBODY, rank_of(card), state.total)
 
 

@@ -1,8 +1,13 @@
 """A set of playing cards, which keeps no trace of the order they came in."""
 
-from pubzoo.envs.core.cards import CARDS, RANKS, SUITS, card_of, rank_of
+import numpy as np
+
+from pubzoo.envs.core.cards import CARDS, CLUBS, RANKS, SUITS, Deck, card_of, rank_of
 from pubzoo.envs.core.compiled import kernel, widen
 from pubzoo.envs.core.records import Bits, Bytes, Record, array
+
+ALL_SUITS = (1 << SUITS) - 1
+LOWEST_SUIT = np.array([(suits & -suits).bit_length() - 1 for suits in range(ALL_SUITS + 1)], np.int8)  # of a set
 
 
 class Hand(Record):
@@ -26,13 +31,22 @@ def put(hand: Hand, card: int) -> None:
 @kernel
 def take_rank(hand: Hand, rank: int) -> int:
     """Take out a card of a rank that the hand holds."""
-    card = widen(card_of(rank, 0))
-    while not holds(hand, card):
-        card += 1
+    clubs = widen(card_of(rank, CLUBS))
+    card = clubs + LOWEST_SUIT[(hand.bits >> clubs) & ALL_SUITS]
     hand.bits &= ~(1 << card)
     hand.cards -= 1
     hand.by_rank[rank] -= 1
     return card
+
+
+@kernel
+def add_hand(deck: Deck, hand: Hand) -> None:
+    """Add a hand's cards to a deck, the lowest first."""
+    left = deck.left
+    for card in range(CARDS):
+        deck.cards[left] = card * holds(hand, card)  # with no branch; the places above the top hold 0
+        left += holds(hand, card)
+    deck.left = left
 
 
 @kernel

@@ -1,10 +1,14 @@
 """The four questions, and the four rounds in which every seat answers them."""
 
+import numpy as np
+
 from pubzoo.envs.core.cards import (
     CARDS,
+    CLUBS,
     DIAMONDS,
     HEARTS,
     RANKS,
+    SPADES,
     SUITS,
     Deck,
     copies_in,
@@ -17,8 +21,9 @@ from pubzoo.envs.core.cards import (
 )
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.events import announce, event
-from pubzoo.envs.core.records import Bytes, Floats, Ints, Mask, Record, array, feature
+from pubzoo.envs.core.records import Bytes, Floats, Ints, Mask, Record, array, feature, flag
 from pubzoo.envs.core.table import MAX_SEATS, Table, left_of, places_from
+from pubzoo.envs.core.vectors import total, vector
 from pubzoo.envs.parts.drinks import Gift, drink
 
 QUESTIONS = 4
@@ -63,12 +68,14 @@ class Quiz(Record):
 
 
 class QuizView(Record):
-    question: Floats = feature("One-hot: the question in play", QUESTIONS)
-    ranks: Floats = feature("The ranks of the mover's first two cards, from 1 for a Two", 2, unit=8)
-    chance: Floats = feature("The chance that each legal answer is right", ANSWERS)
-    trails: Floats = feature("How many fewer cards make it right than the likeliest answer", ANSWERS, unit=4)
-    by_rank: Floats = feature("Cards not yet seen, by rank", RANKS, unit=4)
-    by_suit: Floats = feature("Cards not yet turned up, by suit", SUITS, unit=16)
+    question: Floats = flag("One-hot: the question in play", QUESTIONS)
+    ranks: Floats = feature("The ranks of the mover's first two cards, from 1 for a Two", 2, unit=8, high=RANKS)
+    chance: Floats = feature("The chance that each legal answer is right", ANSWERS, high=1)
+    trails: Floats = feature(
+        "How many fewer cards make it right than the likeliest answer", ANSWERS, unit=4, high=CARDS
+    )
+    by_rank: Floats = feature("Cards not yet seen, by rank", RANKS, unit=4, high=SUITS)
+    by_suit: Floats = feature("Cards not yet turned up, by suit", SUITS, unit=16, high=RANKS)
 
 
 @kernel
@@ -93,7 +100,7 @@ def turn_up(table: Table, quiz: Quiz) -> int:
 def suit_is_right(answer: int, suit: int) -> bool:
     if answer >= FIRST_SUIT:
         return suit == answer - FIRST_SUIT
-    return (suit == DIAMONDS or suit == HEARTS) == (answer == RED)  # noqa: SIM109 (compiles faster)
+    return ((suit == DIAMONDS) | (suit == HEARTS)) == (answer == RED)
 
 
 @kernel
@@ -105,6 +112,15 @@ def rank_is_right(answer: int, rank: int, first: int, second: int) -> bool:
     if answer == INSIDE:
         return (min(first, second) < rank) & (rank < max(first, second))
     return (rank < min(first, second)) | (rank > max(first, second))
+
+
+# The two rules above as tables of 0 and 1: [answer, suit], and [answer - HIGHER, first rank, second rank, rank].
+RIGHT_SUITS = np.fromfunction(np.vectorize(suit_is_right), (ANSWERS, SUITS), dtype=int).astype(np.int8)
+RIGHT_RANKS = np.fromfunction(
+    np.vectorize(lambda answer, first, second, rank: rank_is_right(HIGHER + answer, rank, first, second)),
+    (FIRST_SUIT - HIGHER, RANKS, RANKS, RANKS),
+    dtype=int,
+).astype(np.int8)
 
 
 @kernel
@@ -155,27 +171,43 @@ def yet_to_be_asked(table: Table, seat: int) -> bool:
 
 
 @kernel
+def _right_by_rank(quiz: Quiz, answer: int, first: int, second: int) -> float:
+    return total(vector(quiz.by_rank, RANKS) * vector(RIGHT_RANKS[answer - HIGHER, first, second], RANKS))
+
+
+@kernel
+def _right_by_suit(quiz: Quiz, answer: int) -> float:
+    return total(vector(quiz.by_suit, SUITS) * vector(RIGHT_SUITS[answer], SUITS))
+
+
+@kernel
+def _show_odds(quiz: Quiz, first_answer: int, right_cards: tuple[float, ...], view: QuizView) -> None:
+    most, left = max(right_cards), np.float32(max(quiz.deck.left, 1))
+    for later in range(len(right_cards)):
+        view.chance[first_answer + later] = right_cards[later] / left
+        view.trails[first_answer + later] = most - right_cards[later]
+
+
+@kernel
 def show_question(table: Table, quiz: Quiz, view: QuizView) -> None:
     show(quiz.by_rank, view.by_rank)
     show(quiz.by_suit, view.by_suit)
-    if quiz.question == QUESTIONS:
+    question = quiz.question
+    if question == QUESTIONS:
         return
-    view.question[quiz.question], most = 1, 0
+    view.question[question] = 1
     first, second = rank_of(quiz.turned[table.mover, 0]), rank_of(quiz.turned[table.mover, 1])
-    view.ranks[0] = (first + 1) * (quiz.question > COLOUR)
-    view.ranks[1] = (second + 1) * (quiz.question > HEIGHT)
-    for answer in range(FIRST_ANSWER[quiz.question], FIRST_ANSWER[quiz.question + 1]):
-        cards = 0
-        if asks_rank(quiz.question):
-            for rank in range(RANKS):
-                cards += quiz.by_rank[rank] * rank_is_right(answer, rank, first, second)
-        else:
-            for suit in range(SUITS):
-                cards += quiz.by_suit[suit] * suit_is_right(answer, suit)
-        view.chance[answer], view.trails[answer] = cards / max(quiz.deck.left, 1), -cards
-        most = max(most, cards)
-    for answer in range(FIRST_ANSWER[quiz.question], FIRST_ANSWER[quiz.question + 1]):
-        view.trails[answer] += most
+    view.ranks[0] = (first + 1) * (question > COLOUR)
+    view.ranks[1] = (second + 1) * (question > HEIGHT)
+    if asks_rank(question):
+        answer = HIGHER if question == HEIGHT else INSIDE
+        either = _right_by_rank(quiz, answer, first, second), _right_by_rank(quiz, answer + 1, first, second)
+        _show_odds(quiz, answer, either, view)
+    elif question == COLOUR:
+        _show_odds(quiz, RED, (_right_by_suit(quiz, RED), _right_by_suit(quiz, BLACK)), view)
+    else:
+        left = view.by_suit
+        _show_odds(quiz, FIRST_SUIT, (left[CLUBS], left[DIAMONDS], left[HEARTS], left[SPADES]), view)
 
 
 @kernel
@@ -190,4 +222,5 @@ def audit_count(quiz: Quiz) -> None:
 @kernel
 def cards_answered(table: Table, quiz: Quiz, gift: Gift, seat: int) -> int:
     """How many cards a seat has so far in the four rounds."""
-    return quiz.question + (gift.decisions > 0 if seat == table.mover else not yet_to_be_asked(table, seat))
+    being_asked = (seat == table.mover) & (gift.decisions == 0)
+    return quiz.question + 1 - (being_asked | yet_to_be_asked(table, seat))

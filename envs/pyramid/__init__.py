@@ -13,6 +13,8 @@ from pubzoo.envs.pyramid import rules
 
 class HiddenPyramidOptions(PyramidOptions):
     rows = 4
+    hand_size = rules.HAND_SIZE
+    deal_stake = 0
     players: int = seats(2, 8)
     row_drinks: RowDrinks = (1, 2, 3, 4)
     bus: Bus = "questions"

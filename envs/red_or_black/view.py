@@ -1,24 +1,26 @@
 """What a seat sees in Red or Black: everything but the order of the deck."""
 
-from pubzoo.envs.core.cards import rank_of
+from pubzoo.envs.core.cards import RANKS, rank_of
 from pubzoo.envs.core.compiled import kernel
-from pubzoo.envs.core.records import Floats, Record, feature
+from pubzoo.envs.core.records import Floats, Record, feature, flag
 from pubzoo.envs.core.table import MAX_SEATS, clock, seat_at
-from pubzoo.envs.parts.questions import QuizView, cards_answered, show_question, yet_to_be_asked
-from pubzoo.envs.parts.rivals import RivalView, best_rival_score, show_rival
+from pubzoo.envs.parts.questions import QUESTIONS, QuizView, cards_answered, show_question, yet_to_be_asked
+from pubzoo.envs.parts.rivals import RivalView, best_rival_score, rival_feature, show_rival
 from pubzoo.envs.red_or_black.rules import State
+
+DRINKS_A_SEAT = sum(range(QUESTIONS + 1))  # that its four answers take or give
 
 
 class PlayerView(Record):
-    rival: RivalView = feature("How it stands")
-    yet_to_be_asked: float = feature("1 if it comes after the mover in this round")
-    ranks: Floats = feature("The ranks of its first two cards, from 1 for a Two", 2, unit=8)
+    rival: RivalView = rival_feature("How it stands", lambda options: DRINKS_A_SEAT * options.players)
+    yet_to_be_asked: float = flag("1 if it comes after the mover in this round")
+    ranks: Floats = feature("The ranks of its first two cards, from 1 for a Two", 2, unit=8, high=RANKS)
 
 
 class View(Record):
-    clock: float = feature("The share of `max_steps` used")
-    gifts: float = feature("The mover's `give` decisions to come", unit=4)
-    drinks_a_gift: float = feature("The drinks of each", unit=2)
+    clock: float = feature("The share of `max_steps` used", high=1)
+    gifts: float = feature("The mover's `give` decisions to come", unit=4, high=QUESTIONS)
+    drinks_a_gift: float = feature("The drinks of each", unit=2, high=QUESTIONS - 1)
     quiz: QuizView = feature("The questions and the count")
     players: list[PlayerView] = feature("The seats, by place", MAX_SEATS)
 

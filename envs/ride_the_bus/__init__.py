@@ -9,11 +9,14 @@ from pubzoo.envs.parts.guide import FOUR_QUESTIONS, paragraphs
 from pubzoo.envs.parts.pyramid.game import pyramid_game
 from pubzoo.envs.parts.pyramid.guide import pyramid_guide
 from pubzoo.envs.parts.pyramid.state import Bus, PyramidOptions, RowDrinks
+from pubzoo.envs.parts.questions import QUESTIONS
 from pubzoo.envs.ride_the_bus import rules
 
 
 class RideTheBusOptions(PyramidOptions):
     rows = 5
+    hand_size = QUESTIONS
+    deal_stake = rules.RIGHT_SUIT
     players: int = seats(2, 9)
     row_drinks: RowDrinks = (1, 2, 3, 4, 5)
     bus: Bus = "ten_cards"

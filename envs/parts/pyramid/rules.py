@@ -1,6 +1,6 @@
 """The rules of a pyramid game, from the end of the deal. Each game adds its own `reset`."""
 
-from pubzoo.envs.core.cards import CARDS, RANKS, SUITS, add, clear, copies_in, draw, forget_order, rank_of
+from pubzoo.envs.core.cards import CARDS, RANKS, SUITS, clear, copies_in, draw, forget_order, rank_of
 from pubzoo.envs.core.compiled import kernel, widen
 from pubzoo.envs.core.events import announce
 from pubzoo.envs.core.pointers import scratch
@@ -9,7 +9,7 @@ from pubzoo.envs.core.rng import below
 from pubzoo.envs.core.table import NOBODY, places_from, seat_at
 from pubzoo.envs.parts import bus, questions
 from pubzoo.envs.parts.drinks import aimed_at, allow_others, give
-from pubzoo.envs.parts.hands import Hand, audit_hand, empty, holds, put, take_rank
+from pubzoo.envs.parts.hands import Hand, add_hand, audit_hand, empty, holds, put, take_rank
 from pubzoo.envs.parts.pyramid import state as s
 from pubzoo.envs.parts.pyramid.state import Player, State
 
@@ -19,6 +19,14 @@ _HAND = Hand.dtype
 @kernel
 def pyramid_size(state: State) -> int:
     return state.rows * (state.rows + 1) // 2
+
+
+@kernel
+def _worth_face_down(state: State) -> int:
+    drinks = 0
+    for card in range(state.turned, pyramid_size(state)):
+        drinks += state.worth[card]
+    return drinks
 
 
 @kernel
@@ -48,6 +56,8 @@ def find_riders(state: State) -> None:
                 announce(table, s.SHOWS, seat, card)
         empty(player.hand)
         empty(player.laid)
+    for rank in range(RANKS):
+        state.laid[rank] = 0
     if heaviest == 0:
         announce(table, s.NO_RIDER, NOBODY)
         questions.shuffle(state.quiz)
@@ -83,6 +93,7 @@ def ask_from(state: State, place: int) -> None:
             return
         card = state.pyramid[state.turned] = questions.turn_up(table, state.quiz)
         announce(table, s.TURNED, NOBODY, card, state.worth[state.turned])
+        state.worth_to_come -= state.worth[state.turned]
         state.turned += 1
         place = 0
 
@@ -90,6 +101,7 @@ def ask_from(state: State, place: int) -> None:
 @kernel
 def start_climbing(state: State) -> None:
     state.stage = s.CLIMBING
+    state.worth_to_come = _worth_face_down(state)
     ask_from(state, state.table.players)
 
 
@@ -97,6 +109,7 @@ def start_climbing(state: State) -> None:
 def lay(state: State) -> None:
     player = state.players[state.table.mover]
     put(player.laid, take_rank(player.hand, rank_turned(state)))
+    state.laid[rank_turned(state)] += 1
     state.gift.decisions, state.gift.drinks_each = state.worth[state.turned - 1], 1
 
 
@@ -162,8 +175,7 @@ def resample(state: State, viewer: int) -> None:
     for place in range(1, table.players):
         _lay_again(state, state.players[seat_at(table, viewer, place)], unseen)
     clear(deck)
-    for card in range(CARDS):
-        add(deck, card, int(holds(unseen, card)))
+    add_hand(deck, unseen)
     for place in range(1, table.players):
         hand = state.players[seat_at(table, viewer, place)].hand
         cards = hand.cards
@@ -174,6 +186,12 @@ def resample(state: State, viewer: int) -> None:
 
 @kernel
 def audit(state: State) -> None:
+    assert state.stage == s.DEALING or state.worth_to_come == _worth_face_down(state)
+    for rank in range(RANKS):
+        laid = 0
+        for seat in range(state.table.players):
+            laid += state.players[seat].laid.by_rank[rank]
+        assert laid == state.laid[rank]
     if state.stage == s.RIDING:
         questions.audit_count(state.quiz)
         return

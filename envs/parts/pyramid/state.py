@@ -4,9 +4,10 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
+from pubzoo.envs.core.cards import CARDS, RANKS
 from pubzoo.envs.core.events import event
-from pubzoo.envs.core.options import Drinks, Options
-from pubzoo.envs.core.records import Bytes, Ints, Record, array
+from pubzoo.envs.core.options import MAX_DRINKS_AT_ONCE, Drinks, Options
+from pubzoo.envs.core.records import Bytes, Ints, Record, array, derived
 from pubzoo.envs.core.table import Table
 from pubzoo.envs.parts.drinks import Gift
 from pubzoo.envs.parts.hands import Hand
@@ -42,6 +43,8 @@ class State(Record):
     gift: Gift
     worth: Ints = array(MOST_CARDS + 1)  # the drinks of each card of the pyramid
     pyramid: Bytes = array(MOST_CARDS)
+    worth_to_come: int = derived()  # the drinks of its cards still face down
+    laid: Bytes = derived(RANKS)  # by all seats
     players: list[Player] = array(SEATS)
     quiz: Quiz
 
@@ -52,6 +55,9 @@ RowDrinks = Annotated[tuple[Drinks, ...], Field(description="The drinks of each 
 
 class PyramidOptions(Options):
     rows: ClassVar[int]
+    # These two only bound the view's features.
+    hand_size: ClassVar[int] = CARDS
+    deal_stake: ClassVar[int] = MAX_DRINKS_AT_ONCE  # the most that a seat takes or gives while it is dealt its hand
     row_drinks: RowDrinks
     bus: Bus
 

@@ -1,39 +1,56 @@
 """What a seat sees in a pyramid game."""
 
-from pubzoo.envs.core.cards import RANKS, show
+from pubzoo.envs.core.cards import CARDS, RANKS, SUITS
 from pubzoo.envs.core.compiled import kernel
-from pubzoo.envs.core.records import Floats, Record, feature
+from pubzoo.envs.core.records import Floats, Record, feature, flag
 from pubzoo.envs.core.table import clock, seat_at
+from pubzoo.envs.core.vectors import show, total, vector
 from pubzoo.envs.parts.pyramid import state as s
 from pubzoo.envs.parts.pyramid.rules import pyramid_size, rank_turned
-from pubzoo.envs.parts.pyramid.state import State
+from pubzoo.envs.parts.pyramid.state import PyramidOptions, State
 from pubzoo.envs.parts.questions import QuizView, show_question, yet_to_be_asked
-from pubzoo.envs.parts.rivals import RivalView, best_rival_score, show_rival
+from pubzoo.envs.parts.rivals import RivalView, best_rival_score, rival_feature, show_rival
+
+
+def most_drinks(options: PyramidOptions) -> int:
+    """The deal, every card of the others laid on the dearest row, and a ride of at most a drink a card."""
+    laid = (options.players - 1) * options.hand_size
+    return options.players * options.deal_stake + laid * dearest_row(options) + CARDS
+
+
+def dearest_row(options: PyramidOptions) -> int:
+    return max(options.row_drinks)
 
 
 class PlayerView(Record):
-    rival: RivalView = feature("How it stands")
-    cards: float = feature("Cards in its hand", unit=4)
-    yet_to_be_asked: float = feature("1 if it comes after the mover, this time round")
-    rides: float = feature("1 if it has a ride to come")
+    rival: RivalView = rival_feature("How it stands", most_drinks)
+    cards: float = feature("Cards in its hand", unit=4, high=lambda options: options.hand_size)
+    yet_to_be_asked: float = flag("1 if it comes after the mover, this time round")
+    rides: float = flag("1 if it has a ride to come")
 
 
 class HandView(Record):
-    by_rank: Floats = feature("Its cards", RANKS)
+    by_rank: Floats = feature("Its cards", RANKS, high=SUITS)
 
 
 class View(Record):
-    clock: float = feature("The share of `max_steps` used")
-    stage: Floats = feature("One-hot: the deal, the pyramid, the bus", s.STAGES)
-    bus_asks_questions: float = feature('1 with `bus="questions"`')
-    to_give: float = feature("Drinks that the mover has yet to hand out", unit=4)
-    cards_to_turn: float = feature("Cards of the pyramid still face down", unit=8)
-    turned: float = feature("The rank just turned there, from 1 for a Two", unit=8)
-    worth: float = feature("Its drinks", unit=4)
-    worth_to_come: float = feature("The mean drinks of the cards still face down", unit=4)
-    matches: float = feature("The viewer's cards of that rank")
-    unseen_matches: float = feature("Cards of that rank that the viewer has not seen", unit=2)
-    unseen: float = feature("All the cards that it has not seen", unit=32)
+    clock: float = feature("The share of `max_steps` used", high=1)
+    stage: Floats = flag("One-hot: the deal, the pyramid, the bus", s.STAGES)
+    bus_asks_questions: float = flag('1 with `bus="questions"`')
+    to_give: float = feature(
+        "Drinks that the mover has yet to hand out",
+        unit=4,
+        high=lambda options: max(options.deal_stake, dearest_row(options)),
+    )
+    cards_to_turn: float = feature(
+        "Cards of the pyramid still face down", unit=8, high=lambda options: sum(range(options.rows + 1)) - 1
+    )
+    turned: float = feature("The rank just turned there, from 1 for a Two", unit=8, high=RANKS)
+    worth: float = feature("Its drinks", unit=4, high=dearest_row)
+    worth_to_come: float = feature("The mean drinks of the cards still face down", unit=4, high=dearest_row)
+    matches: float = feature("The viewer's cards of that rank", high=SUITS - 1)
+    unseen_matches: float = feature("Cards of that rank that the viewer has not seen", unit=2, high=SUITS - 1)
+    unseen: float = feature("All the cards that it has not seen", unit=32, high=CARDS)
     quiz: QuizView = feature("The questions and the count")
     players: list[PlayerView] = feature("The seats, by place", s.SEATS)
     hands: list[HandView] = feature("The hands, by place; in Pyramid the vector has only the viewer's", s.SEATS)
@@ -42,19 +59,14 @@ class View(Record):
 @kernel
 def show_pyramid(state: State, viewer: int, view: View) -> None:
     own, rank = state.players[viewer].hand, rank_turned(state)
-    show(state.quiz.by_rank, view.quiz.by_rank)
+    unseen = vector(state.quiz.by_rank, RANKS)
     if not state.open_hands:
-        for unturned in range(RANKS):
-            view.quiz.by_rank[unturned] -= own.by_rank[unturned]
-        for seat in range(state.table.players):
-            for unturned in range(RANKS):
-                view.quiz.by_rank[unturned] -= state.players[seat].laid.by_rank[unturned]
-    view.cards_to_turn = pyramid_size(state) - state.turned
+        unseen = unseen - vector(own.by_rank, RANKS) - vector(state.laid, RANKS)
+    show(unseen, view.quiz.by_rank)
+    view.unseen = total(unseen)
+    view.cards_to_turn = face_down = pyramid_size(state) - state.turned
     view.turned, view.worth = rank + 1, state.worth[state.turned - 1]
-    to_come = 0
-    for later in range(state.turned, pyramid_size(state)):
-        to_come += state.worth[later]
-    view.worth_to_come = to_come / max(view.cards_to_turn, 1)
+    view.worth_to_come = state.worth_to_come / max(face_down, 1)
     view.matches, view.unseen_matches = own.by_rank[rank], view.quiz.by_rank[rank]
 
 
@@ -69,8 +81,7 @@ def observe(state: State, viewer: int, view: View) -> None:
         show_pyramid(state, viewer, view)
     else:
         show_question(table, state.quiz, view.quiz)
-    for rank in range(RANKS):
-        view.unseen += view.quiz.by_rank[rank]
+        view.unseen = total(vector(state.quiz.by_rank, RANKS))
     best = best_rival_score(table, viewer)
     for place in range(table.players):
         seat = seat_at(table, viewer, place)
