@@ -5,8 +5,10 @@ from pubzoo.envs.bullshit.state import Memory, State
 from pubzoo.envs.core.cards import RANK_COUNTS, RANKS, SUITS, draw, rank_of, refill_by_rank
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.pointers import scratch
-from pubzoo.envs.core.records import Bytes, Record, array
+from pubzoo.envs.core.records import Bytes
 from pubzoo.envs.core.rng import weighted
+from pubzoo.envs.core.table import seat_at
+from pubzoo.envs.core.vectors import Vector, greatest, least, store, vector
 
 
 @kernel
@@ -15,8 +17,7 @@ def room_for_claim(state: State, viewer: int) -> int:
     own = state.players[viewer]
     room = SUITS - own.hand[state.due] - own.laid[state.due]
     for seat in range(state.table.players):
-        if seat != viewer and seat != state.layer:
-            room -= state.memories[viewer].certain[seat, state.due]
+        room -= state.memories[viewer].certain[seat, state.due] * ((seat != viewer) & (seat != state.layer))
     return room
 
 
@@ -28,57 +29,49 @@ def remember_claim(state: State) -> None:
 
 
 @kernel
-def _forget_laid_cards(state: State, memory: Memory, seat: int, in_pile: Bytes) -> None:
-    """The pile leaves with this seat's cards in it. `in_pile` bounds each rank among those not turned up."""
-    turned = seat == state.layer
-    unseen = state.players[seat].in_pile - turned * state.play_size
-    for rank in range(RANKS):
-        gone = turned * state.play[rank] + min(unseen, in_pile[rank])
-        memory.certain[seat, rank] = max(memory.certain[seat, rank] - gone, 0)
-        memory.likely[seat, rank] = max(memory.likely[seat, rank] - turned * state.play[rank], 0)
-
-
-class _Pile(Record):
-    at_most: Bytes = array(RANKS)
-    exactly: Bytes = array(RANKS)
-    nothing: Bytes = array(RANKS)
-
-
-_PILE = _Pile.dtype
+def pile_by_rank(state: State) -> Vector:
+    pile = vector(state.players[0].laid, RANKS)
+    for seat in range(1, state.table.players):
+        pile = pile + vector(state.players[seat].laid, RANKS)
+    return pile
 
 
 @kernel
-def _remember_taken(state: State, memory: Memory, taker: int, own: Bytes, own_play: bool) -> None:
-    """`own` is what the one remembering laid in this pile."""
-    takes_back = taker == state.layer
-    for rank in range(RANKS):
-        turned = 0 if own_play else state.play[rank]
-        held = memory.certain[taker, rank]
-        certain = own[rank] + (max(held, turned) if takes_back else held + turned)
-        gained = max(own[rank], state.claimed[rank]) + (0 if takes_back else turned)
-        memory.certain[taker, rank] = certain
-        memory.likely[taker, rank] = max(min(memory.likely[taker, rank] + gained, SUITS), certain)
+def _forget_laid_cards(state: State, seat: int, taker: int, face_down: Vector) -> None:
+    """The pile leaves with this seat's cards in it. Only the taker learns what is `face_down` there."""
+    is_layer = seat == state.layer
+    turned_up = vector(state.play, RANKS) * is_layer
+    unseen = state.players[seat].in_pile - is_layer * state.play_size
+    for onlooker in range(state.table.players + 1):
+        viewer = onlooker if onlooker < state.table.players else s.PUBLIC
+        certain, likely = state.memories[viewer].certain[seat], state.memories[viewer].likely[seat]
+        at_most = greatest(face_down, SUITS * (viewer != taker))
+        store(greatest(vector(certain, RANKS) - turned_up - least(at_most, unseen), 0), certain)
+        store(greatest(vector(likely, RANKS) - turned_up, 0), likely)
 
 
 @kernel
-def remember_pickup(state: State, taker: int) -> None:
+def _remember_taken(state: State, memory: Memory, taker: int, own: Vector, turned_up: Vector) -> None:
+    """`own` is what the one remembering laid in this pile, and `turned_up` the last play, unless that was its own."""
+    held, is_new = vector(memory.certain[taker], RANKS), taker != state.layer
+    certain = own + greatest(held + turned_up * is_new, turned_up)
+    gained = greatest(own, vector(state.claimed, RANKS)) + turned_up * is_new
+    store(certain, memory.certain[taker])
+    store(greatest(least(vector(memory.likely[taker], RANKS) + gained, SUITS), certain), memory.likely[taker])
+
+
+@kernel
+def remember_pickup(state: State, taker: int, pile: Vector) -> None:
     """Call it while the pile is still whole."""
-    players, pile = state.table.players, scratch(_PILE)
-    for rank in range(RANKS):
-        pile.at_most[rank] = SUITS
-        pile.exactly[rank] = -state.play[rank] * (taker != state.layer) - state.players[taker].laid[rank]
-    for seat in range(players):
-        for rank in range(RANKS):
-            pile.exactly[rank] += state.players[seat].laid[rank]
-    for onlooker in range(players + 1):
-        viewer = onlooker if onlooker < players else s.PUBLIC
-        memory = state.memories[viewer]
-        for seat in range(players):
-            if seat != taker and seat != viewer and state.players[seat].in_pile:
-                _forget_laid_cards(state, memory, seat, pile.exactly if viewer == taker else pile.at_most)
-        if viewer != taker:
-            own = pile.nothing if viewer == s.PUBLIC else state.players[viewer].laid
-            _remember_taken(state, memory, taker, own, viewer == state.layer)
+    table, play = state.table, vector(state.play, RANKS)
+    face_down = pile - vector(state.players[taker].laid, RANKS) - play * (taker != state.layer)
+    for place in range(1, table.players):
+        seat = seat_at(table, taker, place)
+        if state.players[seat].in_pile:
+            _forget_laid_cards(state, seat, taker, face_down)
+        own = vector(state.players[seat].laid, RANKS)
+        _remember_taken(state, state.memories[seat], taker, own, play * (seat != state.layer))
+    _remember_taken(state, state.memories[s.PUBLIC], taker, play * 0, play)
 
 
 @kernel

@@ -3,14 +3,16 @@
 import numpy as np
 
 from pubzoo.envs.bullshit import state as s
-from pubzoo.envs.bullshit.memory import remember_claim, remember_pickup, room_for_claim
+from pubzoo.envs.bullshit.memory import pile_by_rank, remember_claim, remember_pickup
 from pubzoo.envs.bullshit.memory import resample as resample
-from pubzoo.envs.bullshit.state import State
+from pubzoo.envs.bullshit.state import State, is_lie
+from pubzoo.envs.bullshit.statistics import audit_rates, count_answer, count_claim
 from pubzoo.envs.core.cards import CARDS, RANKS, SUITS, draw, fresh_deck, rank_of, stack
 from pubzoo.envs.core.compiled import kernel, widen
 from pubzoo.envs.core.events import announce, only, tell
 from pubzoo.envs.core.records import Bytes, Longs, Mask
 from pubzoo.envs.core.table import left_of
+from pubzoo.envs.core.vectors import Vector, least, reordered, store, vector
 
 # For each rank, all the ranks from it upwards and round again.
 RANKS_FROM = np.array([np.roll(range(RANKS), -rank) for rank in range(RANKS)], np.uint8)
@@ -22,6 +24,11 @@ def rank_above_due(state: State, ranks: int) -> int:
 
 
 @kernel
+def from_due(state: State, by_rank: Bytes) -> Vector:
+    return reordered(by_rank, RANKS_FROM[state.due], RANKS)
+
+
+@kernel
 def next_in(state: State, seat: int) -> int:
     following = left_of(state.table, seat)
     while state.players[following].place:
@@ -30,15 +37,16 @@ def next_in(state: State, seat: int) -> int:
 
 
 @kernel
+def clear(by_rank: Bytes) -> None:
+    for rank in range(RANKS):
+        by_rank[rank] = 0
+
+
+@kernel
 def take(state: State, seat: int, rank: int, cards: int) -> None:
     state.players[seat].hand[rank] += cards
     state.players[seat].cards += cards
     state.table.scores[seat] -= cards
-
-
-@kernel
-def is_lie(state: State) -> bool:
-    return state.play[state.due] < state.play_size
 
 
 @kernel
@@ -54,47 +62,44 @@ def lay(state: State, rank: int) -> None:
 
 @kernel
 def claim(state: State) -> None:
-    player = state.players[state.layer]
-    had_due_rank = player.hand[state.due] + state.play[state.due] > 0
-    player.plays += 1
-    player.secrets.lies += is_lie(state)
-    player.secrets.free_plays += had_due_rank
-    player.secrets.chosen_lies += had_due_rank and is_lie(state)
+    count_claim(state)
     announce(state.table, s.CLAIMS, state.layer, state.due, state.play_size)
     state.phase = s.ASKING
     state.table.mover = next_in(state, state.layer)
 
 
 @kernel
+def tell_found(state: State, loser: int, rank: int) -> None:
+    cards = 0
+    for seat in range(state.table.players):
+        cards += state.players[seat].laid[rank]
+    if cards:
+        tell(state.table, only(loser), s.FINDS, loser, rank, cards)
+
+
+@kernel
 def pick_up(state: State, loser: int) -> None:
-    table = state.table
+    table, taker, pile = state.table, state.players[loser], pile_by_rank(state)
     announce(table, s.PICKS_UP, loser, 0, state.pile_size)
+    for rank in range(RANKS if table.log else 0):
+        tell_found(state, loser, rank)
     table.drinks[loser] += 1
-    remember_pickup(state, loser)
-    for rank in range(RANKS):
-        cards = 0
-        for seat in range(table.players):
-            cards += state.players[seat].laid[rank]
-            state.players[seat].laid[rank] = 0
-        take(state, loser, rank, cards)
-        state.claimed[rank] = 0
-        if table.log and cards:
-            tell(table, only(loser), s.FINDS, loser, rank, cards)
+    remember_pickup(state, loser, pile)
+    store(vector(taker.hand, RANKS) + pile, taker.hand)
+    taker.cards += state.pile_size
+    table.scores[loser] -= state.pile_size
+    clear(state.claimed)
     for seat in range(table.players):
+        clear(state.players[seat].laid)
         state.players[seat].in_pile = 0
     state.pile_size = 0
 
 
 @kernel
 def call(state: State) -> None:
-    caller, layer = state.players[state.table.mover], state.players[state.layer]
-    for rank in range(RANKS):
-        if state.table.log and state.play[rank]:
+    for rank in range(RANKS if state.table.log else 0):
+        if state.play[rank]:
             announce(state.table, s.TURNED_UP, state.layer, rank, state.play[rank])
-    caller.calls += 1
-    caller.right_calls += is_lie(state)
-    layer.challenged += 1
-    layer.caught += is_lie(state)
     pick_up(state, state.layer if is_lie(state) else state.table.mover)
 
 
@@ -106,8 +111,7 @@ def end_play(state: State) -> None:
         layer.place = table.players - state.seats_in
         announce(table, s.IS_OUT, state.layer)
         table.over = not state.play_on or state.seats_in == s.LAST_TWO
-    for rank in range(RANKS):
-        state.play[rank] = 0
+    clear(state.play)
     state.play_size = 0
     state.phase = s.LAYING
     state.due = rank_above_due(state, 1)
@@ -117,11 +121,7 @@ def end_play(state: State) -> None:
 @kernel
 def answer(state: State, calls: bool) -> None:
     table = state.table
-    asked = state.players[table.mover]
-    doubtful = state.players[state.layer].cards > 0 and room_for_claim(state, table.mover) >= state.play_size
-    asked.asked += 1
-    asked.secrets.doubtful_claims += doubtful
-    asked.secrets.suspicious_calls += doubtful and calls
+    count_answer(state, calls)
     if calls:
         call(state)
     elif next_in(state, table.mover) == state.layer:
@@ -152,8 +152,7 @@ def legal(state: State, mask: Mask) -> None:
     if state.phase == s.ASKING:
         mask[s.CALL] = mask[s.PASS] = True
         return
-    for above in range(RANKS):
-        mask[s.LAY + above] = state.players[state.layer].hand[rank_above_due(state, above)] > 0
+    store(least(from_due(state, state.players[state.layer].hand), 1), mask[s.LAY :])
     mask[s.DONE] = state.play_size > 0
 
 
@@ -200,5 +199,6 @@ def audit(state: State) -> None:
             cards += player.hand[rank]
             laid += player.laid[rank]
         assert cards == player.cards == -state.table.scores[seat] and laid == player.in_pile
+        audit_rates(player)
         in_pile += laid
     assert in_pile == state.pile_size

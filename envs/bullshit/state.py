@@ -1,8 +1,9 @@
 """The state, actions and events of Bullshit."""
 
 from pubzoo.envs.core.cards import RANKS, Deck
+from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.events import event
-from pubzoo.envs.core.records import Bytes, Record, array
+from pubzoo.envs.core.records import Bytes, Record, array, derived
 from pubzoo.envs.core.table import Table
 
 SEATS = 6
@@ -43,6 +44,9 @@ class Player(Record):
     asked: int
     calls: int
     right_calls: int
+    call_rate: float = derived()
+    right_rate: float = derived()
+    caught_rate: float = derived()
     secrets: Secrets
     hand: Bytes = array(RANKS)
     laid: Bytes = array(RANKS)  # its cards in the pile, the play in hand included
@@ -69,3 +73,8 @@ class State(Record):
     players: list[Player] = array(SEATS)
     memories: list[Memory] = array(SEATS + 1)
     deck: Deck
+
+
+@kernel
+def is_lie(state: State) -> bool:
+    return state.play[state.due] < state.play_size

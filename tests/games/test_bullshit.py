@@ -8,6 +8,7 @@ from tests.helpers import (
     moves,
     play,
     play_randomly,
+    received,
     scores,
     table,
     with_suits,
@@ -112,6 +113,20 @@ def test_resample_keeps_cards_seen_picked_up_and_deals_the_rest_again():
     assert len({hand.tobytes() for hand in hands}) > 20
 
 
-def test_no_suit_and_no_other_seats_rank_is_shown():
+def test_no_other_seats_rank_is_shown():
     lines = play_randomly(bullshit(), 200).history("player_0")
-    assert not any(line.startswith("player_1: lay") and line != "player_1: lay a card" for line in lines)
+    assert {line for line in lines if line.startswith("player_1: lay")} == {"player_1: lay a card"}
+
+
+def test_no_suit_is_shown():
+    """Every card changes its suit, and no seat can tell."""
+    deck = with_suits(dealing(*HANDS))
+    games = table("bullshit", deck), table("bullshit", [card.translate(str.maketrans("CDHS", "DHSC")) for card in deck])
+    assert all(one != other for one, other in zip(games[0].dealt(), games[1].dealt(), strict=True))
+    for step in range(60):
+        for seat in games[0].possible_agents:
+            one, other = ((received(env, seat), env.history(seat), env.legal_moves()) for env in games)
+            assert one == other
+        for env in games:
+            play_randomly(env, 1, step)
+    assert any("Turned up" in line for line in games[0].history("player_0"))
