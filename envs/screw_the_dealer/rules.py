@@ -26,6 +26,7 @@ from pubzoo.envs.parts.drinks import drink, social
 SEATS = 10
 RIGHT_AT_ONCE, RIGHT_AT_SECOND = 4, 2  # the dealer's drinks
 WINS_TO_PASS = 3
+DEALER_AND_GUESSER = 2
 
 PHASES = 3
 FIRST_GUESS, SECOND_GUESS, SNEAKING = range(PHASES)
@@ -74,10 +75,17 @@ def knows_card(state: State, seat: int) -> bool:
 
 
 @kernel
+def guesser_is_told(state: State) -> bool:
+    """It takes another guesser to tell it. The number is drawn at any table, so that the cards to come are the same."""
+    unnoticed = happens(state.table.rng, state.inattention)
+    return unnoticed and state.table.players > DEALER_AND_GUESSER
+
+
+@kernel
 def take_card(state: State) -> None:
     table = state.table
     state.card = draw(table, state.deck)
-    state.told = happens(table.rng, state.inattention)
+    state.told = guesser_is_told(state)
     state.phase, table.mover = FIRST_GUESS, state.guesser
     tell(table, only(state.dealer), LOOKS, state.dealer, state.card)
     if state.told:
@@ -196,7 +204,7 @@ def resample(state: State, viewer: int) -> None:
             break
         add(state.deck, state.card)
     if in_hand and viewer != state.guesser:
-        state.told = happens(state.table.rng, state.inattention)
+        state.told = guesser_is_told(state)
 
 
 @kernel

@@ -1,60 +1,82 @@
 """What a seat sees in Screw the Dealer: the cards turned, the hint, and the card if it knows it."""
 
-from pubzoo.envs.core.cards import RANKS, TWO, rank_of, show
+import numpy as np
+
+from pubzoo.envs.core.cards import ACE, CARDS, RANKS, SUITS, TWO, rank_of
 from pubzoo.envs.core.compiled import kernel
-from pubzoo.envs.core.records import Floats, Record, feature
+from pubzoo.envs.core.records import ROUNDING, Floats, Record, feature, flag
 from pubzoo.envs.core.table import clock, seat_at
-from pubzoo.envs.parts.rivals import RivalView, best_rival_score, show_rival
-from pubzoo.envs.screw_the_dealer.rules import PHASES, SEATS, State, difference, knows_card
+from pubzoo.envs.core.vectors import show, total, vector
+from pubzoo.envs.parts.rivals import RivalView, best_rival_score, rival_feature, show_rival
+from pubzoo.envs.screw_the_dealer.options import DealerOptions
+from pubzoo.envs.screw_the_dealer.rules import PHASES, SEATS, WINS_TO_PASS, State, difference, knows_card
+
+WORST_MISS = difference(TWO, ACE)
+AT_LEAST = np.triu(np.ones((RANKS, RANKS), np.float32))  # [rank]: 1 for it and each rank above
+AT_MOST = np.tril(np.ones((RANKS, RANKS), np.float32))
+
+
+def longest_lead(options: DealerOptions) -> int:
+    """At every card, two closed-out guesses and the worst miss, or a sneak. Socials fall on all alike."""
+    return CARDS * (2 * options.closed_out_drinks + WORST_MISS + options.cheating * options.sneak_drinks)
 
 
 class PlayerView(Record):
-    rival: RivalView = feature("How it stands")
-    deals: float = feature("1 for the dealer")
+    rival: RivalView = rival_feature("How it stands", longest_lead)
+    deals: float = flag("1 for the dealer")
 
 
 class View(Record):
-    clock: float = feature("The share of `max_steps` used")
-    phase: Floats = feature("One-hot: first guess, second guess, sneaking", PHASES)
-    closed_out_drinks: float = feature("The option of that name", unit=4)
-    sneak_drinks: float = feature("The option of that name", unit=4)
-    inattention: float = feature("The option of that name; 0 without `cheating`")
-    cards_left: float = feature("Cards not yet face up", unit=32)
-    wins_running: float = feature("The dealer's run of wins", unit=2)
-    dealer_lead: float = feature("The dealer's `lead`", unit=8)
-    knows_card: float = feature("1 if the viewer has looked at the card, or been told it")
-    unturned: Floats = feature("Cards not yet face up, by rank", RANKS, unit=4)
-    allowed: Floats = feature("1 for each rank that the hint allows", RANKS)
-    percent: Floats = feature("The percentage chance of each rank, for all that the viewer knows", RANKS, unit=16)
-    miss: Floats = feature("The drinks to expect from each rank as a second guess", RANKS, unit=2)
+    clock: float = feature("The share of `max_steps` used", high=1)
+    phase: Floats = flag("One-hot: first guess, second guess, sneaking", PHASES)
+    closed_out_drinks: float = feature(
+        "The option of that name", unit=4, high=lambda options: options.closed_out_drinks
+    )
+    sneak_drinks: float = feature("The option of that name", unit=4, high=lambda options: options.sneak_drinks)
+    inattention: float = feature("The option of that name; 0 without `cheating`", high=1)
+    cards_left: float = feature("Cards not yet face up", unit=32, high=CARDS)
+    wins_running: float = feature("The dealer's run of wins", unit=2, high=WINS_TO_PASS)
+    dealer_lead: float = feature(
+        "The dealer's `lead`", unit=8, low=lambda options: -longest_lead(options), high=longest_lead
+    )
+    knows_card: float = flag("1 if the viewer has looked at the card, or been told it")
+    unturned: Floats = feature("Cards not yet face up, by rank", RANKS, unit=4, high=SUITS)
+    allowed: Floats = flag("1 for each rank that the hint allows", RANKS)
+    percent: Floats = feature(
+        "The percentage chance of each rank, for all that the viewer knows", RANKS, unit=16, high=100
+    )
+    miss: Floats = feature(
+        "The drinks to expect from each rank as a second guess", RANKS, unit=2, high=WORST_MISS * ROUNDING
+    )
     players: list[PlayerView] = feature("The seats, by place", SEATS)
 
 
 @kernel
 def show_chances(state: State, viewer: int, view: View) -> None:
-    cards = 0
-    for rank in range(state.lowest, state.highest + 1):
-        view.allowed[rank] = 1
-        cards += state.unturned[rank]
+    unturned = vector(state.unturned, RANKS)
+    allowed = vector(AT_LEAST[state.lowest], RANKS) * vector(AT_MOST[state.highest], RANKS)
+    view.cards_left = total(unturned)
+    show(unturned, view.unturned)
+    show(allowed, view.allowed)
     if knows_card(state, viewer):
         view.knows_card, view.percent[rank_of(state.card)] = 1, 100
-        return
-    percent_a_card = 100 / max(cards, 1)
-    for rank in range(state.lowest, state.highest + 1):
-        view.percent[rank] = state.unturned[rank] * percent_a_card
+    else:
+        possible = unturned * allowed
+        show(100 * possible / max(total(possible), 1), view.percent)
 
 
 @kernel
 def show_misses(view: View) -> None:
     """A guess one rank higher is further from the cards passed, and nearer to the rest."""
-    drinks = passed = rest = 0.0
+    drinks = passed = whole = np.float64(0)
     for rank in range(RANKS):
-        drinks += view.percent[rank] * difference(TWO, rank)
-        rest += view.percent[rank]
+        drinks += np.float64(view.percent[rank]) * difference(TWO, rank)
+        whole += view.percent[rank]
     for guess in range(RANKS):
-        view.miss[guess] = drinks / 100
-        passed, rest = passed + view.percent[guess], rest - view.percent[guess]
-        drinks += (passed - rest) * difference(guess, guess + 1)
+        view.miss[guess] = drinks * 0.01
+        if difference(guess, guess + 1):
+            passed += view.percent[guess]
+            drinks += passed - (whole - passed)
 
 
 @kernel
@@ -66,9 +88,6 @@ def observe(state: State, viewer: int, view: View) -> None:
     view.inattention = state.inattention
     view.wins_running = state.wins_running
     view.dealer_lead = table.scores[state.dealer] - table.scores[viewer]
-    show(state.unturned, view.unturned)
-    for rank in range(RANKS):
-        view.cards_left += state.unturned[rank]
     show_chances(state, viewer, view)
     show_misses(view)
     for place in range(table.players):

@@ -71,6 +71,20 @@ def test_a_guesser_is_told_privately():
     assert env.view("player_1")["percent"][7] == 100
 
 
+def test_a_lone_guesser_has_no_one_to_tell_it_the_card():
+    env = dealer("9", players=2, cheating=True, inattention=1)
+    assert not any("told" in line for line in env.history("player_1"))
+    assert [game.view("player_1")["knows_card"] for game in (env, env.resample("player_0", 0))] == [0, 0]
+
+
+def test_telling_moves_no_other_luck():
+    alone, told = (dealer("", players, cheating=True, inattention=1) for players in (2, 3))
+    for env in (alone, told):
+        while not is_over(env):
+            play(env, "stay" if "stay" in moves(env) else "guess 8")
+    assert alone.dealt() == told.dealt()
+
+
 def test_resample_keeps_to_the_hint():
     env = play(dealer("9"), "guess J")
     ranks = {env.resample("player_1", seed).view("player_0")["percent"].index(100) for seed in range(200)}
