@@ -5,33 +5,34 @@ from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.events import announce
 from pubzoo.envs.core.records import Bytes, Longs, Mask
 from pubzoo.envs.core.table import NOBODY, left_of, seat_at
+from pubzoo.envs.core.vectors import total, vector
 from pubzoo.envs.four_pints import state as s
-from pubzoo.envs.four_pints.state import Player, State
+from pubzoo.envs.four_pints.state import PURCHASE_KINDS, Player, State
 
 TIE_BREAK_RANGE = 1 << 32
 
 
 @kernel
 def price_of(state: State, beer: int) -> int:
-    return state.cards.price[beer] // 2 if state.happy_hours else state.cards.price[beer]
+    """Halved, and rounded down, during a Happy Hour."""
+    return state.cards.price[beer] >> (state.happy_hours > 0)
 
 
 @kernel
-def centre_money(state: State) -> int:
-    total = 0
-    for coin in range(s.MAX_COINS):
-        total += state.centre[coin] * state.cards.value[coin]
-    return total
+def value_of(state: State, card: int) -> int:
+    """0 for an event card or NO_CARD."""
+    is_coin = (card >= 0) & (card < s.MAX_COINS)
+    return state.cards.value[card * is_coin] * is_coin
 
 
 @kernel
 def saved_money(state: State, player: Player) -> int:
-    return 0 if player.saved == NO_CARD else state.cards.value[player.saved]
+    return value_of(state, player.saved)
 
 
 @kernel
 def money(state: State) -> int:
-    return centre_money(state) + saved_money(state, state.players[state.table.mover])
+    return state.centre_money + saved_money(state, state.players[state.table.mover])
 
 
 @kernel
@@ -79,7 +80,7 @@ def gather_cards(state: State) -> None:
     """Start a round afresh: every card goes back to its deck, but for a £1 a seat."""
     clear(state.purchase_deck)
     clear(state.beer_deck)
-    for card in range(s.PURCHASE_KINDS):
+    for card in range(PURCHASE_KINDS):
         state.in_deck[card] = state.cards.copies[card] - (state.table.players if card == s.ONE_POUND else 0)
         state.discards[card] = 0
         add(state.purchase_deck, card, state.in_deck[card])
@@ -127,7 +128,7 @@ def sober_up(state: State) -> None:
 @kernel
 def take_purchase_card(state: State) -> int:
     if state.purchase_deck.left == 0:
-        for card in range(s.PURCHASE_KINDS):
+        for card in range(PURCHASE_KINDS):
             add(state.purchase_deck, card, state.discards[card])
             state.in_deck[card], state.discards[card] = state.discards[card], 0
         announce(state.table, s.RESHUFFLED, NOBODY)
@@ -145,7 +146,7 @@ def reveal(state: State) -> bool:
     state.phase = s.CHOOSING
     if card == s.DRUNK:
         player.drunk += 1
-        if player.drunk == s.LOSES_COIN and centre_money(state):
+        if player.drunk == s.LOSES_COIN and state.centre_money:
             state.phase = s.DROPPING_COIN
         elif player.drunk == s.SPILLS_PINT and has_pint(player):
             state.phase = s.STUMBLING
@@ -158,6 +159,7 @@ def reveal(state: State) -> bool:
         state.happy_hours += 1
     else:
         state.centre[card] += 1
+        state.centre_money += value_of(state, card)
         if card == s.ELBOWING and opponent_has_pint(state):
             state.phase = s.ELBOWING_PINT
         elif card == s.SLIP:
@@ -177,16 +179,16 @@ def buy(state: State, beer: int) -> None:
 
 @kernel
 def spill(state: State, seat: int, beer: int) -> None:
-    """Turn an upright pint over or, with NO_CARD, remove a spilled one."""
+    """Turn an upright pint over or, with NO_CARD, remove a spilled one. A beer of no points scores none spilled."""
     player = state.players[seat]
     if beer == NO_CARD:
         player.spilled -= 1
-        score(state, seat, -s.SPILLED_POINTS)
+        score(state, seat, -min(s.SPILLED_POINTS, player.round_score))  # all its pints are spilled ones
     else:
         player.upright[beer] -= 1
         player.spilled += 1
         state.beers_spilled += 1
-        score(state, seat, s.SPILLED_POINTS - state.cards.points[beer])
+        score(state, seat, min(s.SPILLED_POINTS - state.cards.points[beer], 0))
     state.phase = s.SETTLING if state.phase == s.SLIPPING else s.CHOOSING
 
 
@@ -194,7 +196,7 @@ def spill(state: State, seat: int, beer: int) -> None:
 def settle(state: State, kept: int) -> None:
     """Discard the centre and the saved card, but for the coin that is kept."""
     player = state.players[state.table.mover]
-    for card in range(s.PURCHASE_KINDS):
+    for card in range(PURCHASE_KINDS):
         state.discards[card] += state.centre[card]
         state.centre[card] = 0
     if player.saved != NO_CARD:
@@ -202,7 +204,7 @@ def settle(state: State, kept: int) -> None:
     if kept != NO_CARD:
         state.discards[kept] -= 1
     player.saved = kept
-    state.owed = 0
+    state.centre_money = state.owed = 0
 
 
 @kernel
@@ -226,6 +228,7 @@ def play(state: State, action: int) -> None:
         state.phase = s.SETTLING
     elif action < s.REMOVE_SPILLED:
         state.centre[action - s.DISCARD] -= 1
+        state.centre_money -= value_of(state, action - s.DISCARD)
         state.discards[action - s.DISCARD] += 1
         state.phase = s.CHOOSING
     elif action < s.BUY:
@@ -272,8 +275,7 @@ def allow_spills(state: State, place: int, mask: Mask) -> None:
 @kernel
 def legal(state: State, mask: Mask) -> None:
     if state.phase == s.CHOOSING:
-        for card in range(s.PURCHASE_KINDS):
-            mask[s.DRAW] |= state.in_deck[card] + state.discards[card] > 0
+        mask[s.DRAW] = state.purchase_deck.left > 0 or total(vector(state.discards, PURCHASE_KINDS)) > 0
         mask[s.PASS] = True
         pounds = money(state)
         for beer in range(state.cards.beers):
@@ -310,7 +312,7 @@ def resample(state: State, seat: int) -> None:
 
 @kernel
 def audit(state: State) -> None:
-    for card in range(s.PURCHASE_KINDS):
+    for card in range(PURCHASE_KINDS):
         assert copies_in(state.purchase_deck, card) == state.in_deck[card]
         assert state.centre[card] >= 0 and state.discards[card] >= 0
         found = state.in_deck[card] + state.centre[card] + state.discards[card]
@@ -319,6 +321,10 @@ def audit(state: State) -> None:
             found += (player.saved == card) + (card == s.DRUNK) * player.drunk
             found += (card == s.HAPPY_HOUR) * player.happy_hours
         assert found == state.cards.copies[card]
+    pounds = 0
+    for coin in range(s.MAX_COINS):
+        pounds += state.centre[coin] * state.cards.value[coin]
+    assert pounds == state.centre_money
     missing = 0
     for beer in range(s.MAX_BEERS):
         assert copies_in(state.beer_deck, s.FIRST_BEER + beer) == state.unseen_beers[beer]

@@ -2,7 +2,7 @@
 
 from pubzoo.envs.core.cards import Deck
 from pubzoo.envs.core.events import event
-from pubzoo.envs.core.records import Ints, Record, array
+from pubzoo.envs.core.records import Ints, Record, array, derived
 from pubzoo.envs.core.table import Table
 
 SEATS = 4
@@ -67,6 +67,7 @@ class State(Record):
     happy_hours: int
     beers_to_draw: int
     beers_spilled: int  # this round, the removed ones included
+    centre_money: int = derived()
     cards: CardList
     bar: Ints = array(MAX_BEERS)
     unseen_beers: Ints = array(MAX_BEERS)

@@ -1,56 +1,63 @@
 """What a seat sees in 4 Pints: everything but the order of the decks."""
 
-from pubzoo.envs.core.cards import show
 from pubzoo.envs.core.compiled import kernel
-from pubzoo.envs.core.records import Floats, Record, feature
+from pubzoo.envs.core.records import Floats, Record, feature, flag
 from pubzoo.envs.core.table import clock, seat_at
+from pubzoo.envs.core.vectors import show, total, vector
+from pubzoo.envs.four_pints import limits
 from pubzoo.envs.four_pints import state as s
 from pubzoo.envs.four_pints.rules import money, price_of, saved_money
-from pubzoo.envs.four_pints.state import State
+from pubzoo.envs.four_pints.state import PURCHASE_KINDS, State
 
 
 class PlayerView(Record):
-    seated: float = feature("1 if the place is taken")
-    to_move: float = feature("1 for the mover")
-    keg: float = feature("1 for the holder of the Keg")
-    lead: float = feature("Its score minus the viewer's", unit=16)
-    best_round: float = feature("Its best round, the one in play included", unit=32)
-    round_score: float = feature("Its score in this round", unit=32)
-    saved: float = feature("The value of its saved card", unit=4)
-    drunk: float = feature("Its Drunk cards", unit=2)
-    happy_hours: float = feature("Its Happy Hour cards")
-    spilled: float = feature("Its spilled pints", unit=2)
+    seated: float = flag("1 if the place is taken")
+    to_move: float = flag("1 for the mover")
+    keg: float = flag("1 for the holder of the Keg")
+    lead: float = feature(
+        "Its score minus the viewer's", unit=16, low=lambda options: -limits.game_score(options), high=limits.game_score
+    )
+    best_round: float = feature("Its best round, the one in play included", unit=32, high=limits.round_score)
+    round_score: float = feature("Its score in this round", unit=32, high=limits.round_score)
+    saved: float = feature("The value of its saved card", unit=4, high=limits.highest_coin)
+    drunk: float = feature("Its Drunk cards", unit=2, high=s.LOSES_ALL)
+    happy_hours: float = feature("Its Happy Hour cards", high=lambda options: options.cards.events.happy_hour)
+    spilled: float = feature("Its spilled pints", unit=2, high=limits.beers)
 
 
 class BeerView(Record):
-    price: float = feature("The full price", unit=8)
-    points: float = feature("The points of an upright pint", unit=8)
-    in_bar: float = feature("Copies in the Bar", unit=2)
-    affordable: float = feature("1 if it is in the Bar and the mover's money covers it")
-    unseen: float = feature("Copies in the Beer deck or set aside", unit=4)
-    upright: Floats = feature("Upright pints, by place", s.SEATS, unit=2)
+    price: float = feature("The full price", unit=8, high=limits.dearest)
+    points: float = feature("The points of an upright pint", unit=8, high=limits.best_points)
+    in_bar: float = feature("Copies in the Bar", unit=2, high=s.BAR_SIZE)
+    affordable: float = flag("1 if it is in the Bar and the mover's money covers it")
+    unseen: float = feature("Copies in the Beer deck or set aside", unit=4, high=limits.copies_of_a_beer)
+    upright: Floats = feature("Upright pints, by place", s.SEATS, unit=2, high=limits.copies_of_a_beer)
 
 
 class View(Record):
-    clock: float = feature("The share of `max_steps` used")
-    phase: Floats = feature("One-hot: choosing, settling, discarding, spilling drunk, slipping, elbowing", s.PHASES)
-    rounds_left: float = feature("Rounds after this one", unit=2)
-    beers_to_draw: float = feature("Beer cards still to come to the Bar", unit=8)
-    last_lap: float = feature("1 once no Beer is left to draw")
-    half_price: float = feature("1 while a Happy Hour is out")
-    slip_spills: float = feature("The option of that name")
-    money: float = feature("The mover's money: the centre and its saved card", unit=4)
-    owed: float = feature("The price of the pint just bought", unit=8)
-    best_buy: float = feature("The most points that the mover can buy now", unit=4)
-    best_in_bar: float = feature("The most points in the Bar", unit=4)
-    one_from_bust: float = feature("1 if the mover holds two Drunk cards")
-    coin_value: Floats = feature("The value of each coin, lowest first", s.MAX_COINS, unit=8)
-    centre: Floats = feature("Coins in the centre", s.MAX_COINS, unit=2)
-    deck_size: float = feature("Cards in the Purchase deck", unit=32)
-    next_card: Floats = feature(
-        "The percentage chance of each coin, Drunk, Elbowing, Slip and Happy Hour", s.PURCHASE_KINDS, unit=32
+    clock: float = feature("The share of `max_steps` used", high=1)
+    phase: Floats = flag("One-hot: choosing, settling, discarding, spilling drunk, slipping, elbowing", s.PHASES)
+    rounds_left: float = feature("Rounds after this one", unit=2, high=lambda options: options.players - 1)
+    beers_to_draw: float = feature(
+        "Beer cards still to come to the Bar", unit=8, high=lambda options: limits.beers(options) - s.BAR_SIZE
     )
-    discards: Floats = feature("The discards, in the same order", s.PURCHASE_KINDS, unit=8)
+    last_lap: float = flag("1 once no Beer is left to draw")
+    half_price: float = flag("1 while a Happy Hour is out")
+    slip_spills: float = flag("The option of that name")
+    money: float = feature("The mover's money: the centre and its saved card", unit=4, high=limits.money)
+    owed: float = feature("The price of the pint just bought", unit=8, high=limits.dearest)
+    best_buy: float = feature("The most points that the mover can buy now", unit=4, high=limits.best_points)
+    best_in_bar: float = feature("The most points in the Bar", unit=4, high=limits.best_points)
+    one_from_bust: float = flag("1 if the mover holds two Drunk cards")
+    coin_value: Floats = feature("The value of each coin, lowest first", s.MAX_COINS, unit=8, high=limits.highest_coin)
+    centre: Floats = feature("Coins in the centre", s.MAX_COINS, unit=2, high=limits.coins)
+    deck_size: float = feature(
+        "Cards in the Purchase deck", unit=32, high=lambda options: sum(limits.purchase_cards(options))
+    )
+    next_card: Floats = feature(
+        "The percentage chance of each coin, Drunk, Elbowing, Slip and Happy Hour", PURCHASE_KINDS, unit=32, high=100
+    )
+    discards: Floats = feature("The discards, in the same order", PURCHASE_KINDS, unit=8, high=limits.purchase_cards)
     players: list[PlayerView] = feature("The seats, by place", s.SEATS)
     beers: list[BeerView] = feature("The beers; the vector has only those of the card list", s.MAX_BEERS)
 
@@ -77,15 +84,14 @@ def show_players(state: State, viewer: int, view: View) -> None:
 
 @kernel
 def show_bar(state: State, view: View) -> None:
+    pounds, best_in_bar, best_buy = money(state), 0, 0
     for beer in range(state.cards.beers):
-        shown, on_offer = view.beers[beer], state.bar[beer] > 0
-        shown.price = state.cards.price[beer]
-        shown.points = state.cards.points[beer]
-        shown.in_bar = state.bar[beer]
-        shown.affordable = on_offer & (price_of(state, beer) <= view.money)
-        shown.unseen = state.unseen_beers[beer]
-        view.best_in_bar = max(view.best_in_bar, shown.points * on_offer)
-        view.best_buy = max(view.best_buy, shown.points * shown.affordable)
+        shown, points, on_offer = view.beers[beer], state.cards.points[beer], state.bar[beer] > 0
+        affordable = on_offer & (price_of(state, beer) <= pounds)
+        shown.price, shown.points, shown.affordable = state.cards.price[beer], points, affordable
+        shown.in_bar, shown.unseen = state.bar[beer], state.unseen_beers[beer]
+        best_in_bar, best_buy = max(best_in_bar, points * on_offer), max(best_buy, points * affordable)
+    view.money, view.best_in_bar, view.best_buy = pounds, best_in_bar, best_buy
 
 
 @kernel
@@ -94,13 +100,11 @@ def show_purchase_cards(state: State, view: View) -> None:
     show(state.centre, view.centre)
     show(state.discards, view.discards)
     view.deck_size = state.purchase_deck.left
-    source = state.in_deck if state.purchase_deck.left else state.discards
-    cards = 0
-    for card in range(s.PURCHASE_KINDS):
-        cards += source[card]
-    percent_a_card = 100 / max(cards, 1)
-    for card in range(s.PURCHASE_KINDS):
-        view.next_card[card] = source[card] * percent_a_card
+    source, cards = vector(state.in_deck, PURCHASE_KINDS), view.deck_size
+    if state.purchase_deck.left == 0:
+        source = vector(state.discards, PURCHASE_KINDS)
+        cards = total(source)
+    show(100 * source / max(cards, 1), view.next_card)
 
 
 @kernel
@@ -112,7 +116,6 @@ def observe(state: State, viewer: int, view: View) -> None:
     view.last_lap = state.beers_to_draw == 0
     view.half_price = state.happy_hours > 0
     view.slip_spills = state.slip_spills
-    view.money = money(state)
     view.owed = state.owed
     view.one_from_bust = state.players[state.table.mover].drunk == s.LOSES_ALL - 1
     show_purchase_cards(state, view)

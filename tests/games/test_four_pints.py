@@ -110,6 +110,26 @@ def test_elbowing_spills_an_upright_pint_and_only_then_removes_a_spilled_one():
     assert scores(play(env, "spill player_0 spilled")) == [0, 2, 0]
 
 
+def worth(**points):
+    """The standard cards, with some beers worth other points."""
+    return cards(beers=[beer | {"points": points.get(beer["name"], beer["points"])} for beer in STANDARD["beers"]])
+
+
+@pytest.mark.parametrize(("upright", "spilled"), [(0, 0), (1, 1), (2, 1)])
+def test_a_spilled_pint_never_scores_more_than_it_did_upright(upright, spilled):
+    env = play(pints("5 Elbowing Elbowing", cards=worth(Stout=upright)), "buy Stout, keep nothing")
+    assert scores(env) == [upright, 0]
+    assert scores(play(env, "spill player_0 Stout")) == [spilled, 0]
+    assert scores(play(env, "draw, spill player_0 spilled")) == [0, 0]
+
+
+def test_a_spilled_pint_that_scores_is_removed_before_one_that_does_not():
+    env = pints("5 Elbowing 5 Elbowing Elbowing Drunk Drunk", cards=worth(Stout=0))
+    play(env, f"buy Stout, keep nothing, spill player_0 Stout, {WAIT}, buy Ale, keep nothing")
+    assert scores(play(env, "spill player_0 Ale")) == [1, 0]
+    assert scores(play(env, "draw, spill player_0 spilled")) == [0, 0]
+
+
 def test_a_spilled_pint_is_safe_beside_an_upright_one():
     env = play(pints("5 Elbowing 5 Elbowing"), f"buy Stout, keep nothing, spill player_0 Stout, {WAIT}")
     assert moves(play(env, "buy Ale, keep nothing")) == {"spill player_0 Ale"}
