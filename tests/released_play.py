@@ -30,13 +30,13 @@ def cases(name):
     yield from ({"options": options, "agent": "random", "seed": 3} for options in option_sets(name))
 
 
-def digests(name, options, agent, seed):
+def digests(name, options, agent, seed, moves=MOST_MOVES):
     env, seen = pubzoo.make(f"{name}-v0", **options), defaultdict(hashlib.sha256)
     env.reset(seed=seed)
     seats = env.possible_agents
     agents = {seat: pubzoo.load_agent(agent, env, seat, seed) for seat in seats}
     seen["spaces"].update(repr((env.observation_space(seats[0]), env.action_space(seats[0]), env.state_space)).encode())
-    for _ in range(MOST_MOVES):
+    for _ in range(moves):
         for seat in seats:
             seen["observations"].update(b"".join(array.tobytes() for array in env.observe(seat).values()))
         if not env.legal_moves():

@@ -1,14 +1,17 @@
 """Our model of the players: private traits and experiences, and what the table learns of them."""
 
+import numpy as np
+
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.events import event, only, tell
 from pubzoo.envs.core.rng import happens, uniform
-from pubzoo.envs.kings.state import TRAITS, State
+from pubzoo.envs.kings.state import TRAITS, Player, State
 
 HAS_TRAIT = event("{seat} has {what:trait} {amount} out of 100")
 HAS_DONE = event("{seat} has done number {what}")
 LEVELS = 100
 MOST_REDRAWS = 1000
+PRIOR_SLIPS = 2.0  # how much evidence it takes to move the estimate of a trait halfway
 
 
 @kernel
@@ -27,26 +30,43 @@ def draw_person(state: State, seat: int) -> None:
 
 
 @kernel
+def clumsiness(state: State, player: Player, trait: int) -> float:
+    """Its chance of slipping, over a middling seat's."""
+    return 1 + state.model.trait_spread * (1 - 2 * player.traits[trait])
+
+
+@kernel
+def reputation(player: Player, trait: int) -> np.float32:
+    return np.float32((player.slips[trait] + PRIOR_SLIPS) / (player.par[trait] + PRIOR_SLIPS))
+
+
+@kernel
+def note_test(player: Player, trait: int, slips: int, par: float) -> None:
+    """The table sees so many slips, where a middling seat would have had `par`."""
+    player.slips[trait] += slips
+    player.par[trait] += par
+    player.reputation[trait] = reputation(player, trait)
+
+
+@kernel
 def slips(state: State, seat: int, trait: int, usual_chance: float) -> bool:
     """Test a seat, in view of all."""
     player = state.players[seat]
-    clumsiness = 1 + state.model.trait_spread * (1 - 2 * player.traits[trait])
-    slipped = happens(state.table.rng, usual_chance * clumsiness)
-    player.slips[trait] += slipped
-    player.par[trait] += min(usual_chance, 1.0)
+    slipped = happens(state.table.rng, usual_chance * clumsiness(state, player, trait))
+    note_test(player, trait, int(slipped), min(usual_chance, 1.0))
     return slipped
 
 
 @kernel
 def speed(state: State, seat: int, trait: int, racers: int) -> float:
     """The luck in it also settles ties, by lot."""
-    state.players[seat].par[trait] += 1 / racers
+    note_test(state.players[seat], trait, 0, 1 / racers)
     return state.players[seat].traits[trait] + uniform(state.table.rng) * (state.model.race_luck + 1e-6)
 
 
 @kernel
 def lose_race(state: State, seat: int, trait: int, racers: int) -> None:
-    state.players[seat].slips[trait] += 1
+    note_test(state.players[seat], trait, 1, 0.0)
     state.players[seat].beaten_by[trait] |= racers
 
 

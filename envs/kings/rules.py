@@ -18,7 +18,7 @@ from pubzoo.envs.core.records import Bytes, Longs, Mask
 from pubzoo.envs.core.table import NOBODY, left_of
 from pubzoo.envs.kings import can, cards, mini_games, ring, standing_rules
 from pubzoo.envs.kings import state as s
-from pubzoo.envs.kings.bodies import draw_person, resample_people
+from pubzoo.envs.kings.bodies import draw_person, reputation, resample_people
 from pubzoo.envs.kings.state import State
 from pubzoo.envs.parts.drinks import aimed_at, allow_others
 
@@ -41,11 +41,11 @@ def draw_card(state: State, action: int) -> None:
     rank = rank_of(state.card)
     state.undrawn[rank] -= 1
     announce(state.table, DRAWS, state.drawer, state.card)
+    cards.interrupt_rule(state, rank)
     if action != s.DRAW:
         ring.pick_from_ring(state, action - s.DRAW_FROM_RING)
     if not cards.goes_under_tab_after(rank) and not cards.is_kept(state, rank):
         can.put_under_tab(state)
-    state.in_mini_game = cards.is_mini_game(state, rank)
     cards.apply_card(state, rank)
 
 
@@ -167,6 +167,8 @@ def reset(state: State, stacked: Bytes) -> None:
     for seat in range(state.table.players):
         draw_person(state, seat)
         state.players[seat].has_challenge = state.house.can
+        for trait in range(s.TRAITS):
+            state.players[seat].reputation[trait] = reputation(state.players[seat], trait)
     can.draw_limit(state, 0.0)
     state.card, state.rule, state.question_master, state.drawer = (
         NO_CARD,
@@ -201,6 +203,8 @@ def audit(state: State) -> None:
     for seat in range(state.table.players):
         assert state.players[seat].toilet_cards >= 0
         toilet_cards += state.players[seat].toilet_cards
+        for trait in range(s.TRAITS):
+            assert state.players[seat].reputation[trait] == reputation(state.players[seat], trait)
     drawn = CARDS - state.deck.left
     assert empty_places == drawn * state.house.ring_of_fire and state.can.cards + toilet_cards <= drawn
     assert can.known_strain(state) + state.can.touch_strain <= state.can.limit + 1e-4

@@ -31,6 +31,8 @@ def take_drinks(state: State, seat: int, drinks: int) -> None:
 
 @kernel
 def choose_mate(state: State, mate: int) -> None:
+    """Both drink 1. A lasting mate that is picked again does not also drink along with the drawer."""
+    state.players[state.drawer].mates &= ~(1 << mate)
     take_drinks(state, state.drawer, 1)
     take_drinks(state, mate, 1)
     if state.house.lasting_mates:
@@ -47,8 +49,6 @@ def ask_question(state: State, seat: int) -> None:
 
 @kernel
 def crown(state: State) -> None:
-    """A King ends the rule before it."""
-    state.rule = s.NO_RULE
     if not state.house.kings_cup:
         state.phase = s.RULING
     elif state.undrawn[KING]:

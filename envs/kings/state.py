@@ -1,7 +1,7 @@
 """The state, phases and actions of Kings."""
 
 from pubzoo.envs.core.cards import RANKS, Deck
-from pubzoo.envs.core.records import Bits, Bytes, Floats, Ints, Record, array
+from pubzoo.envs.core.records import Bits, Bytes, Floats, Ints, Record, array, derived
 from pubzoo.envs.core.table import Table
 
 SEATS = 10
@@ -99,6 +99,7 @@ class Player(Record):
     traits: Floats = array(TRAITS)  # hidden
     slips: Floats = array(TRAITS)  # seen by all
     par: Floats = array(TRAITS)  # the slips that a middling seat would have had
+    reputation: Floats = derived(TRAITS)  # its clumsiness, as those two suggest it
     beaten_by: Ints = array(TRAITS)  # a bit for each seat that was faster in a race
     has_done: Bytes = array(STATEMENTS)  # hidden until the statement is made
     girl: bool

@@ -78,6 +78,19 @@ def test_lasting_mates_drink_along_without_chains():
     assert drinks(play(kings("82"), "draw, mate player_2, draw, give player_0")) == [2, 0, 1, 0]
 
 
+def test_a_lasting_mate_drinks_once_however_often_it_is_picked():
+    env = kings("868683", mates="lasting", groups=["guy"] * 2, players=2)
+    assert drinks(play(env, "draw, mate player_1, draw")) == [1, 1]
+    assert drinks(play(env, "draw, mate player_1, draw")) == [2, 2]
+    assert env.view("player_0")["players"][1]["drinks_with_viewer"] == 1
+
+
+def test_a_mate_picked_again_drinks_beside_the_other_mates():
+    env = kings("866866855", mates="lasting", groups=["guy"] * 3, players=3)
+    assert drinks(play(env, "draw, mate player_1, draw, draw, draw, mate player_2")) == [2, 2, 1]
+    assert drinks(play(env, "draw, draw, draw, mate player_1")) == [3, 3, 2]
+
+
 @pytest.mark.parametrize("rank", "9T")
 def test_words_go_clockwise_and_get_harder(rank):
     model = {"word_slip": [0, 0, 1], "word_step": 1, "opening_share": 0}
@@ -114,6 +127,23 @@ def test_a_kings_rule_is_suspended_during_mini_games():
     env = play(kings("K73"), "draw, rule double, draw")
     assert sum(drinks(env)) == 1
     assert sum(drinks(play(env, "draw"))) == 3
+
+
+@pytest.mark.parametrize(("last", "beer"), [("K", 10), ("9", 10), ("J", 10), ("Q", 20)])
+def test_a_rule_is_off_before_a_king_or_a_mini_games_card_goes_under_the_tab(last, beer):
+    env = kings("K" + last, {"can_limit": [1.5, 1.5]}, can=True)
+    assert drinks(play(env, f"{NO_ONE}, draw, rule double, {NO_ONE}, draw")) == [0, beer, 0, 0]
+
+
+@pytest.mark.parametrize(("last", "beer"), [("K", 10), ("9", 10), ("Q", 20)])
+def test_a_rule_is_off_before_a_king_or_a_mini_games_card_breaks_the_ring(last, beer):
+    env = kings("K6" + last, ring_of_fire=True, groups=["guy"] * 4)
+    assert drinks(play(env, "draw 0, rule double, draw 1, draw 2")) == [0, 0, beer, 0]
+
+
+def test_a_rule_is_back_when_a_7_goes_under_the_tab_after_its_race():
+    env = kings("K7", {"can_limit": [1.5, 1.5]}, can=True)
+    assert sum(drinks(play(env, f"{NO_ONE}, draw, rule double, {NO_ONE}, draw"))) == 1 + 20
 
 
 def test_the_waterfall_flows_towards_the_faster_and_each_stops_after_the_one_before():
