@@ -1,83 +1,89 @@
 """Nothing that a seat receives depends on what it has not seen."""
 
 import dataclasses
-import random
 
 import pytest
 
 import pubzoo
-from pubzoo.envs.bullshit import view as bullshit_view
+from pubzoo.envs.core.cards import rank_of
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.events import SPECTATOR
-from pubzoo.envs.registry import find_game
-from tests.helpers import is_over, play_randomly, received, same_position, table
-from tests.soak import audit
+from pubzoo.envs.core.table import left_of
+from pubzoo.envs.registry import find_game, game_ids
+from pubzoo.testing import check_resampling, check_twins
+from tests.helpers import table
 from tests.variants import option_sets
 
-
-def twins(name, options, rng):
-    """Two games whose decks differ by a swap."""
-    variant = pubzoo.make(name, **options).variant
-    deck = [variant.vocabulary["card"][card] for card in variant.game.deck(variant.options)]
-    rng.shuffle(deck)
-    other, (one, two) = deck.copy(), (rng.randrange(min(len(deck), 12)), rng.randrange(len(deck)))
-    other[one], other[two] = other[two], other[one]
-    seed = rng.randrange(1000)
-    return table(name, deck, seed, **options), table(name, other, seed, **options)
+# Something that each game hides from the viewer, as a number.
 
 
-def step_alike(games, seat, rng):
-    """Play moves that the seat cannot tell apart, where there are any."""
-    overheard = (lambda move: move) if games[0].agent_selection == seat else games[0].variant.game.overheard
-    heard = [{overheard(move) for move in game.legal_moves()} for game in games]
-    if not heard[0] & heard[1]:
-        return False
-    chosen = rng.choice(sorted(heard[0] & heard[1]))
-    for game in games:
-        game.step(rng.choice([action for move, action in game.legal_moves().items() if overheard(move) == chosen]))
-    return True
+@kernel
+def a_lie(state, viewer):
+    return state.play[state.due] < state.play_size
 
 
-def check_twins(name, options, pairs):
-    """While a seat's histories agree, so must all else it gets. Returns the number of positions that differed."""
-    rng, differing = random.Random(0), 0
-    for _ in range(pairs):
-        games = twins(name, options, rng)
-        seat = rng.choice(games[0].agents)
-        for step in range(80):
-            if games[0].history(seat) != games[1].history(seat):
-                break
-            assert received(games[0], seat) == received(games[1], seat)
-            assert same_position(*(game.resample(seat, step) for game in games))
-            differing += not same_position(*games)
-            if not step_alike(games, seat, rng):
-                break
-    return differing
+@kernel
+def own_card(state, viewer):
+    return state.players[viewer].rank
 
 
-@pytest.mark.parametrize("name", pubzoo.games())
+@kernel
+def a_neighbours_hand(state, viewer):
+    return state.players[left_of(state.table, viewer)].hand.bits % 1009
+
+
+@kernel
+def the_dealers_card(state, viewer):
+    return rank_of(state.card)
+
+
+@kernel
+def a_neighbours_trait(state, viewer):
+    return state.players[left_of(state.table, viewer)].traits[0]
+
+
+@kernel
+def the_cans_limit(state, viewer):
+    return state.can.limit
+
+
+@kernel
+def the_next_card(state, viewer):
+    return state.quiz.deck.cards[max(state.quiz.deck.left - 1, 0)]
+
+
+@kernel
+def the_next_purchase(state, viewer):
+    return state.purchase_deck.cards[max(state.purchase_deck.left - 1, 0)]
+
+
+SECRETS = [
+    ("bullshit", a_lie),
+    ("blind_mans_bluff", own_card),
+    ("ninety_nine", a_neighbours_hand),
+    ("pyramid", a_neighbours_hand),
+    ("screw_the_dealer", the_dealers_card),
+    ("kings", a_neighbours_trait),
+    ("kings", the_cans_limit),
+]
+ONLY_THE_DECK = [("four_pints", the_next_purchase), ("red_or_black", the_next_card), ("ride_the_bus", the_next_card)]
+
+
+def plant(monkeypatch, name, **changes):
+    monkeypatch.setattr(f"pubzoo.envs.{name}.GAME", dataclasses.replace(find_game(name), **changes))
+
+
+@pytest.mark.parametrize("name", game_ids())
 def test_twin_games_look_alike(name):
-    assert sum(check_twins(name, options, 4) for options in option_sets(name)) > 50
+    hiding = sum(check_twins(name, options, seed=seed) for seed, options in enumerate(option_sets(name)))
+    assert hiding > 50 if find_game(name).name in dict(SECRETS) else hiding == 0
 
 
-@pytest.mark.parametrize("name", pubzoo.games())
+@pytest.mark.parametrize("name", game_ids())
 def test_a_resampled_game_is_whole_and_looks_the_same(name):
-    rng = random.Random(0)
-    for options in option_sets(name):
-        env = table(name, seed=rng.randrange(1000), **options)
-        for step in range(25):
-            seat = rng.choice(env.agents)
-            twin = env.resample(seat, step)
-            audit(env.variant, twin.position.state[None])
-            assert received(twin, seat) == received(env, seat)
-            assert same_position(twin.resample(seat, 77), env.resample(seat, 77))
-            assert twin.history(seat) == twin.dealt() == []
-            audit(env.variant, play_randomly(twin, 15).position.state[None])
-            if is_over(env):
-                break
-            play_randomly(env, 1 + step, step)
-        with pytest.raises(ValueError, match="no record"):
-            twin.record()
+    check_resampling(name, option_sets(name))
+    with pytest.raises(ValueError, match="no record"):
+        table(name).resample("player_0", 0).record()
 
 
 @pytest.mark.parametrize(
@@ -107,21 +113,23 @@ def test_a_hidden_card_is_not_in_the_history(name, swap, seat, decisions):
         assert games[0].chronicle.history(SPECTATOR) == games[1].chronicle.history(SPECTATOR)
 
 
-@kernel
-def observe_with_a_peek(state, viewer, view):
-    bullshit_view.observe(state, viewer, view)
-    view.lying = state.play[state.due] < state.play_size
+@pytest.mark.parametrize(("name", "secret"), SECRETS + ONLY_THE_DECK)
+def test_the_twin_test_catches_a_leak_planted_in_the_observation(name, secret, monkeypatch):
+    @kernel
+    def peek(state, viewer, view):
+        view.clock = secret(state, viewer)
+
+    plant(monkeypatch, name, observe=peek)
+    with pytest.raises(AssertionError, match="observation depends"):
+        check_twins(name, pairs=20)
 
 
-@pytest.mark.parametrize("leak", ["observation", "text"])
-def test_the_twin_test_catches_a_planted_leak(leak, monkeypatch):
-    game = find_game("bullshit")
-    planted = {"observe": observe_with_a_peek}
-    if leak == "text":
-        planted = {"scene": lambda state, options, viewer: game.scene(state, options, state.layer)}
-    monkeypatch.setattr("pubzoo.envs.bullshit.GAME", dataclasses.replace(game, **planted))
-    with pytest.raises(AssertionError, match=leak):
-        check_twins("bullshit", {}, 20)
+@pytest.mark.parametrize("name", dict(SECRETS))
+def test_the_twin_test_catches_a_leak_planted_in_the_text(name, monkeypatch):
+    scene = find_game(name).scene
+    plant(monkeypatch, name, scene=lambda state, options, viewer: scene(state, options, (viewer + 1) % options.players))
+    with pytest.raises(AssertionError, match="text depends"):
+        check_twins(name, pairs=20)
 
 
 def test_a_seat_shows_no_other_seats_moves():
