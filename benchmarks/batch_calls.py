@@ -27,7 +27,7 @@ def measure(name: str) -> dict[str, float]:
     for _ in range(OPENING_STEPS):
         tables.step(tables.random_actions())
     saved, seeds = tables.snapshot(), list(range(TABLES))
-    calls = {
+    calls: dict[str, Callable[[], Any]] = {
         "reset": dealt.reset,
         "with seeds": lambda: dealt.reset(seeds=seeds),
         "observe": lambda: tables.observe(1),

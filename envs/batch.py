@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import psutil
 
 from pubzoo.envs import batch_loops as loops
 from pubzoo.envs.arrays import MAX_TABLES, as_array, chosen_rows, count_seeds, seeded_each, whole_numbers
@@ -44,6 +45,13 @@ def checked_actions(variant: Variant, states: Longs, masks: Mask, given: Any, ma
         moves = ", ".join(f"{name} ({number})" for name, number in legal.items())
         raise IllegalMove(f"table {row} cannot play {actions[row]}; its legal moves: {moves}")
     return numbers
+
+
+def _check_memory(variant: Variant, tables: int) -> None:
+    """The system would grant the arrays, and then kill the process as the deal filled them."""
+    needed = tables * (variant.game.state.dtype.itemsize + variant.game.view.dtype.itemsize + variant.actions)
+    if needed > (there := psutil.virtual_memory().total):
+        raise BadInput(f"{tables:,} tables need {needed / 1e9:.1f} GB of memory, and there is {there / 1e9:.1f} GB")
 
 
 class _Threads:
@@ -84,6 +92,7 @@ class Batch:
         tables, players = len(generators), variant.players
         if not isinstance(auto_reset, bool | np.bool_):
             raise BadInput(f"auto_reset must be True or False, not {auto_reset!r:.80}")
+        _check_memory(variant, tables)
         self.variant, self.auto_reset = variant, bool(auto_reset)
         self._threads = _Threads(variant, min(check_range("threads", threads, 1, MAX_THREADS), -(-tables // CHUNK)))
         self.states = variant.new_states(generators)

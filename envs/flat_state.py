@@ -22,11 +22,11 @@ _BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, b
 
 
 class _EightBytes(Record):
-    numbers: Bytes = array(EIGHT)
+    row: Bytes = array(EIGHT)
 
 
 class _EightFloats(Record):
-    numbers: Floats = array(EIGHT)
+    row: Floats = array(EIGHT)
 
 
 _BYTES, _FLOATS, _FLOAT_BYTES = _EightBytes.dtype, _EightFloats.dtype, np.float32().itemsize
@@ -73,7 +73,7 @@ def plan_for(state: type[Record]) -> Plan:
             else:
                 copies[dtype.name] += [(offset // dtype.itemsize, column + n) for n, offset in enumerate(run)]
             column += WORD_BYTES * EIGHT if dtype is None else len(run)
-    return Plan(*(np.array(rows, np.uint32).reshape(-1, 2) for rows in copies.values()), column)  # type: ignore[call-arg]
+    return Plan(*(np.array(rows, np.uint32).reshape(-1, 2) for rows in copies.values()), column)  # type: ignore[call-arg, arg-type]
 
 
 @kernel
@@ -94,12 +94,12 @@ def _flatten(plan: Plan, typed: tuple[np.ndarray, ...], out: Floats) -> None:
     for row in range(len(out)):
         flat, state = out[row], uint8[row]
         for copy in range(len(eights)):
-            eight = record_at(address_of(state) + widen(eights[copy, 0]), _BYTES).numbers
-            show(eight, _eight_columns(flat, eights[copy, 1]).numbers)
+            eight = record_at(address_of(state) + widen(eights[copy, 0]), _BYTES).row
+            show(eight, _eight_columns(flat, eights[copy, 1]).row)
         for copy in range(len(bits)):
             first, column = widen(bits[copy, 0]), widen(bits[copy, 1])
             for byte in range(WORD_BYTES):
-                show(_BITS_OF_BYTE[state[first + byte]], _eight_columns(flat, column + byte * EIGHT).numbers)
+                show(_BITS_OF_BYTE[state[first + byte]], _eight_columns(flat, column + byte * EIGHT).row)
         _copy_each(plan.int8, int8[row], flat)
         _copy_each(plan.int32, int32[row], flat)
         _copy_each(plan.int64, int64[row], flat)

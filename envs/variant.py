@@ -18,7 +18,7 @@ from pubzoo.envs.core.pointers import link
 from pubzoo.envs.core.records import Bytes, Floats, Longs, as_python
 from pubzoo.envs.core.scene import seat_name
 from pubzoo.envs.core.table import MAX_SEATS, Table
-from pubzoo.envs.flat_state import flatten, plan_for
+from pubzoo.envs.flat_state import Plan, flatten, plan_for
 from pubzoo.envs.registry import GameName, Listing, ensure_registered, find_game, listing_of
 
 LARGEST_FEATURE = 2.0**28  # above any score that the limits on options allow
@@ -127,10 +127,14 @@ class Variant:
         """Rows of words as the game's state records, sharing their memory."""
         return states.view(self.game.state.dtype).reshape(-1).view(np.recarray)
 
+    @cached_property
+    def _plan(self) -> Plan:
+        return plan_for(self.game.state)  # type: ignore[arg-type]
+
     @property
     def state_size(self) -> int:
         """The length of `env.state()`."""
-        return plan_for(self.game.state).columns
+        return self._plan.columns
 
     def flatten_states(self, states: Longs, out: Floats | None = None) -> Floats:
         """Rows of words, [rows, state_words], as `env.state()` gives them: float32 [rows, state_size]."""
@@ -142,7 +146,7 @@ class Variant:
             out = np.empty(shape, np.float32)
         elif not isinstance(out, np.ndarray) or (out.dtype, out.shape) != (np.float32, shape) or not out.flags.carray:
             raise BadInput(f"out must be a writable, contiguous float32 array of shape {shape}")
-        flatten(plan_for(self.game.state), states, out)
+        flatten(self._plan, states, out)
         return out
 
     def views(self, observations: Floats) -> Any:

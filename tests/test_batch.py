@@ -4,6 +4,7 @@ import copy
 import multiprocessing
 import pickle
 import runpy
+import types
 
 import numpy as np
 import pytest
@@ -211,6 +212,12 @@ def test_a_loaded_memory_sees_each_choice_once_and_forgets_with_the_game():
 def test_a_wrong_call_names_its_cause(call, message):
     with pytest.raises(pubzoo.BadInput, match=message):
         call()
+
+
+def test_more_tables_than_memory_holds_are_refused(monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: types.SimpleNamespace(total=10**8))
+    with pytest.raises(pubzoo.BadInput, match=r"100,000 tables need 0\.\d GB"):
+        pubzoo.make_batch("bullshit", 100_000)
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")

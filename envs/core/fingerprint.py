@@ -81,7 +81,7 @@ class _Walk:
         if numba.extending.is_jitted(value):
             return repr(value.targetoptions), self.digest(value.py_func, is_compiled=True)
         function = getattr(value, "__wrapped__", value)  # an intrinsic, or a vectorized function
-        if isinstance(function, FunctionType) and not _is_toolchain(function.__module__):
+        if isinstance(function, FunctionType) and (function in KERNELS or not _is_toolchain(function.__module__)):
             return self.digest(function, function in KERNELS)
         return getattr(value, "__module__", ""), getattr(value, "__name__", type(value).__name__)
 
