@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
+from pubzoo.agents.door import BotFailure
 from pubzoo.agents.text import AT_ONCE, MOST_AT_ONCE, MOST_RETRIES, TextAgent, text_agent
 from pubzoo.envs.core.errors import BadInput, missing_extra
 from pubzoo.envs.core.options import Settings
@@ -77,10 +78,10 @@ class ChatModel:
         key = self._client.api_key
         return text.replace(key, "(the key)") if len(key) >= SHORTEST_SECRET else text
 
-    def _stop(self, cause: str) -> BadInput:
+    def _stop(self, cause: str) -> BotFailure:
         kept = self._settings.transcript
         advice = f"The replies so far are in {kept}: run it again to go on" if kept else "--transcript keeps replies"
-        return BadInput(f"{cause.rstrip('.')}. {advice}")
+        return BotFailure(f"llm:{self._model}", f"{cause.rstrip('.')}. {advice}")
 
 
 def llm_agent(model: str, request: dict[str, Any] | None = None, **settings: Any) -> TextAgent:
