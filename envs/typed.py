@@ -35,14 +35,19 @@ def _spellings(moves: Collection[str], shortened: bool = False) -> dict[str, str
 def read_reply(reply: str, moves: Collection[str]) -> tuple[str | None, str]:
     """The last of `moves` that a reply has in square brackets, or the one that it names alone.
 
-    Where there is none, the second item tells the model why, and what to reply.
+    A bare list of moves names none. Where there is none, the second item tells the model why, and what to reply.
     """
     text, spellings = _plain(reply), _spellings(moves)
     place, last = max((text.rfind(f"[{spelling}]"), move) for spelling, move in spellings.items())
-    if move := last if place >= 0 else spellings.get(text) or spellings.get(text.strip(DECORATION)):
+    rivals = tuple(f"[{spelling}]" for spelling, move in spellings.items() if move != last)
+    if place > 0 and text[:place].rstrip(" ,").endswith(rivals):  # a weak model copies out the list
+        fault = "It listed several moves."
+    elif move := last if place >= 0 else spellings.get(text) or spellings.get(text.strip(DECORATION)):
         return move, ""
-    named = re.findall(r"\[([^\[\]]{1,80})\]", text)
-    fault = f"{named[-1]!r} is not one of your moves." if named else "It named no move." if text else "It was empty."
+    elif named := re.findall(r"\[([^\[\]]{1,80})\]", text):
+        fault = f"{named[-1]!r} is not one of your moves."
+    else:
+        fault = "It named no move." if text else "It was empty."
     return None, f"{fault} Reply with one of these: {' '.join(f'[{move}]' for move in moves)}"
 
 

@@ -110,6 +110,8 @@ def test_a_game_without_a_guide_lists_its_view():
         ("[give Player 1]", "give player_1"),
         ("[give player_10]", "give player_10"),
         ("[buy Ale [dark]]", "buy Ale [dark]"),
+        ("[done] [done]", "done"),
+        ("[lay 4] [done]", None),
         ("[lay 5]", None),
         ("4", None),
         ("I would not lay 4", None),

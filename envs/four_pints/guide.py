@@ -85,7 +85,7 @@ def explain(seen: Seen, move: str) -> str:
     seat, _, pint = what.partition(" ")
     owner = "your" if seat == seen.seats[0] else f"{seat}'s"
     if pint not in beers:
-        return f"remove one of {owner} spilled pints, with its point"
+        return f"remove one of {owner} spilled pints, and any point that it scores"
     points = beers[pint].points
     return f"{owner} {pint} falls from {counted(points, 'point')} to {min(points, s.SPILLED_POINTS)}"
 
