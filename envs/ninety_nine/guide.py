@@ -43,7 +43,7 @@ def explain(seen: Seen, move: str) -> str:
     beer = guide.drinks(seen.options.beer)
     match move.split():
         case ["play", rank]:
-            total = total_after(seen.view["total"], RANK_NAMES.index(rank))
+            total = int(total_after(seen.view["total"], RANK_NAMES.index(rank)))
             social = f"; everyone drinks {social_drinks(total)}" * bool(social_drinks(total))
             return f"the total becomes {total}{social}" + f", and {seen.seats[1]} owes a beer" * (total == LIMIT)
         case ["skip"]:
