@@ -88,9 +88,7 @@ USES = {
     "three episodes": lambda env: without_rewards(run_out(wrapped(wrappers.MultiEpisodeEnv, 3)(env))),
     "a copy": lambda env: without_rewards(run_out(copy.deepcopy(env))),
     "seeds and options": seeded_twice,
-    "masks": lambda env: [
-        env.observe(s)["action_mask"].any() == (s == env.agent_selection) for s in env.agents
-    ],
+    "masks": lambda env: [env.observe(s)["action_mask"].any() == (s == env.agent_selection) for s in env.agents],
     "no render mode": render_without_a_mode,
     "a frame": frame,
 }

@@ -113,9 +113,7 @@ class SeatedBatch(Batch):
     def _check_no_bots(self, call: str) -> None:
         for player in self._room.players:
             if not runs_batched([player]):
-                raise BadInput(
-                    f"{call} cannot be used with {player.name} seated: it follows a game from the deal"
-                )
+                raise BadInput(f"{call} cannot be used with {player.name} seated: it follows a game from the deal")
 
 
 def _same(agent: object, other: object) -> bool:
