@@ -22,6 +22,7 @@ from pubzoo.envs.registry import GameName
 from pubzoo.envs.variant import Variant
 
 MAX_THREADS = 256
+PICKS_WORTH_A_THREAD = 8192  # fewer are done before another thread has woken
 
 
 def checked_actions(variant: Variant, states: Longs, masks: Mask, given: Any, may_wait: bool = False) -> Longs:
@@ -68,7 +69,7 @@ class _Threads:
 
     def run(self, loop: Callable[..., None], scratch: list[Longs], *arguments: Any) -> None:
         if self._process != os.getpid():  # a forked process has none of its parent's threads
-            self._pool, self._process = ThreadPoolExecutor(len(scratch)), os.getpid()
+            self._pool, self._process = ThreadPoolExecutor(len(self.engines)), os.getpid()
         counter = np.zeros(1, np.int64)
         helpers = [self._pool.submit(loop, counter, own, *arguments) for own in scratch[1:]]
         try:
@@ -137,7 +138,8 @@ class Batch:
     def random_actions(self) -> Longs:
         """[tables]: a uniformly random legal action, or -1 at a finished table. It draws none of the games' luck."""
         actions = np.empty(len(self), np.int64)
-        self._threads.run(loops.pick_at_random, self._threads.lists, self._action_rngs, self._masks, actions)
+        lists = self._threads.lists[: 1 + len(self) // PICKS_WORTH_A_THREAD]
+        self._threads.run(loops.pick_at_random, lists, self._action_rngs, self._masks, actions)
         return actions
 
     def reset(self, rows: Any = None, seeds: Sequence[int] | None = None) -> None:
