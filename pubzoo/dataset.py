@@ -69,7 +69,8 @@ def _decisions(number: int, game: Played) -> dict[str, np.ndarray]:
         position.play(action)
         paid[step] = position.rewards
     steps = np.arange(count)
-    columns = {"game": np.full(count, number), "step": steps, "players": np.full(count, variant.players), "seat": seats}
+    columns: dict[str, np.ndarray] = {"game": np.full(count, number), "step": steps}
+    columns |= {"players": np.full(count, variant.players), "seat": seats}
     columns |= {"observation": observations, "mask": masks, "forced": masks.sum(1) == 1}
     columns |= {"action": np.array(game.actions, np.int32), "move": moves, "hinted": np.isin(steps, game.hints)}
     columns |= _credit(seats, paid)
@@ -161,7 +162,7 @@ def collect(
         variant, played = _recorded(records, variant, options)
         source: dict[str, Any] = {}
     else:
-        specs = agents if isinstance(agents, list | tuple) else ["expert" if agents is None else agents]
+        specs: Any = agents if isinstance(agents, list | tuple) else ["expert" if agents is None else agents]
         if len(specs) not in (1, variant.players):
             raise BadInput(f"give one agent, or one for each of the {variant.players} seats, not {len(specs)}")
         games = check_range("games", DEFAULT_GAMES if games is None else games, 1, MAX_GAMES)

@@ -22,7 +22,7 @@ from pubzoo.envs.variant import Variant
 
 Illegal = Literal["raise", "random"]
 
-METADATA = {"render_modes": RENDER_MODES, "render_fps": 1}
+METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 1}
 _OWN_SETTINGS = ("opponents", "illegal", "render_mode", "tight_bounds")
 
 
@@ -56,7 +56,7 @@ class Lobby:
         self.variant, self.render_mode, self._illegal = Variant(name, options), render_mode, illegal
         self.rows = np.arange(check_range("tables", tables, 1, MAX_TABLES))
         self.observation_space = tight_feature_space(self.variant) if tight_bounds else self.variant.feature_space()
-        self.action_space = gymnasium.spaces.Discrete(self.variant.actions)
+        self.action_space: gymnasium.Space = gymnasium.spaces.Discrete(self.variant.actions)
         seated = find_opponents(opponents, self.variant)
         self._players = list({id(player): player for player in seated}.values())
         self._others = [list(map(id, self._players)).index(id(player)) for player in seated]

@@ -62,8 +62,8 @@ def _play_batched(variant: Variant, players: Sequence[Player], deals: list[Deal]
         room.play(rows, actions[rows])
         steps.append(actions.astype(np.int32))
         lengths[rows] += 1
-    for actions, length in zip(np.reshape(steps, (len(steps), len(deals))).T, lengths, strict=True):
-        yield actions[:length].tolist()
+    for moves, length in zip(np.reshape(steps, (len(steps), len(deals))).T, lengths, strict=True):
+        yield moves[:length].tolist()
 
 
 def _play_seated(variant: Variant, players: Sequence[Player], deals: list[Deal], seed: int) -> Iterator[list[int]]:
