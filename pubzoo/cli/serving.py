@@ -11,6 +11,7 @@ from typer import Option
 from pubzoo.cli import shared
 from pubzoo.envs.core.errors import BadInput, missing_extra
 from pubzoo.envs.core.files import write_json
+from pubzoo.envs.registry import find_game
 from pubzoo.outputs import check_output
 
 if TYPE_CHECKING:
@@ -19,6 +20,12 @@ if TYPE_CHECKING:
 SLOWEST_PACE = 60
 
 Records = Annotated[Path, Option(help="The folder of the games played in the browser.")]
+OwnGames = Annotated[list[str] | None, Option(help="A game of your own, as FILE.py; may be repeated.")]
+
+
+def _register(games: list[str] | None) -> None:
+    for name in games or ():
+        find_game(name)
 
 
 def serve(
@@ -28,7 +35,7 @@ def serve(
         list[str] | None,
         Option(help="More agents to offer: run folders, FILE.py:Class, llm:MODEL."),
     ] = None,
-    env: Annotated[str | None, Option(help="A game of your own to offer too, as FILE.py.", show_default=False)] = None,
+    env: OwnGames = None,
     pace: Annotated[float, Option(help="Seconds between the agents' moves.")] = 1,
     host: Annotated[str, Option(help="The address to listen on; 0.0.0.0 lets other machines in.")] = "127.0.0.1",
     allow_host: Annotated[
@@ -44,18 +51,18 @@ def serve(
         raise missing_extra("pubzoo serve", "web")
     from pubzoo.web import server
 
-    if env:
-        shared.chosen_variant(env, None, None)  # which registers it
+    _register(env)
     with contextlib.suppress(KeyboardInterrupt):
         server.serve(records, agents or [], pace, host, port, allow_host or [])
 
 
-def people(records: Records = Path("records"), json_file: shared.JsonFile = None) -> None:
+def people(records: Records = Path("records"), env: OwnGames = None, json_file: shared.JsonFile = None) -> None:
     """Each person's results against each agent, from the games played in the browser."""
     from pubzoo.evaluate import people as counting
     from pubzoo.evaluate.printing import print_table, say
 
     check_output(json_file)
+    _register(env)
     found = counting.people(records)
     if json_file:
         write_json(json_file, found.as_json())

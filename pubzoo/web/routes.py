@@ -113,6 +113,7 @@ class Routes:
                 "seats": [sitter.model_dump() for sitter in host.table.sitters],
                 "you": _seat_number(viewer),
                 "advisers": self._hall.offer.advisers(variant.game),
+                "adviser": host.table.default_adviser,
                 "ends_play": variant.game.guide.ends_play,
                 "puts_off": variant.game.guide.puts_off,
             }

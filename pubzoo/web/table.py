@@ -59,11 +59,12 @@ class Table:
         self.failure: str | None = None
         self._journal, self._offer = journal, offer
         self._hints: set[int] = set()
-        self._players: dict[str, Player] = {}
+        self._advisers: dict[str, Player] = {}  # apart from the seated agents, since a hint runs in another thread
         for entry in journal.entries():
             self._catch_up(entry)
         self.saved = self.over and record_path.exists()
         self.agents = {} if self.over else self._seat_agents()
+        self.default_adviser = next(filter(self._fits, offer.advisers(self.env.variant.game)))
 
     @property
     def at(self) -> int:
@@ -74,20 +75,30 @@ class Table:
     def over(self) -> bool:
         return self.env.position.mover == NOBODY
 
-    def _player(self, name: str) -> Player:
-        if name not in self._players:
-            self._players[name] = self._offer.player(name, self.env.variant)
-        return self._players[name]
+    def _adviser(self, name: str) -> Player:
+        if name not in self._advisers:
+            self._advisers[name] = self._offer.player(name, self.env.variant)
+        return self._advisers[name]
+
+    def _fits(self, name: str) -> bool:
+        """A trained policy may have learned under other options."""
+        try:
+            self._adviser(name)
+        except BadInput:
+            return False
+        return True
 
     def advice(self, adviser: str) -> Advice:
         self._offer.check_adviser(adviser, self.env.variant.game)
-        return Adviser(self._player(adviser), self.env).advise()
+        return Adviser(self._adviser(adviser), self.env).advise()
 
     def _seat_agents(self) -> dict[int, Agent]:
+        names = {sitter.name for sitter in self.sitters if not sitter.person}
+        players = {name: self._offer.player(name, self.env.variant) for name in names}
         agents, seed = {}, secrets.randbits(63)
         for seat, sitter in enumerate(self.sitters):
             if not sitter.person:
-                agents[seat] = self._player(sitter.name).take_seat(self.env, self.env.possible_agents[seat], seed)
+                agents[seat] = players[sitter.name].take_seat(self.env, self.env.possible_agents[seat], seed)
                 start_game(agents[seat])
         return agents
 

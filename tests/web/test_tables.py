@@ -148,6 +148,11 @@ def test_a_stored_policy_is_offered_for_its_own_game(tmp_path):
         assert site.finish(*site.start("blind_mans_bluff", "Ada", run))["record"]
 
 
+def test_hints_come_by_default_from_a_policy_that_fits_the_options(site):
+    links = [site.start("blind_mans_bluff", "Ada", "casual", **options)[0] for options in ({}, {"max_bet": 11})]
+    assert [site.ask(f"seats/{link}")["adviser"] for link in links] == ["pretrained", "expert"]
+
+
 def test_a_format_1_journal_goes_on_and_its_format_2_record_opens(tmp_path):
     shutil.copytree(ROOT / "tests" / "stored" / "tables-1", tmp_path, dirs_exist_ok=True)
     stored = read_json(tmp_path / "finished.json")

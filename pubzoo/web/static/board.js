@@ -6,7 +6,6 @@ import { nameOf, readMove, say, seatHue, seatNames } from "./words.js";
 
 const LATEST_LINES = 6;
 const CROWDED = 6; // seats
-const LARGE_HAND = 16; // pieces
 
 /** The last move with what followed from it, and the move before too if nothing did. */
 function latest(lines) {
@@ -37,8 +36,16 @@ export class Board {
       "div",
       { class: "middle" },
       el("p", { class: "status" }, say(frame.result ?? frame.status, this.names)),
-      el("div", { class: "centre" }, frame.centre.map((row, number) => this.#row(row, number))),
-      el("p", { class: "latest" }, recent.map((line) => el("span", {}, say(line, this.names)))),
+      el(
+        "div",
+        { class: "centre" },
+        frame.centre.map((row, number) => this.#row(row, number)),
+      ),
+      el(
+        "p",
+        { class: "latest" },
+        recent.map((line) => el("span", {}, say(line, this.names))),
+      ),
     );
     const sides = [
       el("div", { class: "side left" }, others.slice(0, atASide)),
@@ -77,7 +84,7 @@ export class Board {
     const { pieces, notes, score } = frame.places[seat];
     const won = frame.winners.includes(seat);
     const tag = seat === this.you ? "you" : !this.seats[seat].person && "agent";
-    const classes = ["place", seat === frame.mover && "to-move", won && "won", pieces.length > LARGE_HAND && "large"];
+    const classes = ["place", seat === frame.mover && "to-move", won && "won"];
     return el(
       "section",
       { class: classes, "data-seat": seat, "--hue": seatHue(seat), "aria-current": seat === frame.mover && "true" },
@@ -88,7 +95,12 @@ export class Board {
         el("span", { class: "score" }, score),
       ),
       pieces.length > 0 && el("div", { class: "pieces" }, this.#pieces(pieces, `seat ${seat}`)),
-      notes.length > 0 && el("p", { class: "notes" }, notes.map((note) => el("span", {}, say(note, this.names)))),
+      notes.length > 0 &&
+        el(
+          "p",
+          { class: "notes" },
+          notes.map((note) => el("span", {}, say(note, this.names))),
+        ),
       lastMove?.seat === seat && el("p", { class: "bubble" }, say(lastMove.move.split(" (")[0], this.names)),
     );
   }

@@ -26,8 +26,26 @@ export function option(value, text = value) {
 
 /** A table with a header row. Each row is a list of cells. */
 export function table(header, rows) {
-  const row = (tag, cells) => el("tr", {}, cells.map((cell) => el(tag, {}, cell)));
-  return el("table", {}, el("thead", {}, row("th", header)), el("tbody", {}, rows.map((cells) => row("td", cells))));
+  const cell = (content, column) => el("td", { "data-heading": header[column] }, content);
+  const head = el(
+    "thead",
+    {},
+    el(
+      "tr",
+      {},
+      header.map((heading) => el("th", {}, heading)),
+    ),
+  );
+  return el(
+    "table",
+    {},
+    head,
+    el(
+      "tbody",
+      {},
+      rows.map((cells) => el("tr", {}, cells.map(cell))),
+    ),
+  );
 }
 
 /** Show one line at the top of the page, or with no message, clear it. */

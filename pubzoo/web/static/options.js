@@ -15,13 +15,21 @@ const KINDS = {
     return [input, () => input.valueAsNumber];
   },
   choice({ default: value, choices }) {
-    const input = el("select", {}, choices.map((choice) => option(choice)));
+    const input = el(
+      "select",
+      {},
+      choices.map((choice) => option(choice)),
+    );
     input.value = value;
     return [input, () => choices[input.selectedIndex]];
   },
   list({ default: items }) {
     const input = el("input", { value: [items ?? []].flat().join(", "), placeholder: "a, b, …" });
-    const read = () => input.value.split(/[\s,]+/).filter(Boolean).map(readItem);
+    const read = () =>
+      input.value
+        .split(/[\s,]+/)
+        .filter(Boolean)
+        .map(readItem);
     return [input, () => (input.value.trim() && input.value !== input.defaultValue ? read() : undefined)];
   },
   file() {

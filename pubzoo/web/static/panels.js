@@ -1,17 +1,13 @@
 // What stands beside the table, in play and in looking back: the story so far, and a policy's probabilities.
 
 import { el, fill } from "./dom.js";
-import { readMove, say } from "./words.js";
+import { percent, readMove, say } from "./words.js";
 
-const NEAR_THE_END = 40; // pixels
 const WORTH_A_BAR = 0.005;
 const FEWEST_BARS = 3;
 
-/** Add lines to the story, and follow them unless the reader has scrolled back. */
 export function tell(list, lines, names) {
-  const following = list.scrollHeight - list.scrollTop - list.clientHeight < NEAR_THE_END;
   list.append(...lines.map((line) => el("li", { class: readMove(line) ? "move" : "event" }, say(line, names))));
-  if (following) list.scrollTop = list.scrollHeight;
 }
 
 export function retell(list, lines, names) {
@@ -26,7 +22,7 @@ export function drawAdvice(advice, names, played) {
       "li",
       { class: move === played && "played", "--share": chance },
       el("span", {}, say(move, names), move === played && el("small", {}, "played")),
-      el("span", {}, `${(100 * chance).toFixed(1)}%`),
+      el("span", {}, percent(chance)),
     );
   return el("ol", { class: "advice" }, shown.map(bar));
 }

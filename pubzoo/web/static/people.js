@@ -2,10 +2,10 @@
 
 import { ask } from "./api.js";
 import { byId, el, fill, showAlert, table } from "./dom.js";
+import { percent } from "./words.js";
 
 const HEADER = ["Person", "Game", "Against", "Hints", "Games", "Win rate", "Par", "Against par", "Margin"];
 
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const signed = (value) => (value < 0 ? "−" : "+") + Math.abs(value).toFixed(2);
 
 function withInterval(value, interval, format) {
@@ -27,9 +27,10 @@ function plot({ win_rate: rate, win_rate_ci: [low, high], par }) {
 
 async function show() {
   const [{ games }, { results, skipped }] = await Promise.all([ask("games"), ask("people")]);
+  const titles = new Map(games.map(({ id, title }) => [id, title]));
   const rows = results.map((result) => [
     el("bdi", {}, result.person),
-    [games.find(({ id }) => id === result.game)?.title ?? result.game, el("small", {}, describeOptions(result.options))],
+    [titles.get(result.game) ?? result.game, el("small", {}, describeOptions(result.options))],
     result.against,
     result.hints ? "yes" : "no",
     result.games,
@@ -39,7 +40,10 @@ async function show() {
     withInterval(result.margin, result.margin_ci, signed),
   ]);
   fill(byId("results"), rows.length ? table(HEADER, rows) : "No person has finished a game yet.");
-  fill(byId("skipped"), Object.entries(skipped).map(([name, why]) => el("li", {}, `Not counted: ${name}: ${why}`)));
+  fill(
+    byId("skipped"),
+    Object.entries(skipped).map(([name, why]) => el("li", {}, `Not counted: ${name}: ${why}`)),
+  );
 }
 
 show().catch((error) => showAlert(error.message));

@@ -31,7 +31,13 @@ export function drawPiece(piece, key, fresh, choice) {
   const looks = shape === "card" && [red && "red", !suit && "rank-only"];
   const classes = ["piece", shape, live && "live", fresh && "fresh", shape === "back" && label && "pile", looks].flat();
   const role = choice ?? (shape === "gap" ? {} : { role: "img" });
-  const attributes = { class: classes, "data-key": key, "aria-label": spoken(piece), "--letters": label.length, ...role };
+  const attributes = {
+    class: classes,
+    "data-key": key,
+    "aria-label": spoken(piece),
+    "--letters": label.length,
+    ...role,
+  };
   const drawn = el(choice ? "button" : "div", attributes, face(piece));
   return shape === "card" && detail ? el("div", { class: "captioned" }, drawn, part("caption", detail)) : drawn;
 }

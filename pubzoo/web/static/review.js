@@ -5,7 +5,7 @@ import { Board } from "./board.js";
 import { byId, el, fill, option, setTitle, showAlert, table } from "./dom.js";
 import { isForBrowser } from "./keys.js";
 import { drawAdvice, retell } from "./panels.js";
-import { nameOf, prose, say } from "./words.js";
+import { nameOf, percent, prose, say, when } from "./words.js";
 
 const STORY_LINES = 200;
 const STEPS = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
@@ -22,7 +22,7 @@ async function showShelf() {
     el("a", { href: `#${encodeURIComponent(name)}` }, games.find((known) => known.id === id)?.title ?? id),
     names.length ? names.map((sitter, seat) => [seat > 0 && ", ", el("bdi", {}, sitter)]) : name,
     moves,
-    new Date(1000 * saved).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
+    when(1000 * saved),
   ]);
   fill(byId("records"), rows.length ? table(["Game", "Players", "Moves", "Saved"], rows) : "No game is over yet.");
 }
@@ -50,8 +50,16 @@ async function open(chosen) {
   await load();
   setTitle(`${game.title}, looking back`);
   fill(byId("rules"), prose(game.rules, board.names));
-  fill(byId("viewer"), option("", "All cards"), board.names.map((name, seat) => option(seat, name)));
-  fill(byId("adviser"), option("", "None"), game.advisers.map((name) => option(name)));
+  fill(
+    byId("viewer"),
+    option("", "All cards"),
+    board.names.map((name, seat) => option(seat, name)),
+  );
+  fill(
+    byId("adviser"),
+    option("", "None"),
+    game.advisers.map((name) => option(name)),
+  );
   [byId("shelf").hidden, byId("game").hidden] = [true, false];
   byId("adviser").value = game.seats.find(({ name, person }) => !person && game.advisers.includes(name))?.name ?? "";
   if (byId("adviser").value) await load();
@@ -64,12 +72,15 @@ function draw() {
   board.draw(frame, lines);
   retell(byId("story"), lines.slice(-STORY_LINES), board.names);
   byId("count").textContent = `${at} of ${slider.max}`;
-  const next = move && ["Next, ", nameOf(frame.mover, board.names), ": ", say(move, board.names)];
+  const chance = new Map(advice).get(move);
+  const next = move ? ["Next, ", nameOf(frame.mover, board.names), ": ", say(move, board.names)] : "The record ends";
+  const remarks = [hinted && "after a hint", advice && `${percent(chance)} by ${byId("adviser").value}`];
   fill(
-    byId("advice"),
-    next && el("p", { class: "next" }, next, hinted && el("small", {}, "after a hint")),
-    advice && drawAdvice(advice, board.names, move),
+    byId("next"),
+    next,
+    remarks.map((remark) => remark && el("small", {}, remark)),
   );
+  fill(byId("advice"), advice && drawAdvice(advice, board.names, move));
 }
 
 function step(moves) {

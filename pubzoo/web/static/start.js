@@ -3,7 +3,7 @@
 import { ask } from "./api.js";
 import { byId, el, fill, option, showAlert } from "./dom.js";
 import { optionField } from "./options.js";
-import { nameOf, seatNames } from "./words.js";
+import { nameOf, seatNames, when } from "./words.js";
 
 const PERSON = "";
 const TABLES_REMEMBERED = 10;
@@ -21,19 +21,29 @@ function chooseGame(chosen) {
   const players = fields.find(({ name }) => name === "players");
   players.input.addEventListener("input", () => players.input.validity.valid && drawSeats(players.read()));
   fill(byId("players"), players.element);
-  fill(byId("options"), fields.filter((field) => field !== players).map(({ element }) => element));
+  fill(
+    byId("options"),
+    fields.filter((field) => field !== players).map(({ element }) => element),
+  );
   drawSeats(players.read());
 }
 
 function drawSeats(count) {
-  fill(byId("seats"), Array.from({ length: count }, (_, seat) => seatField(seat)));
+  fill(
+    byId("seats"),
+    Array.from({ length: count }, (_, seat) => seatField(seat)),
+  );
 }
 
 function seatField(seat) {
   if (!sitters[seat]?.person && !game.agents.includes(sitters[seat]?.name)) {
     sitters[seat] = { name: game.agents[0], person: false };
   }
-  const agents = el("optgroup", { label: "Agents" }, game.agents.map((agent) => option(agent)));
+  const agents = el(
+    "optgroup",
+    { label: "Agents" },
+    game.agents.map((agent) => option(agent)),
+  );
   const who = el("select", { "aria-label": `Who takes seat ${seat}` }, option(PERSON, "A person"), agents);
   const name = el("input", {
     "aria-label": `The name at seat ${seat}`,
@@ -84,10 +94,14 @@ function linkRows({ names, links }) {
 }
 
 function drawEarlierTables() {
-  const tables = recall("tables", []).map((dealt) => {
-    const when = new Date(dealt.time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-    return el("details", { class: "panel" }, el("summary", {}, dealt.title, el("small", {}, when)), linkRows(dealt));
-  });
+  const tables = recall("tables", []).map((dealt) =>
+    el(
+      "details",
+      { class: "panel" },
+      el("summary", {}, dealt.title, el("small", {}, when(dealt.time))),
+      linkRows(dealt),
+    ),
+  );
   fill(byId("earlier"), el("h2", {}, "Tables started in this browser"), tables).hidden = tables.length === 0;
 }
 

@@ -42,7 +42,11 @@ function setUp(described) {
   board = new Board(byId("board"), table.seats, table.you);
   choices = new Choices(byId("choices"), table, board.names, play, draw);
   fill(byId("rules"), prose(table.rules, board.names));
-  fill(byId("adviser"), table.advisers.map((name) => option(name)));
+  fill(
+    byId("adviser"),
+    table.advisers.map((name) => option(name)),
+  );
+  byId("adviser").value = table.adviser;
   byId("hint").addEventListener("click", askForHint);
   listenForKeys(askForHint);
 }

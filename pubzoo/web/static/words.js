@@ -10,6 +10,10 @@ const HUE_STEP = 137.5; // the golden angle, which keeps any number of seats apa
 
 export const seatHue = (seat) => (FIRST_HUE + HUE_STEP * seat) % 360;
 
+export const percent = (share) => `${(100 * share).toFixed(1)}%`;
+
+export const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
 /** A card's label, such as "TH" or "T", in its parts. */
 export function readCard(label) {
   const [, rank, suit] = label.match(/^([2-9TJQKA])([CDHS]?)$/) ?? [null, label, ""];
@@ -47,8 +51,7 @@ export function say(sentence, names) {
 
 /** The rules' plain Markdown: paragraphs, lists, and moves in backticks. */
 export function prose(text, names) {
-  const inline = (line) =>
-    line.split("`").map((part, index) => el(index % 2 ? "code" : "span", {}, say(part, names)));
+  const inline = (line) => line.split("`").map((part, index) => el(index % 2 ? "code" : "span", {}, say(part, names)));
   const lines = text.split("\n").filter(Boolean);
   return lines.map((line) => el("p", { class: line.startsWith("- ") && "item" }, inline(line.replace(/^- /, ""))));
 }
