@@ -2,13 +2,12 @@
 
 from pubzoo.envs.bullshit import state as s
 from pubzoo.envs.bullshit.state import Memory, State
-from pubzoo.envs.core.cards import RANK_COUNTS, RANKS, SUITS, draw, rank_of, refill_by_rank
+from pubzoo.envs.core.cards import RANK_COUNTS, RANKS, SUITS, draw, pick_rank, rank_of, refill_by_rank
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.pointers import scratch
 from pubzoo.envs.core.records import Bytes
-from pubzoo.envs.core.rng import weighted
 from pubzoo.envs.core.table import seat_at
-from pubzoo.envs.core.vectors import Vector, greatest, least, store, vector
+from pubzoo.envs.core.vectors import Vector, greatest, least, store, total, vector
 
 
 @kernel
@@ -76,8 +75,9 @@ def remember_pickup(state: State, taker: int, pile: Vector) -> None:
 
 @kernel
 def _move_at_random(state: State, source: Bytes, target: Bytes, cards: int) -> None:
-    for _ in range(cards):
-        rank = weighted(state.table.rng, source)
+    held = int(total(vector(source, RANKS)))
+    for moved in range(cards):
+        rank = pick_rank(state.table, source, held - moved)
         source[rank] -= 1
         target[rank] += 1
 
@@ -85,32 +85,28 @@ def _move_at_random(state: State, source: Bytes, target: Bytes, cards: int) -> N
 @kernel
 def _deal_again(state: State, seat: int, certain: Bytes) -> None:
     player = state.players[seat]
-    missing = player.cards + player.in_pile
-    for rank in range(RANKS):
-        player.hand[rank], player.laid[rank] = certain[rank], 0
-        missing -= certain[rank]
-    for _ in range(missing):
+    kept = vector(certain, RANKS)
+    store(kept, player.hand)
+    store(kept * 0, player.laid)
+    for _ in range(player.cards + player.in_pile - int(total(kept))):
         player.hand[rank_of(draw(state.table, state.deck))] += 1
     playing = seat == state.layer
     _move_at_random(state, player.hand, player.laid, player.in_pile - playing * state.play_size)
     if playing:
-        for rank in range(RANKS):
-            state.play[rank] = 0
+        store(kept * 0, state.play)
         _move_at_random(state, player.hand, state.play, state.play_size)
-        for rank in range(RANKS):
-            player.laid[rank] += state.play[rank]
+        store(vector(player.laid, RANKS) + vector(state.play, RANKS), player.laid)
 
 
 @kernel
 def resample(state: State, viewer: int) -> None:
     """The other seats keep only the public memory, since their own would show their cards."""
     own, known, public = state.players[viewer], state.memories[viewer], state.memories[s.PUBLIC]
-    unknown = scratch(RANK_COUNTS).by_rank
-    for rank in range(RANKS):
-        unknown[rank] = SUITS - own.hand[rank] - own.laid[rank]
-        for seat in range(state.table.players):
-            unknown[rank] -= known.certain[seat, rank] * (seat != viewer)
-    refill_by_rank(state.deck, unknown)
+    unknown, copies = SUITS - vector(own.hand, RANKS) - vector(own.laid, RANKS), scratch(RANK_COUNTS).by_rank
+    for seat in range(state.table.players):
+        unknown = unknown - vector(known.certain[seat], RANKS) * (seat != viewer)
+    store(unknown, copies)
+    refill_by_rank(state.deck, copies)
     for seat in range(state.table.players):
         if seat == viewer:
             continue
@@ -119,6 +115,5 @@ def resample(state: State, viewer: int) -> None:
         secrets.lies = secrets.free_plays = secrets.chosen_lies = 0
         secrets.doubtful_claims = secrets.suspicious_calls = 0
         for other in range(state.table.players):
-            for rank in range(RANKS):
-                memory.certain[other, rank] = public.certain[other, rank] * (other != seat)
-                memory.likely[other, rank] = public.likely[other, rank] * (other != seat)
+            store(vector(public.certain[other], RANKS) * (other != seat), memory.certain[other])
+            store(vector(public.likely[other], RANKS) * (other != seat), memory.likely[other])

@@ -4,8 +4,13 @@ A deck is shuffled as it is drawn: each draw picks at random among the cards lef
 cards to come is thus in no field, and cannot leak. Only cards stacked by `reset` have an order.
 """
 
+from typing import Annotated
+
+import numpy as np
+
 from pubzoo.envs.core.compiled import kernel, widen
 from pubzoo.envs.core.events import event, tell
+from pubzoo.envs.core.pointers import scratch
 from pubzoo.envs.core.records import Bytes, Ints, Record, array
 from pubzoo.envs.core.rng import below
 from pubzoo.envs.core.table import NOBODY, Table
@@ -35,7 +40,11 @@ class RankCounts(Record):
     by_rank: Ints = array(RANKS)
 
 
-RANK_COUNTS = RankCounts.dtype  # for `scratch`
+class _CardCounts(Record):
+    by_card: Annotated[np.ndarray, np.uint8] = array(256)  # one for each value of a byte
+
+
+RANK_COUNTS, _CARD_COUNTS = RankCounts.dtype, _CardCounts.dtype  # for `scratch`
 
 
 @kernel
@@ -79,20 +88,28 @@ def fresh_deck(deck: Deck, cards: int = CARDS) -> None:
 def refill_by_rank(deck: Deck, copies: Ints) -> None:
     """Make the deck hold so many of each rank, for games in which no seat sees a suit."""
     clear(deck)
+    left = 0
     for rank in range(len(copies)):
-        for suit in range(copies[rank]):
-            add(deck, card_of(rank, suit))
+        for suit in range(max(copies[rank], SUITS)):  # a steady count, which the processor foresees
+            deck.cards[left + suit] = card_of(rank, suit) * (suit < copies[rank])
+        left += max(copies[rank], 0)
+    deck.left = left
 
 
 @kernel
 def forget_order(deck: Deck) -> None:
     """Sort the deck, so that it says which cards are left and nothing else."""
     deck.stacked = 0
-    for end in range(1, deck.left):
-        place = end
-        while place > 0 and deck.cards[place - 1] > deck.cards[place]:
-            deck.cards[place - 1], deck.cards[place] = deck.cards[place], deck.cards[place - 1]
-            place -= 1
+    copies, card = scratch(_CARD_COUNTS).by_card, widen(deck.cards[0])
+    for place in range(deck.left):
+        copies[deck.cards[place]] += 1
+        card = min(card, deck.cards[place])
+    place, left = 0, deck.left
+    while place < left:
+        deck.cards[place] = card  # written over if there is no such card, which spares a branch
+        for later in range(1, copies[card]):
+            deck.cards[place + later] = card
+        place, card = place + widen(copies[card]), card + 1
 
 
 @kernel
@@ -122,6 +139,16 @@ def draw(table: Table, deck: Deck) -> int:
     deck.cards[deck.left] = 0
     tell(table, UNSEEN, DEALT, NOBODY, card)
     return widen(card)
+
+
+@kernel
+def pick_rank(table: Table, by_rank: np.ndarray, cards: int) -> int:
+    """The rank of a random one of `cards` cards, given how many there are of each rank."""
+    place, rank = below(table.rng, cards), 0
+    for lower in range(RANKS - 1):
+        place -= by_rank[lower]
+        rank += place >= 0
+    return rank
 
 
 @kernel

@@ -1,29 +1,30 @@
 """Dealing the hands of Ninety-Nine again, in keeping with the reshuffles and with who had no play."""
 
-from pubzoo.envs.core.cards import RANKS, SUITS, add, card_of, clear
+from pubzoo.envs.core.cards import RANKS, SUITS, card_of, clear, pick_rank
 from pubzoo.envs.core.compiled import kernel, widen
 from pubzoo.envs.core.pointers import scratch
-from pubzoo.envs.core.records import Bytes, Doubles, Record, array
-from pubzoo.envs.core.rng import below, weighted
+from pubzoo.envs.core.records import Bytes, Ints, Record, array
+from pubzoo.envs.core.rng import below
 from pubzoo.envs.core.table import seat_at
+from pubzoo.envs.core.vectors import greatest, least, store, total, vector
 from pubzoo.envs.ninety_nine.state import HAND_SIZE, SEATS, Player, State
-from pubzoo.envs.parts.hands import Hand, put
+from pubzoo.envs.parts.hands import Hand, add_hand, put
 
 BLOCKED_SLOT, OLD_SLOT, FREE_SLOT = range(3)
 STRICT_TRIES = 200  # strict dealing supposes that the blocked cards are the oldest, which can be false
-URGENCY = 50.0  # how much a card that must be in some hand is preferred
+URGENCY = 50  # how much a card that must be in some hand is preferred
 
 
 class _Dealing(Record):
     unseen: Bytes = array(RANKS)
     must_be_held: Bytes = array(RANKS)  # more than can be in the draw pile
     kept_out: Bytes = array(RANKS)  # of the last reshuffle, and so in some hand then
-    weights: Doubles = array(RANKS)
+    weights: Ints = array(RANKS)
     hands: Bytes = array(SEATS, HAND_SIZE)
     suits_used: Bytes = array(RANKS)
 
 
-_DEALING = _Dealing.dtype
+_DEALING, _HAND = _Dealing.dtype, Hand.dtype
 
 
 @kernel
@@ -38,18 +39,23 @@ def _limits(player: Player, slot: int) -> int:
 
 @kernel
 def _deal_one(state: State, dealing: _Dealing, seat: int, slot: int, strict: bool) -> bool:
-    player, total = state.players[seat], 0.0
-    blocked, old = slot < player.blocked_cards, strict and slot < HAND_SIZE - player.draws
-    for rank in range(RANKS):
-        allowed = (not blocked or is_blocked(player, rank)) and (not old or dealing.kept_out[rank] > 0)
-        dealing.weights[rank] = allowed * (dealing.unseen[rank] + URGENCY * max(dealing.must_be_held[rank], 0))
-        total += dealing.weights[rank]
-    if total:
-        rank = dealing.hands[seat, slot] = weighted(state.table.rng, dealing.weights)
+    player = state.players[seat]
+    old = strict and slot < HAND_SIZE - player.draws
+    weights = vector(dealing.unseen, RANKS) + URGENCY * greatest(vector(dealing.must_be_held, RANKS), 0)
+    if old:
+        weights = weights * least(greatest(vector(dealing.kept_out, RANKS), 0), 1)
+    store(weights, dealing.weights)
+    weight = int(total(weights))
+    for rank in range(RANKS if slot < player.blocked_cards else 0):
+        if not is_blocked(player, rank):
+            weight -= dealing.weights[rank]
+            dealing.weights[rank] = 0
+    if weight:
+        rank = dealing.hands[seat, slot] = pick_rank(state.table, dealing.weights, weight)
         dealing.unseen[rank] -= 1
         dealing.must_be_held[rank] -= 1
         dealing.kept_out[rank] -= old
-    return total > 0
+    return weight > 0
 
 
 @kernel
@@ -85,8 +91,8 @@ def _give_suits(dealing: _Dealing, hand: Hand) -> None:
     """No seat sees a suit, so they are handed out in order."""
     hand.bits = 0
     for rank in range(RANKS):
-        for _ in range(hand.by_rank[rank]):
-            hand.bits |= 1 << _next_card(dealing, rank)
+        hand.bits |= ((1 << widen(hand.by_rank[rank])) - 1) << card_of(rank, widen(dealing.suits_used[rank]))
+        dealing.suits_used[rank] += hand.by_rank[rank]
 
 
 @kernel
@@ -105,7 +111,9 @@ def resample(state: State, viewer: int) -> None:
             player.hand.by_rank[rank] = player.drawn[rank] = 0
         for slot in range(HAND_SIZE):
             put(player.hand, _next_card(dealing, dealing.hands[seat, slot]))
-    clear(state.deck)
+    undealt = scratch(_HAND)
     for rank in range(RANKS):
-        for _ in range(dealing.unseen[rank]):
-            add(state.deck, _next_card(dealing, rank))
+        undealt.by_rank[rank] = dealing.unseen[rank]
+    _give_suits(dealing, undealt)
+    clear(state.deck)
+    add_hand(state.deck, undealt)
