@@ -75,11 +75,11 @@ def observe(state: State, viewer: int, view: View) -> None:
         player, shown = state.players[seat], view.players[place]
         view.seen[player.rank] += place > 0
         shown.playing = player.folded_at == 0
-        shown.to_move = seat == table.mover
         shown.card = player.rank + 1 if place or state.shown else 0
         shown.matched, shown.folded_at = player.matched, player.folded_at
         shown.lead = table.scores[seat] - table.scores[viewer]
+    view.players[places_from(table, viewer, table.mover)].to_move = 1
     view.bets[max(state.bet - 1, 0)].current = state.bet > 0
     for level in range(state.max_bet):
         bettor = state.bettors[level]
-        view.bets[level].made_by[places_from(table, viewer, max(bettor, 0))] = bettor != NOBODY
+        view.bets[level].made_by[places_from(table, viewer, bettor)] = bettor != NOBODY

@@ -126,11 +126,11 @@ def observe(state: State, viewer: int, view: View) -> None:
     for place in range(table.players):
         seat = seat_at(table, viewer, place)
         show_player(state.players[seat], view.players[place])
-        view.players[place].to_move = seat == table.mover
-        view.players[place].laying = seat == state.layer
         if place:
             show(from_due(state, memory.certain[seat]), view.others[place - 1].certain)
             show(from_due(state, memory.likely[seat]), view.others[place - 1].likely)
+    view.players[places_from(table, viewer, table.mover)].to_move = 1
+    view.players[places_from(table, viewer, state.layer)].laying = 1
     show_claim(state, viewer, view)
     if own.place == 0:
         show_ranks_owed(state, viewer, view)

@@ -57,6 +57,12 @@ def opponent_has_pint(state: State) -> bool:
 
 
 @kernel
+def add_upright(state: State, seat: int, beer: int, pints: int) -> None:
+    state.players[seat].upright[beer] += pints
+    state.upright[beer, seat] = state.players[seat].upright[beer]
+
+
+@kernel
 def score(state: State, seat: int, points: int) -> None:
     state.players[seat].round_score += points
     state.table.scores[seat] += points
@@ -96,7 +102,7 @@ def gather_cards(state: State) -> None:
         player.saved = s.ONE_POUND
         player.drunk = player.happy_hours = player.spilled = player.round_score = 0
         for beer in range(s.MAX_BEERS):
-            player.upright[beer] = 0
+            player.upright[beer] = state.upright[beer, seat] = 0
 
 
 @kernel
@@ -171,7 +177,7 @@ def reveal(state: State) -> bool:
 def buy(state: State, beer: int) -> None:
     state.owed = price_of(state, beer)
     state.bar[beer] -= 1
-    state.players[state.table.mover].upright[beer] += 1
+    add_upright(state, state.table.mover, beer, 1)
     score(state, state.table.mover, state.cards.points[beer])
     refill_bar(state)
     state.phase = s.SETTLING
@@ -185,7 +191,7 @@ def spill(state: State, seat: int, beer: int) -> None:
         player.spilled -= 1
         score(state, seat, -min(s.SPILLED_POINTS, player.round_score))  # all its pints are spilled ones
     else:
-        player.upright[beer] -= 1
+        add_upright(state, seat, beer, -1)
         player.spilled += 1
         state.beers_spilled += 1
         score(state, seat, min(s.SPILLED_POINTS - state.cards.points[beer], 0))
@@ -330,6 +336,7 @@ def audit(state: State) -> None:
         assert copies_in(state.beer_deck, s.FIRST_BEER + beer) == state.unseen_beers[beer]
         spilled = state.cards.copies[s.FIRST_BEER + beer] - state.unseen_beers[beer] - state.bar[beer]
         for seat in range(state.table.players):
+            assert state.upright[beer, seat] == state.players[seat].upright[beer]
             spilled -= state.players[seat].upright[beer]
         assert spilled >= 0
         missing += spilled

@@ -1,5 +1,9 @@
 """The state, cards, actions and events of 4 Pints."""
 
+from typing import Annotated
+
+import numpy as np
+
 from pubzoo.envs.core.cards import Deck
 from pubzoo.envs.core.events import event
 from pubzoo.envs.core.records import Ints, Record, array, derived
@@ -37,6 +41,8 @@ RESHUFFLED = event("The Purchase deck is remade from its discards")
 REVEALS = event("{seat} reveals {what:card}")
 BUSTS = event("{seat} holds three Drunk cards and loses all its money")
 
+Counts = Annotated[np.ndarray, np.uint8]  # of cards, of which a deck holds at most 200
+
 
 class Player(Record):
     saved: int  # a coin, or NO_CARD
@@ -68,6 +74,7 @@ class State(Record):
     beers_to_draw: int
     beers_spilled: int  # this round, the removed ones included
     centre_money: int = derived()
+    upright: Counts = derived(MAX_BEERS, SEATS)  # the players' pints again, a row for each beer
     cards: CardList
     bar: Ints = array(MAX_BEERS)
     unseen_beers: Ints = array(MAX_BEERS)

@@ -1,13 +1,24 @@
 """What a seat sees in 4 Pints: everything but the order of the decks."""
 
+import numpy as np
+
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Floats, Record, feature, flag
-from pubzoo.envs.core.table import clock, seat_at
-from pubzoo.envs.core.vectors import show, total, vector
+from pubzoo.envs.core.table import clock, places_from, seat_at
+from pubzoo.envs.core.vectors import reordered, show, total, vector
 from pubzoo.envs.four_pints import limits
 from pubzoo.envs.four_pints import state as s
 from pubzoo.envs.four_pints.rules import money, price_of, saved_money
-from pubzoo.envs.four_pints.state import PURCHASE_KINDS, State
+from pubzoo.envs.four_pints.state import PURCHASE_KINDS, SEATS, State
+
+# [players, viewer, place]: the seat there, or an empty one.
+BY_PLACE = np.array(
+    [
+        [[*np.roll(range(players), -viewer), *range(players, SEATS)] for viewer in range(SEATS)]
+        for players in range(SEATS + 1)
+    ],
+    np.uint8,
+)
 
 
 class PlayerView(Record):
@@ -31,7 +42,7 @@ class BeerView(Record):
     in_bar: float = feature("Copies in the Bar", unit=2, high=s.BAR_SIZE)
     affordable: float = flag("1 if it is in the Bar and the mover's money covers it")
     unseen: float = feature("Copies in the Beer deck or set aside", unit=4, high=limits.copies_of_a_beer)
-    upright: Floats = feature("Upright pints, by place", s.SEATS, unit=2, high=limits.copies_of_a_beer)
+    upright: Floats = feature("Upright pints, by place", SEATS, unit=2, high=limits.copies_of_a_beer)
 
 
 class View(Record):
@@ -58,7 +69,7 @@ class View(Record):
         "The percentage chance of each coin, Drunk, Elbowing, Slip and Happy Hour", PURCHASE_KINDS, unit=32, high=100
     )
     discards: Floats = feature("The discards, in the same order", PURCHASE_KINDS, unit=8, high=limits.purchase_cards)
-    players: list[PlayerView] = feature("The seats, by place", s.SEATS)
+    players: list[PlayerView] = feature("The seats, by place", SEATS)
     beers: list[BeerView] = feature("The beers; the vector has only those of the card list", s.MAX_BEERS)
 
 
@@ -69,8 +80,6 @@ def show_players(state: State, viewer: int, view: View) -> None:
         seat = seat_at(table, viewer, place)
         player, shown = state.players[seat], view.players[place]
         shown.seated = 1
-        shown.to_move = seat == table.mover
-        shown.keg = seat == state.keg
         shown.lead = table.scores[seat] - table.scores[viewer]
         shown.best_round = max(player.best_round, player.round_score)
         shown.round_score = player.round_score
@@ -78,18 +87,19 @@ def show_players(state: State, viewer: int, view: View) -> None:
         shown.drunk = player.drunk
         shown.happy_hours = player.happy_hours
         shown.spilled = player.spilled
-        for beer in range(state.cards.beers):
-            view.beers[beer].upright[place] = player.upright[beer]
+    view.players[places_from(table, viewer, table.mover)].to_move = 1
+    view.players[places_from(table, viewer, state.keg)].keg = 1
 
 
 @kernel
-def show_bar(state: State, view: View) -> None:
+def show_beers(state: State, viewer: int, view: View) -> None:
     pounds, best_in_bar, best_buy = money(state), 0, 0
     for beer in range(state.cards.beers):
         shown, points, on_offer = view.beers[beer], state.cards.points[beer], state.bar[beer] > 0
         affordable = on_offer & (price_of(state, beer) <= pounds)
         shown.price, shown.points, shown.affordable = state.cards.price[beer], points, affordable
         shown.in_bar, shown.unseen = state.bar[beer], state.unseen_beers[beer]
+        show(reordered(state.upright[beer], BY_PLACE[state.table.players, viewer], SEATS), shown.upright)
         best_in_bar, best_buy = max(best_in_bar, points * on_offer), max(best_buy, points * affordable)
     view.money, view.best_in_bar, view.best_buy = pounds, best_in_bar, best_buy
 
@@ -120,4 +130,4 @@ def observe(state: State, viewer: int, view: View) -> None:
     view.one_from_bust = state.players[state.table.mover].drunk == s.LOSES_ALL - 1
     show_purchase_cards(state, view)
     show_players(state, viewer, view)
-    show_bar(state, view)
+    show_beers(state, viewer, view)

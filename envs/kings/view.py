@@ -5,7 +5,7 @@ import math
 from pubzoo.envs.core.cards import CARDS, KING, RANKS, SUITS
 from pubzoo.envs.core.compiled import kernel, widen
 from pubzoo.envs.core.records import Floats, Record, feature, flag
-from pubzoo.envs.core.table import clock, places_from, seat_at
+from pubzoo.envs.core.table import NOBODY, clock, places_from, seat_at
 from pubzoo.envs.core.vectors import show, vector
 from pubzoo.envs.kings import limits
 from pubzoo.envs.kings import state as s
@@ -135,14 +135,16 @@ def show_options(state: State, view: View) -> None:
 
 @kernel
 def show_player(state: State, viewer: int, seat: int, shown: PlayerView) -> None:
-    player = state.players[seat]
-    shown.draws, shown.question_master = seat == state.drawer, seat == state.question_master
+    player, house = state.players[seat], state.house
     shown.girl, shown.has_challenge, shown.lost = player.girl, player.has_challenge, player.lost
     shown.wariness, shown.fingers = player.wariness, player.fingers
-    shown.drinks_with_viewer = includes(state.players[viewer].mates, seat)
-    shown.viewer_drinks_with = includes(player.mates, viewer)
-    shown.had_a_go = player.had_a_go & (state.phase == s.PICKING)
-    shown.toilet_cards, shown.needy = player.toilet_cards, player.needy
+    if house.lasting_mates:
+        shown.drinks_with_viewer = includes(state.players[viewer].mates, seat)
+        shown.viewer_drinks_with = includes(player.mates, viewer)
+    if house.moose:
+        shown.had_a_go = player.had_a_go & (state.phase == s.PICKING)
+    if house.toilet_card:
+        shown.toilet_cards, shown.needy = player.toilet_cards, player.needy
 
 
 @kernel
@@ -169,8 +171,10 @@ def show_players(state: State, viewer: int, view: View) -> None:
         best = max(best, widen(table.scores[seat]) + BELOW_ANY_SCORE * no_rival)
     for place in range(table.players):
         seat, shown = seat_at(table, viewer, place), view.players[place]
-        show_rival(table, viewer, seat, BELOW_ANY_SCORE if state.players[seat].lost else best, shown.rival)
+        show_rival(table, viewer, seat, best + BELOW_ANY_SCORE * state.players[seat].lost, shown.rival)
         show_player(state, viewer, seat, shown)
+    view.players[places_from(table, viewer, state.drawer)].draws = 1
+    view.players[places_from(table, viewer, state.question_master)].question_master = state.question_master != NOBODY
 
 
 @kernel

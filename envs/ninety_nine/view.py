@@ -3,7 +3,7 @@
 from pubzoo.envs.core.cards import CARDS, RANKS, SUITS
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Floats, Record, feature, flag
-from pubzoo.envs.core.table import clock, seat_at
+from pubzoo.envs.core.table import clock, places_from, seat_at
 from pubzoo.envs.core.vectors import least, show, vector
 from pubzoo.envs.ninety_nine.state import HAND_SIZE, LIMIT, SEATS, State
 from pubzoo.envs.parts.rivals import RivalView, best_rival_score, rival_feature, show_rival
@@ -50,5 +50,5 @@ def observe(state: State, viewer: int, view: View) -> None:
     for place in range(table.players):
         seat, shown = seat_at(table, viewer, place), view.players[place]
         show_rival(table, viewer, seat, best, shown.rival)
-        shown.ender = state.owing & (seat == state.ender)
         shown.blocked_cards = state.players[seat].blocked_cards
+    view.players[places_from(table, viewer, state.ender)].ender = state.owing

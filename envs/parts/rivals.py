@@ -7,7 +7,7 @@ from pubzoo.envs.core.compiled import kernel, widen
 from pubzoo.envs.core.records import Record, feature, flag
 from pubzoo.envs.core.table import Table
 
-BELOW_ANY_SCORE = -(1 << 62)
+BELOW_ANY_SCORE = -(1 << 40)
 
 
 class RivalView(Record):

@@ -5,7 +5,7 @@ import numpy as np
 from pubzoo.envs.core.cards import ACE, CARDS, RANKS, SUITS, TWO, rank_of
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import ROUNDING, Floats, Record, feature, flag
-from pubzoo.envs.core.table import clock, seat_at
+from pubzoo.envs.core.table import clock, places_from, seat_at
 from pubzoo.envs.core.vectors import show, total, vector
 from pubzoo.envs.parts.rivals import RivalView, best_rival_score, rival_feature, show_rival
 from pubzoo.envs.screw_the_dealer.options import DealerOptions
@@ -93,4 +93,4 @@ def observe(state: State, viewer: int, view: View) -> None:
     for place in range(table.players):
         seat = seat_at(table, viewer, place)
         show_rival(table, viewer, seat, best, view.players[place].rival)
-        view.players[place].deals = seat == state.dealer
+    view.players[places_from(table, viewer, state.dealer)].deals = 1
