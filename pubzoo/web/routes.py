@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 from typing import Any, TypeVar
 
+import jinja2
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import Field, StrictInt
@@ -23,7 +24,7 @@ from pubzoo.web.review import list_records, review, stored_record
 from pubzoo.web.threads import in_thread
 
 STATIC = Path(__file__).with_name("static")
-PAGES = {"/": "start.html", "/table": "table.html", "/review": "review.html", "/people": "people.html"}
+PAGES = {"/": "start", "/table": "table", "/review": "review", "/people": "people"}
 HEARTBEAT_SECONDS = 20
 _LONGEST_MOVE = 1000
 
@@ -64,8 +65,11 @@ async def _body(request: web.Request, kind: type[Body]) -> Body:
 
 
 def _page(name: str) -> Handler:
-    async def send(request: web.Request) -> web.FileResponse:
-        return web.FileResponse(STATIC / name)
+    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(STATIC.with_name("pages")), autoescape=True)
+    html = templates.get_template(f"{name}.html.jinja").render(page=name)
+
+    async def send(request: web.Request) -> web.Response:
+        return web.Response(text=html, content_type="text/html")
 
     return send
 

@@ -167,6 +167,13 @@ def test_the_keyboard_a_hint_and_a_double_click(visit, site, tmp_path):
     assert next_turn(page, 1) == site.view(link)["at"] == 2
 
 
+def test_a_standing_offer_can_be_put_off(visit, site, tmp_path):
+    link = deal_table(tmp_path, table("kings", "3C 3D 3H 3S JC", players=2), "casual", "Ada")[1]
+    page = visit(f"{site.url}/table#{link}")
+    page.get_by_label("pass for me").check()
+    expect(page.locator("#story .move", has_text="Ada: pass")).to_have_count(3)
+
+
 @contextlib.contextmanager
 def serving(records, port=0):
     """The command itself, which ends by being killed."""
