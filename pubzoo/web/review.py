@@ -54,7 +54,8 @@ def review(record: Any, seat: int | None, agent: str | None, offer: Offer) -> di
     if agent is not None:
         offer.check_adviser(agent, variant.game)
     adviser = None if agent is None else Adviser(offer.player(agent, variant), env)
-    steps, lines = [], env.chronicle.history(SPECTATOR if seat is None else seat)
+    steps: list[dict[str, Any]] = []
+    lines = env.chronicle.history(SPECTATOR if seat is None else seat)
     for made, action in enumerate([*game.actions, None]):
         scene = open_scene(position) if seat is None else scene_of(position, seat)
         steps.append({"frame": frame(position, scene), "lines": retold(variant, lines)})
