@@ -13,7 +13,7 @@ from pubzoo.agents.baselines.roster import Roster
 from pubzoo.agents.door import Door, blame
 from pubzoo.agents.network import ANY_OPTIONS, check_fits, check_layout, header_of, load_network, policy_path
 from pubzoo.agents.policy import Baseline, Crowd, Policy, random
-from pubzoo.agents.search import MAX_SIMULATIONS, SIMULATIONS, Search
+from pubzoo.agents.search import HORIZON, MAX_SIMULATIONS, SIMULATIONS, Search
 from pubzoo.agents.search.cfr import Solved
 from pubzoo.agents.seat import Agent, AgentMaker, MemoryAgent, PolicyAgent, Seat
 from pubzoo.agents.shipped import FIRST_RELEASE, shipped_files
@@ -56,6 +56,8 @@ class Player:
 
     def take_seat(self, env: TableEnv, seat_name: str, seed: int | np.random.Generator) -> Agent:
         seat = Seat(env, seat_name, seed if isinstance(seed, np.random.Generator) else seat_rng(seed, seat_name))
+        if isinstance(self.source, Search):
+            return self.source(seat, env)
         if not isinstance(self.source, Policy):
             return self.source(seat)
         door = self.door(env.variant, rng=seat.rng)
@@ -138,15 +140,25 @@ def _trained(name: str, variant: Variant) -> Policy | None:
     return None if is_bot_name(stored) else load_network(policy_path(stored), variant, stored, network, any_options)
 
 
+def _search(detail: str, variant: Variant) -> Search:
+    """From what follows "ismcts:", which is SIMULATIONS or SIMULATIONS:GUIDE."""
+    given, _, name = detail.partition(":")
+    count = int(given) if given.isdecimal() and len(given) < 20 else given or SIMULATIONS
+    simulations = check_range("simulations", count, 1, MAX_SIMULATIONS)
+    name = name or ("expert" if "expert" in baselines(variant.game) else "random")
+    guide = None if name.startswith(("ismcts:", "llm:")) else _named(name, variant)
+    if not isinstance(guide, Policy):
+        raise BadInput(f"a search's guide must be a baseline or a policy, not {name:.80}")
+    return Search(guide, simulations, name, getattr(agents_module(variant.game), "SEARCH_HORIZON", HORIZON))
+
+
 def _named(name: str, variant: Variant) -> Policy | AgentMaker:
     game = variant.game
     kind, _, detail = name.partition(":")
     if name in baselines(game) | styles(game):
         return baseline(name, variant)
     if kind == "ismcts":
-        given = detail or str(SIMULATIONS)
-        count = int(given) if given.isdecimal() and len(given) < 20 else given
-        return Search(baseline("expert" if "expert" in baselines(game) else "random", variant), check_range("simulations", count, 1, MAX_SIMULATIONS))
+        return _search(detail, variant)
     if kind == "llm":
         return importlib.import_module("pubzoo.agents.llm").llm_agent(detail)
     if name == "crowd" and name in agent_names(game):

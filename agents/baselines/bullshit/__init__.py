@@ -9,6 +9,7 @@ from pubzoo.agents.baselines.roster import SHIPPED_NETWORKS, Roster
 
 BASELINES = [casual, honest, reckless, paranoid, expert]
 STYLES = [salamander, frog, eel, lynx, quarter, optimizer, small_piles, padder]
+SEARCH_HORIZON = 400  # the size of a hand says little about who will be out first, so a search plays to the end
 PANELS = [
     Roster(
         version=1,
