@@ -36,8 +36,7 @@ class Engine(Record):
 @kernel
 def deal(engine: Engine, state: Longs, first: int, stacked: Bytes) -> None:
     """Start a new game. With NOBODY as `first`, the first seat is drawn."""
-    for word in range(KEPT_WORDS, len(state)):
-        state[word] = engine.undealt[word]
+    copy_state(engine.undealt[KEPT_WORDS : len(state)], state[KEPT_WORDS:])
     table = table_of(state)
     drawn = below(table.rng, table.players)
     table.first = table.mover = drawn if first == NOBODY else first
