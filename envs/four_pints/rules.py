@@ -21,18 +21,17 @@ def price_of(state: State, beer: int) -> int:
 @kernel
 def value_of(state: State, card: int) -> int:
     """0 for an event card or NO_CARD."""
-    is_coin = (card >= 0) & (card < s.MAX_COINS)
-    return state.cards.value[card * is_coin] * is_coin
+    return state.cards.value[card] if 0 <= card < s.MAX_COINS else 0
 
 
 @kernel
-def saved_money(state: State, player: Player) -> int:
-    return value_of(state, player.saved)
+def save(state: State, player: Player, coin: int) -> None:
+    player.saved, player.saved_money = coin, value_of(state, coin)
 
 
 @kernel
 def money(state: State) -> int:
-    return state.centre_money + saved_money(state, state.players[state.table.mover])
+    return state.centre_money + state.players[state.table.mover].saved_money
 
 
 @kernel
@@ -99,7 +98,7 @@ def gather_cards(state: State) -> None:
     for seat in range(state.table.players):
         player = state.players[seat]
         player.best_round = max(player.best_round, player.round_score)
-        player.saved = s.ONE_POUND
+        save(state, player, s.ONE_POUND)
         player.drunk = player.happy_hours = player.spilled = player.round_score = 0
         for beer in range(s.MAX_BEERS):
             player.upright[beer] = state.upright[beer, seat] = 0
@@ -209,7 +208,7 @@ def settle(state: State, kept: int) -> None:
         state.discards[player.saved] += 1
     if kept != NO_CARD:
         state.discards[kept] -= 1
-    player.saved = kept
+    save(state, player, kept)
     state.centre_money = state.owed = 0
 
 
@@ -331,6 +330,8 @@ def audit(state: State) -> None:
     for coin in range(s.MAX_COINS):
         pounds += state.centre[coin] * state.cards.value[coin]
     assert pounds == state.centre_money
+    for seat in range(state.table.players):
+        assert state.players[seat].saved_money == value_of(state, state.players[seat].saved)
     missing = 0
     for beer in range(s.MAX_BEERS):
         assert copies_in(state.beer_deck, s.FIRST_BEER + beer) == state.unseen_beers[beer]

@@ -46,6 +46,7 @@ Counts = Annotated[np.ndarray, np.uint8]  # of cards, of which a deck holds at m
 
 class Player(Record):
     saved: int  # a coin, or NO_CARD
+    saved_money: int = derived()  # its value
     drunk: int
     happy_hours: int
     spilled: int

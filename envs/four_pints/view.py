@@ -8,7 +8,7 @@ from pubzoo.envs.core.table import clock, places_from, seat_at
 from pubzoo.envs.core.vectors import reordered, show, total, vector
 from pubzoo.envs.four_pints import limits
 from pubzoo.envs.four_pints import state as s
-from pubzoo.envs.four_pints.rules import money, price_of, saved_money
+from pubzoo.envs.four_pints.rules import money, price_of
 from pubzoo.envs.four_pints.state import PURCHASE_KINDS, SEATS, State
 
 # [players, viewer, place]: the seat there, or an empty one.
@@ -83,7 +83,7 @@ def show_players(state: State, viewer: int, view: View) -> None:
         shown.lead = table.scores[seat] - table.scores[viewer]
         shown.best_round = max(player.best_round, player.round_score)
         shown.round_score = player.round_score
-        shown.saved = saved_money(state, player)
+        shown.saved = player.saved_money
         shown.drunk = player.drunk
         shown.happy_hours = player.happy_hours
         shown.spilled = player.spilled
