@@ -8,8 +8,8 @@ from pubzoo.envs.core.compiled import kernel
 
 
 @kernel
-def _rate(times: int, chances: int) -> np.float32:
-    return np.float32(times) / np.float32(max(chances, 1))
+def _rate(times: int, chances: int) -> float:
+    return times / max(chances, 1)
 
 
 @kernel
@@ -34,15 +34,13 @@ def count_answer(state: State, calls: bool) -> None:
         asked.secrets.suspicious_calls += doubtful
         layer.challenged += 1
         layer.caught += is_lie(state)
-        asked.right_rate, layer.caught_rate = (
-            _rate(asked.right_calls, asked.calls),
-            _rate(layer.caught, layer.challenged),
-        )
+        asked.right_rate = _rate(asked.right_calls, asked.calls)
+        layer.caught_rate = _rate(layer.caught, layer.challenged)
     asked.call_rate = _rate(asked.calls, asked.asked)
 
 
 @kernel
 def audit_rates(player: Player) -> None:
-    assert player.call_rate == _rate(player.calls, player.asked)
-    assert player.right_rate == _rate(player.right_calls, player.calls)
-    assert player.caught_rate == _rate(player.caught, player.challenged)
+    assert player.call_rate == np.float32(_rate(player.calls, player.asked))
+    assert player.right_rate == np.float32(_rate(player.right_calls, player.calls))
+    assert player.caught_rate == np.float32(_rate(player.caught, player.challenged))

@@ -109,12 +109,12 @@ def show_purchase_cards(state: State, view: View) -> None:
     show(state.cards.value, view.coin_value)
     show(state.centre, view.centre)
     show(state.discards, view.discards)
-    view.deck_size = state.purchase_deck.left
-    source, cards = vector(state.in_deck, PURCHASE_KINDS), view.deck_size
-    if state.purchase_deck.left == 0:
-        source = vector(state.discards, PURCHASE_KINDS)
-        cards = total(source)
-    show(100 * source / max(cards, 1), view.next_card)
+    view.deck_size = cards = state.purchase_deck.left
+    if cards:
+        show(100 * vector(state.in_deck, PURCHASE_KINDS) / cards, view.next_card)
+    else:
+        discards = vector(state.discards, PURCHASE_KINDS)
+        show(100 * discards / max(total(discards), 1), view.next_card)
 
 
 @kernel
