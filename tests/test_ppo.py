@@ -140,11 +140,14 @@ def test_the_torch_and_compiled_networks_agree():
     np.testing.assert_allclose(compiled, in_torch, atol=1e-5)
 
 
-def test_filtering_keeps_the_largest_advantages():
-    kept = Sequences(np.arange(8)[:, None]).with_largest(np.abs([[1, -9, 0, 2], [3, 0, 8, -1]]), 0.25)
-    assert sorted(kept.places[:, 0]) == [1, 6]
+def test_filtering_keeps_the_largest_advantages_without_bias_where_luck_is_lopsided():
+    rng = np.random.default_rng(0)
+    advantages = np.where(np.arange(100_000) % 10, 1.0, -9.0)  # their mean is 0, and that of the largest quarter -3
+    kept = Sequences(np.arange(100_000)[:, None], np.ones(100_000)).sampled(np.abs(advantages), 0.25, rng)
+    assert (advantages[kept.places] < 0).sum() == 10_000
+    assert np.mean(advantages[kept.places[:, 0]] * kept.weights) == pytest.approx(0, abs=0.03)
     model = model_for(keep_share=0.25).learn(3000)
-    assert model.choices_learned_from == pytest.approx(model.choices / 4, rel=0.05)
+    assert model.choices_learned_from == pytest.approx(model.choices / 4, rel=0.15)
 
 
 @pytest.mark.parametrize("policy", ["MlpPolicy", "GruPolicy"])

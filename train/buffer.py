@@ -14,6 +14,7 @@ from pubzoo.train.gae import NO_STEP, credit_by_seat
 from pubzoo.train.tables import Rows, TrainingTables
 
 NO_CHOICE = -1
+SMALLEST_PRIORITY = 0.15  # of the mean; it bounds the weights
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Minibatch:
     logprobs: Tensor
     advantages: Tensor
     returns: Tensor
+    weights: Tensor
     memory: Tensor
     rows_a_step: list[int]
 
@@ -38,25 +40,30 @@ class Sequences:
     """Runs of one seat's choices in one game. `places` is [sequences, length], of flat indices into the buffer."""
 
     places: Longs
+    weights: np.ndarray  # [sequences], of their losses
 
     @property
     def choices(self) -> int:
         return int((self.places != NO_CHOICE).sum())
 
-    def with_largest(self, sizes: Floats, share: float) -> "Sequences":
-        """The share of the sequences with the largest mean of `sizes` [steps, tables]."""
-        if share == 1 or not len(self.places):
-            return self
+    def sampled(self, sizes: Floats, share: float, rng: np.random.Generator) -> "Sequences":
+        """About this share of the sequences, each kept in proportion to its mean of `sizes` [steps, tables].
+
+        The weights make up for those left out, so that the gradient is on average that of them all.
+        """
         present = self.places != NO_CHOICE
         means = (sizes.ravel()[self.places] * present).sum(1) / present.sum(1)
-        dropped = int(len(means) * (1 - share))
-        return Sequences(self.places[np.argpartition(means, dropped)[dropped:]])
+        if share == 1 or not means.any():
+            return self
+        probs = means / means.mean() + SMALLEST_PRIORITY
+        for _ in range(4):  # what the cap at 1 takes from the largest goes to the rest
+            probs *= share / np.minimum(probs, 1).mean()
+        kept = (rng.random(len(probs)) < probs).nonzero()[0]
+        return Sequences(self.places[kept], share / np.minimum(probs[kept], 1))
 
-    def shuffled(self, rng: np.random.Generator) -> "Sequences":
-        return Sequences(self.places[rng.permutation(len(self.places))])
-
-    def split(self, parts: int) -> Iterator["Sequences"]:
-        return map(Sequences, np.array_split(self.places, parts))
+    def minibatches(self, count: int, rng: np.random.Generator) -> Iterator["Sequences"]:
+        for part in np.array_split(rng.permutation(len(self.places)), count):
+            yield Sequences(self.places[part], self.weights[part])
 
 
 @entry
@@ -145,15 +152,18 @@ class RolloutBuffer:
 
     def sequences(self, usable: Bools, length: int) -> Sequences:
         if length == 1:
-            return Sequences(np.flatnonzero(usable)[:, None])
+            return Sequences(np.flatnonzero(usable)[:, None], np.ones(usable.sum()))
         most = int(usable.sum()) // length + (int(self.dones.sum()) + len(self._tables)) * self._carried
         places, growing = np.full((most, length), NO_CHOICE), np.full((len(self._tables), self._carried), NO_CHOICE)
-        return Sequences(places[: _cut(self.seats, usable, self.dones, growing, np.zeros(most, np.int64), places)])
+        count = _cut(self.seats, usable, self.dones, growing, np.zeros(most, np.int64), places)
+        return Sequences(places[:count], np.ones(count))
 
     def minibatch(self, sequences: Sequences, advantages: Floats, returns: Floats) -> Minibatch:
-        by_step = sequences.places[np.argsort((sequences.places == NO_CHOICE).sum(1), kind="stable")].T  # longest first
-        rows = by_step[by_step != NO_CHOICE]
-        rows_a_step = [count for count in (by_step != NO_CHOICE).sum(1).tolist() if count]
+        longest_first = np.argsort((sequences.places == NO_CHOICE).sum(1), kind="stable")
+        by_step = sequences.places[longest_first].T
+        present = by_step != NO_CHOICE
+        rows, weights = by_step[present], sequences.weights[longest_first[present.nonzero()[1]]]
+        rows_a_step = [count for count in present.sum(1).tolist() if count]
         index = torch.from_numpy(rows).to(self.observations.device)
 
         def of(array: np.ndarray) -> Tensor:
@@ -167,6 +177,7 @@ class RolloutBuffer:
             logprobs=of(self.logprobs),
             advantages=of(advantages),
             returns=of(returns),
+            weights=torch.from_numpy(weights).to(self.observations),
             memory=self.memories.flatten(0, 1).index_select(0, index[: rows_a_step[0]]),
             rows_a_step=rows_a_step,
         )

@@ -79,7 +79,7 @@ class TrainConfig(Settings):
     minibatch: int = Field(2048, ge=2, le=MAX_ROLLOUT, description="Choices in one gradient step")
     epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout")
     keep_share: float = Field(
-        1, ge=0.01, le=1, description="Learn from this share of the choices: those whose advantage is furthest from 0"
+        1, ge=0.01, le=1, description="Learn from this share of the choices, sampled by the size of their advantages"
     )
     optimizer: Literal["adam", "soap"] = Field(
         "adam", description="`soap` learns more from a step, but suits only narrow layers"

@@ -89,9 +89,10 @@ class SelfPlayPPO(SelfPlayAlgorithm):
         advantages, usable = buffer.compute_gae(self.gamma, self.gae_lambda)
         returns = advantages + buffer.values
 
-        # Choices whose advantage is near zero teach little. A recurrent network learns from runs of one seat's choices.
+        # A recurrent network learns from runs of one seat's choices.
         sequences = buffer.sequences(usable, config.sequence_length if self.recurrent else 1)
-        sequences = sequences.with_largest(np.abs(advantages), config.keep_share)
+        # Choices whose advantage is near zero teach little, so a few of them can stand for the rest.
+        sequences = sequences.sampled(np.abs(advantages), config.keep_share, self.rng)
 
         choices, kept, total, squares = self.team.sum_numbers(
             usable.sum(), sequences.choices, advantages[usable].sum(), np.square(advantages[usable]).sum()
@@ -107,11 +108,12 @@ class SelfPlayPPO(SelfPlayAlgorithm):
         self.optimizer.param_groups[0]["lr"] = self.scheduled(self.learning_rate)
         minibatches, statistics = max(round(kept / self.batch_size), 1), []
         for _ in range(self.n_epochs):
-            for part in sequences.shuffled(self.rng).split(minibatches):
+            for part in sequences.minibatches(minibatches, self.rng):
                 self.gradient.zero_()
                 if part.choices:  # a worker without any still joins in the sum
-                    losses, figures = self.losses(buffer.minibatch(part, advantages, returns))
-                    (losses.sum() * (minibatches / kept)).backward()
+                    batch = buffer.minibatch(part, advantages, returns)
+                    losses, figures = self.losses(batch)
+                    ((losses * batch.weights).sum() * (minibatches / kept)).backward()
                     statistics.append(figures)
                 self.team.sum(self.gradient)
                 norm = self.gradient.norm().item()
@@ -145,14 +147,14 @@ class SelfPlayPPO(SelfPlayAlgorithm):
         if imitation := self.scheduled(self.config.imitation, self.config.imitation_span):
             losses = losses - imitation * (self.teachers_probs(batch) * all_logprobs).sum(1)
 
-        with torch.no_grad():
-            return losses, {
-                "policy_loss": policy_loss.mean(),
-                "value_loss": value_loss.mean(),
-                "entropy": entropy.mean(),
-                "approx_kl": (ratio - 1 - log_ratio).mean(),
-                "clip_fraction": (ratio != clipped).float().mean(),
-            }
+        figures = {
+            "policy_loss": policy_loss,
+            "value_loss": value_loss,
+            "entropy": entropy,
+            "approx_kl": ratio - 1 - log_ratio,
+            "clip_fraction": (ratio != clipped).float(),
+        }
+        return losses, {name: figure.detach() @ batch.weights / len(losses) for name, figure in figures.items()}
 
     def forward(self, batch: Minibatch) -> tuple[Tensor, Tensor]:
         """Logits and values. A recurrent network is unrolled from the memory that it had when it played."""
