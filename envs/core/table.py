@@ -51,7 +51,7 @@ def left_of(table: Table, seat: int) -> int:
 @kernel
 def places_from(table: Table, seat: int, other: int) -> int:
     """How many places clockwise of `seat` the other sits: its number in that seat's actions and view."""
-    return other - seat if other >= seat else other - seat + table.players
+    return other - seat + table.players * (other < seat)  # no branch, which the processor could not predict
 
 
 @kernel
