@@ -31,21 +31,27 @@ class Seat:
         return env.legal_moves() if env.position.mover == env.seat_number(self.name) else {}
 
     def view(self) -> dict[str, Any]:
+        """The observation as named fields, in the game's own units."""
         return self.__env.view(self.name)
 
     def history(self) -> list[str]:
+        """All that this seat has seen, in order."""
         return self.__env.history(self.name)
 
     def text(self) -> str:
+        """The table as this seat sees it now."""
         return self.__env.text(self.name)
 
     def rules_text(self) -> str:
+        """The rules and the goal, for these options."""
         return self.__env.rules_text()
 
     def prompt(self) -> str:
+        """The rules, what this seat has seen, the table and its moves, for a language model."""
         return self.__env.prompt(self.name)
 
     def resample(self, seed: int | None = None) -> TableEnv:
+        """A playable copy of the game, with all that this seat cannot know dealt again."""
         return self.__env.resample(self.name, int(self.rng.integers(2**63)) if seed is None else seed)
 
 
