@@ -70,7 +70,7 @@ def checked_probabilities(name: str, output: Any, masks: Mask) -> Doubles:
         raise BotFailure(name, f"its probabilities must be real numbers, not {output!r:.80}")
     if weights.shape != masks.shape:
         raise BotFailure(name, f"its probabilities must have the masks' shape {masks.shape}, not {weights.shape}")
-    weights, probs = np.require(weights, np.float64, "CWA"), np.empty(masks.shape)
+    weights, probs = np.require(weights, np.float64, ["C", "W", "A"]), np.empty(masks.shape)
     if (row := _normalize(weights, masks, probs)) >= 0:
         raise BotFailure(name, _fault(weights[row], masks[row]))
     return probs
@@ -99,7 +99,7 @@ class Door(Policy):
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
         """For any arrays from outside, and a policy without memory. A row with an empty mask gets zeros."""
         observations, masks = checked_inputs(observations, masks, self.variant.features, self.variant.actions)
-        probs, rows = np.zeros(masks.shape), masks.any(1).nonzero()[0]
+        probs, rows = np.zeros(masks.shape), np.flatnonzero(masks.any(1))
         if len(rows):
             probs[rows] = self._ask(observations, masks, rows)
         return probs

@@ -66,7 +66,7 @@ def checked_inputs(observations: Any, masks: Any, features: int, actions: int) -
             f"this agent takes {features} features and a mask of {actions} actions a row, "
             f"not shapes {observations.shape} and {masks.shape}"
         )
-    return np.require(observations, np.float32, "CWA"), np.not_equal(masks, 0, order="C").view(np.int8)
+    return np.require(observations, np.float32, ["C", "W", "A"]), np.not_equal(masks, 0, order="C").view(np.int8)
 
 
 @kernel

@@ -68,7 +68,7 @@ class SelfPlayAlgorithm(Learner):
 
     def learn(  # type: ignore[override]
         self,
-        total_timesteps: int | None = None,
+        total_timesteps: float | None = None,
         callback: Any = None,
         log_interval: int = 1,
         tb_log_name: str = "SelfPlayPPO",

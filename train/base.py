@@ -38,6 +38,8 @@ class Learner(MaskablePPO):
     """`agents` holds those of the config's names that cannot be loaded by name, and `network` a user's class."""
 
     policy: Any
+    batch_size: int
+    _progress_before: float
     log_interval = 1
 
     def __init__(self, config: TrainConfig, agents: Mapping[str, Player] | None = None, network: Any = None) -> None:

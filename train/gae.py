@@ -87,7 +87,7 @@ def _checked(name: str, given: Any, kinds: str, dtype: type) -> np.ndarray:
         raise BadInput(f"{name} must be an array of numbers: {error}") from None
     if numbers.dtype.kind not in kinds:
         raise BadInput(f"{name} must hold {'numbers' if 'f' in kinds else 'whole numbers'}, not {numbers.dtype}")
-    numbers = np.require(numbers, dtype, "CWA")
+    numbers = np.require(numbers, dtype, ["C", "W", "A"])
     if not np.isfinite(numbers).all():
         raise BadInput(f"{name} holds NaN or infinity")
     return numbers

@@ -73,7 +73,8 @@ def check_memory(config: TrainConfig, parameters: Iterable[torch.Tensor], memory
     copies = COPIES_OF_A_WEIGHT + (config.league_size if config.league_share else 1)
     weights = config.worker_count() * copies * sum(parameter.numel() for parameter in parameters)
     needed = config.tables * table + FLOAT_BYTES * (COPIES_OF_AN_ACTIVATION * activations + weights)
-    if (needed := needed / max(launcher_size(), 1)) > (free := free_memory()):
+    needed //= max(launcher_size(), 1)
+    if needed > (free := free_memory()):
         raise BadInput(
             f"these settings need about {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB is free; "
             "lower tables, rollout, minibatch or hidden"

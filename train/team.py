@@ -40,7 +40,8 @@ class Team:
 
     def __init__(self, group: Any = None) -> None:
         self._group, self.seconds = group, 0.0
-        self.rank, self.size = (group.rank(), group.size()) if group else (0, 1)
+        self.rank: int = group.rank() if group else 0
+        self.size: int = group.size() if group else 1
 
     def sum(self, tensor: torch.Tensor, patience: timedelta = PATIENCE) -> torch.Tensor:
         """Replace `tensor` with its sum over the workers."""
@@ -68,7 +69,7 @@ class Team:
 
 
 def _on_loopback(store: dist.Store, rank: int, size: int) -> Team:
-    options = dist.ProcessGroupGloo._Options()
+    options = dist.ProcessGroupGloo._Options()  # type: ignore[attr-defined]
     options._devices, options._timeout = [dist.ProcessGroupGloo.create_device("127.0.0.1")], SILENCE
     return Team(dist.ProcessGroupGloo(store, rank, size, options))  # type: ignore[call-arg]
 
