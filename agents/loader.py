@@ -146,7 +146,7 @@ def _search(detail: str, variant: Variant) -> Search:
     count = int(given) if given.isdecimal() and len(given) < 20 else given or SIMULATIONS
     simulations = check_range("simulations", count, 1, MAX_SIMULATIONS)
     name = name or ("expert" if "expert" in baselines(variant.game) else "random")
-    guide = None if name.startswith(("ismcts:", "llm:")) else _named(name, variant)
+    guide = None if name.partition(":")[0] in ("ismcts", "llm") else _named(name, variant)
     if not isinstance(guide, Policy):
         raise BadInput(f"a search's guide must be a baseline or a policy, not {name:.80}")
     return Search(guide, simulations, name, getattr(agents_module(variant.game), "SEARCH_HORIZON", HORIZON))

@@ -41,9 +41,9 @@ def test_an_agent_lasts_across_resets_and_draws_on_its_own_generator(name):
     for seed in range(2):
         env.reset(seed=seed)
         observation, before = env.last()[0], env.position.state.copy()
-        chances = agents[env.agent_selection].probabilities(observation)
-        assert chances @ observation["action_mask"] == pytest.approx(1)
-        assert chances[agents[env.agent_selection].act(observation)] > 0
+        probs = agents[env.agent_selection].probabilities(observation)
+        assert probs @ observation["action_mask"] == pytest.approx(1)
+        assert probs[agents[env.agent_selection].act(observation)] > 0
         assert np.array_equal(env.position.state, before)
 
 

@@ -15,16 +15,16 @@ def _lowest(views: Any) -> Doubles:
     return views["lowest"].argmax(1) + 2
 
 
-def _opening(views: Any, masks: Mask, chances: Doubles) -> Lines:
-    bets = chances[:, BET:]
+def _opening(views: Any, masks: Mask, probs: Doubles) -> Lines:
+    bets = probs[:, BET:]
     return {"opening": (views["bet"] == 0, _lowest(views), bets @ np.arange(1, bets.shape[1] + 1))}
 
 
-def _answering(views: Any, masks: Mask, chances: Doubles) -> Lines:
+def _answering(views: Any, masks: Mask, probs: Doubles) -> Lines:
     can_raise = (views["bet"] > 0) & (masks[:, -1] == 1)
     return {
-        "raise": (can_raise, _lowest(views), chances[:, BET:].sum(1)),
-        "fold": (views["bet"] > 0, _lowest(views), chances[:, FOLD]),
+        "raise": (can_raise, _lowest(views), probs[:, BET:].sum(1)),
+        "fold": (views["bet"] > 0, _lowest(views), probs[:, FOLD]),
     }
 
 

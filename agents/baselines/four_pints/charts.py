@@ -6,10 +6,25 @@ from pubzoo.agents.baselines.charts import Chart, Lines
 from pubzoo.envs.core.records import Doubles, Mask
 from pubzoo.envs.four_pints import state as s
 
+HARM_BIN = 5  # percent
 
-def _drawing(views: Any, masks: Mask, chances: Doubles) -> Lines:
+
+def _drawing(views: Any, masks: Mask, probs: Doubles) -> Lines:
     drunk, may_draw = views["players"]["drunk"][:, 0], masks[:, s.DRAW] == 1
-    return {f"{n} Drunk": (may_draw & (drunk == n), views["money"], chances[:, s.DRAW]) for n in range(s.LOSES_ALL)}
+    return {f"{n} Drunk": (may_draw & (drunk == n), views["money"], probs[:, s.DRAW]) for n in range(s.LOSES_ALL)}
 
 
-CHARTS = [Chart("When to stop drawing", "money (£)", "chance of drawing again", _drawing)]
+def _stopping(views: Any, masks: Mask, probs: Doubles) -> Lines:
+    """Only where there is something to gain: a better pint stands in the Bar than the seat can buy."""
+    drunk, tempted = (
+        views["players"]["drunk"][:, 0],
+        (masks[:, s.DRAW] == 1) & (views["best_buy"] < views["best_in_bar"]),
+    )
+    harm = (views["next_card"][:, [s.DRUNK, s.SLIP]].sum(1) / HARM_BIN).round() * HARM_BIN
+    return {f"{n} Drunk": (tempted & (drunk == n), harm, 1 - probs[:, s.DRAW]) for n in range(s.LOSES_ALL)}
+
+
+STOPPING = Chart(
+    "Stopping short of the best pint", "chance that the next card is Drunk or Slip (%)", "chance of stopping", _stopping
+)
+CHARTS = [Chart("When to stop drawing", "money (£)", "chance of drawing again", _drawing), STOPPING]
