@@ -53,11 +53,12 @@ def test_any_array_gets_a_legal_action_or_a_clear_error(name):
     real = env.observe(seat)["observation"]
     odd = np.array([0, 1, -1, 0.5, 7, -300, 2**27, -(2**27)], np.float32)
     for bot in [*baselines(variant.game), *styles(variant.game), "crowd"]:
+        player = find_player(bot, variant)
         for _ in range(60):
             features = np.where(rng.random(len(real)) < rng.random() ** 2, rng.choice(odd, len(real)), real)
             features[0] = rng.choice([features[0], np.nan, np.inf], p=[0.9, 0.05, 0.05])
             mask = (rng.random(variant.actions) < rng.random()).astype(np.int8)
-            agent = pubzoo.load_agent(bot, env, seat, int(rng.integers(1000)))
+            agent = player.take_seat(env, seat, rng)
             try:
                 assert mask[agent.act({"observation": features, "action_mask": mask})]
             except BadInput as error:
@@ -143,7 +144,7 @@ def test_optimizer_calls_a_small_pile_for_a_rank_that_it_lacks_and_will_soon_owe
 def test_optimizer_doubts_a_claim_from_a_hand_too_small_to_be_likely_to_hold_it():
     env, calls = bullshit(WITH_TWOS), {}
     while not (view := env.view(env.agent_selection))["last_play"]:
-        if view["asking"] and view["pile"] > 5 and view["room"] == 1 and view["hand"][0] < 4:
+        if view["asking"] and view["pile"] > 5 and view["room"] == 4:
             calls[view["layer_cards"]] = probs("optimizer", env).get("call", 0)
         play(env, shedding_move(env, most=1))
     assert (calls[max(calls)], calls[min(calls)]) == (0, 1)
