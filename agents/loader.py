@@ -5,7 +5,7 @@ import inspect
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -184,7 +184,7 @@ def find_player(spec: AgentSpec | Player, variant: Variant) -> Player:
         return Player(name, _new_policy(name, spec))
     if header := header_of(spec):
         (check_fits if header.options else check_layout)(header, variant, name)  # no options: any were allowed
-    return Player(name, spec)
+    return Player(name, cast("Policy | AgentMaker", spec))
 
 
 def load_agent(name: AgentSpec, env: Any, seat: str, seed: int = 0) -> Agent:

@@ -119,7 +119,7 @@ class Beliefs:
         return list(lap)
 
     def _repeats(self, move: _Move) -> bool:
-        return np.count_nonzero(self._replayed([move], TRIALS, weighing=False)[1]) >= LEAST_REPEATS
+        return bool(np.count_nonzero(self._replayed([move], TRIALS, weighing=False)[1]) >= LEAST_REPEATS)
 
     def _replayed(self, moves: list[_Move], count: int, weighing: bool) -> tuple[Longs, Doubles]:
         guide, states, weights = self._guide, self._dealt_again(moves[0].before, count), np.ones(count)

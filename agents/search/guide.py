@@ -56,5 +56,5 @@ class Guide:
         """[rows, actions], for the mover in each state."""
         observations, masks, probs = self.blanks(len(states))
         _show_rows(self.address, self.engine, states, observations, masks, probs)
-        self.answer(observations, masks, probs, masks.any(1).nonzero()[0])
+        self.answer(observations, masks, probs, np.flatnonzero(masks.any(1)))
         return probs
