@@ -85,7 +85,8 @@ class Door(Policy):
     def __init__(
         self, name: str, policy: Policy, variant: Variant, tables: int = 1, rng: np.random.Generator | None = None
     ) -> None:
-        self.name, self.policy, self.variant = name, policy, variant
+        self.name = self.__name__ = name  # which it keeps if it is seated again
+        self.policy, self.variant = policy, variant
         self.remembers = isinstance(policy, MemoryPolicy)
         self._starts = np.ones((tables * self.remembers, variant.players), bool)
         if isinstance(policy, MemoryPolicy):

@@ -57,7 +57,3 @@ def find_class(name: str, what: str, fits: Callable[[type], bool], needs: str) -
     if class_name not in classes:
         raise BadInput(f"{path} has no class {class_name!r} {needs}; it has: {', '.join(classes) or 'none'}")
     return UserClass(module, class_name)
-
-
-def find_bot(name: str) -> UserClass:
-    return find_class(name, "bot", lambda kind: hasattr(kind, "act"), "with an act method")

@@ -210,3 +210,24 @@ def test_what_self_play_cannot_do_is_refused_by_name():
     ):
         with pytest.raises(pubzoo.BadInput, match=message):
             attempt()
+
+
+def test_a_saved_model_keeps_changed_settings_its_agents_and_its_class(tmp_path):
+    class MyPPO(pubzoo.SelfPlayPPO):
+        pass
+
+    model = MyPPO("MlpPolicy", "red_or_black", **SELF_PLAY)
+    model.gamma, model.learning_rate = 0.5, 1e-5
+    model.save(tmp_path / "model")
+    loaded = MyPPO.load(tmp_path / "model")
+    assert (loaded.gamma, loaded.learning_rate) == (0.5, (1e-5, 1e-5))
+    with pytest.raises(pubzoo.BadInput, match="trained by MyPPO"):
+        pubzoo.SelfPlayPPO.load(tmp_path / "model")
+    with pytest.raises(pubzoo.BadInput, match="cannot change its agents"):
+        MyPPO.load(tmp_path / "model", opponents=["random"])
+
+
+def test_learning_on_after_the_schedule_has_run_down_gives_a_warning():
+    model = model_for().learn(10_000)
+    with pytest.warns(UserWarning, match="run down"):
+        model.learn(100, reset_num_timesteps=False)

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import psutil
@@ -38,8 +39,15 @@ class InStep(pubzoo.SelfPlayPPO):
         first_games = torch.from_numpy(self.tables.room.states[0].copy())
         assert not torch.equal(self.team.sum(first_games.clone()), 2 * first_games)
 
+def meddle(local, _):  # as a callback, it runs in the first worker alone
+    model = local["self"]
+    model.learning_rate, model.batch_size = 0.001 * model.updates, 32 + 16 * model.updates
+    model.policy.weight.data *= 0.999
+    return True
+
 for out in "ab":
-    pubzoo.learn("red_or_black", network=Net, algorithm=InStep, workers=2, steps=3000, out=out, quiet=True, **{SMALL})
+    settings = dict(network=Net, algorithm=InStep, callback=meddle, workers=2, steps=3000, **{SMALL})
+    pubzoo.learn("red_or_black", out=out, quiet=True, **settings)
 """
 
 
@@ -92,6 +100,19 @@ def test_an_error_in_another_worker_keeps_its_cause():
     model = pubzoo.SelfPlayPPO("MlpPolicy", "red_or_black", opponents=FailsElsewhere(), workers=2, **SMALL)
     with pytest.raises(pubzoo.BotFailure, match=r"FailsElsewhere failed: .*NaN"):
         model.learn(1000)
+
+
+def test_an_opponent_that_cannot_travel_keeps_the_run_in_one_process():
+    class Locked(pubzoo.Policy):
+        lock = threading.Lock()
+
+        def probabilities(self, observations, masks):
+            return masks
+
+    settings = SMALL | {"opponents": Locked(), "tables": 1024}
+    assert pubzoo.SelfPlayPPO("MlpPolicy", "red_or_black", **settings).learn(1).workers == 1
+    with pytest.raises(pubzoo.BadInput, match="set workers=1"):
+        pubzoo.SelfPlayPPO("MlpPolicy", "red_or_black", workers=2, **settings).learn(1)
 
 
 @pytest.fixture

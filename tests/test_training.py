@@ -16,6 +16,7 @@ import torch
 import pubzoo
 from pubzoo.agents.loader import find_player
 from pubzoo.agents.network import read_policy
+from pubzoo.agents.panel import panel
 from pubzoo.agents.stored import load_arrays
 from pubzoo.agents.torch_networks import Mlp
 from pubzoo.arena.room import CALLER
@@ -61,6 +62,12 @@ def test_every_recipe_runs(name, tmp_path):
     assert summary["train_seconds"] > 0
     assert {"config.toml", "versions.json", "progress.csv", "tensorboard"} <= {path.name for path in folder.iterdir()}
     assert "data:image/png" in write_report([folder], folder).read_text()
+
+
+@pytest.mark.parametrize("name", pubzoo.games())
+def test_no_recipe_imitates_anyone_or_meets_the_panel(name):
+    config = resolve({"env": name})
+    assert not any(config.imitation) and not set(config.opponents) & set(panel(config.variant()).members)
 
 
 def test_the_same_seed_and_steps_give_the_same_policy(tmp_path):
@@ -206,7 +213,15 @@ def test_a_stored_config_cannot_run_a_networks_or_a_games_file(tmp_path):
         for attempt in (job.resume, SelfPlayPPO.load, lambda run: resolve({}, config)):
             with pytest.raises(ValueError, match="to allow that"):
                 attempt(tmp_path / "run")
+    config.write_text(sound.replace('"mlp"', f'"{tmp_path}/code.py:Net"'))
+    with pytest.raises(ValueError, match="not of mlp"):
+        job.resume(tmp_path / "run", {"network": "mlp"})
     assert not (tmp_path / "ran").exists()
+
+
+def test_an_edited_copy_of_the_script_is_not_run_in_silence(tmp_path):
+    (tmp_path / "mine.py").write_text((ROOT / "train/ppo.py").read_text() + "# edited")
+    assert "differs from the installed" in python(tmp_path / "mine.py", "--env", "kings").stderr
 
 
 def test_a_larger_budget_winds_no_schedule_back_unless_asked(tmp_path):

@@ -13,7 +13,6 @@ import psutil
 import pytest
 
 from pubzoo import BadInput
-from pubzoo.agents.user_bot import find_bot
 from pubzoo.arena import workers
 from pubzoo.arena.workers import WorkerLost, run_jobs
 from tests.helpers import ROOT, python
@@ -35,6 +34,10 @@ class Mine:
     def __call__(self):
         print("a job may print")
         return os.getpid(), np.random.random(), count_workers(None), self
+
+def find_bot(name):
+    return find_class(name, "bot", lambda kind: hasattr(kind, "act"), "with an act method")
+
 
 def refuse():
     raise BadInput("refused") from Odd(1, 2)

@@ -4,6 +4,7 @@ import io
 import os
 import secrets
 import tempfile
+import warnings
 import zipfile
 from pathlib import Path
 from typing import Any, Self
@@ -25,9 +26,10 @@ from pubzoo.agents.torch_networks import memory_size
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.core.rng import derive_seed, seeded
+from pubzoo.envs.registry import find_game
 from pubzoo.evaluate.run_files import CHECKPOINT, CONFIG
 from pubzoo.train import run_folder, team
-from pubzoo.train.base import Learner
+from pubzoo.train.base import CHANGEABLE, Learner
 from pubzoo.train.checkpoint import load_checkpoint, save_learner
 from pubzoo.train.config import TrainConfig, follows_another, resolve, resumed, with_flags
 from pubzoo.train.keywords import Keywords, read_keywords
@@ -49,7 +51,8 @@ class SelfPlayAlgorithm(Learner):
     ) -> None:
         network = POLICIES.get(policy, policy) if isinstance(policy, str) else policy
         if isinstance(env, TrainConfig):
-            config, given = env, Keywords({}, settings.get("agents", {}), network)
+            agents = settings.pop("agents", {})
+            config, given = with_flags(env, settings) if settings else env, Keywords({}, agents, network)
         elif isinstance(env, str):
             if settings.get("seed", 0) is None:
                 settings["seed"] = secrets.randbits(32)
@@ -92,6 +95,9 @@ class SelfPlayAlgorithm(Learner):
             whole = isinstance(total_timesteps, float) and total_timesteps.is_integer()
             steps = check_range("total_timesteps", int(total_timesteps) if whole else total_timesteps, 1, 10**15)
             self.config = with_flags(self.config, {"steps": self.num_timesteps + steps})
+        if self.has_run_down and self.progress < 1:
+            advice = "give a constant learning_rate=, or set model.schedule_position = 0"
+            warnings.warn(f"the learning rate has run down, so the policy will barely change; {advice}", stacklevel=2)
         self.log_interval = log_interval or 10**15
         with self.seated():
             if not self._custom_logger and (self.verbose or self.tensorboard_log):
@@ -107,6 +113,11 @@ class SelfPlayAlgorithm(Learner):
             watch = self.agent(self.config.watch)
             self.env = make_sb3(self.config.env, self.n_envs, watch, self.seed, **self.config.options)  # type: ignore[arg-type]
         return self.env
+
+    def set_random_seed(self, seed: int | None = None) -> None:
+        if seed is not None:
+            self.seed, self.config = seed, with_flags(self.config, {"seed": seed})
+            self._predicting = seeded(derive_seed(seed, "predict"))
 
     def set_env(self, env: Any, force_reset: bool = True) -> None:
         raise BadInput("self-play deals its own tables, so it takes no env")
@@ -165,7 +176,8 @@ class SelfPlayAlgorithm(Learner):
         if exclude or include:
             raise BadInput("save takes no exclude or include, since it pickles no attribute")
         with tempfile.TemporaryDirectory() as folder, io.BytesIO() as packed:
-            run_folder.write_config(Path(folder), self.config)
+            changed = {setting: getattr(self, name) for name, setting in CHANGEABLE.items()}
+            run_folder.write_config(Path(folder), with_flags(self.config, changed))
             save_learner(Path(folder), self, "SelfPlayPPO.learn")
             with zipfile.ZipFile(packed, "w") as archive:
                 for file in sorted(Path(folder).iterdir()):
@@ -186,8 +198,10 @@ class SelfPlayAlgorithm(Learner):
         with tempfile.TemporaryDirectory() as scratch:
             is_folder = isinstance(path, str | os.PathLike) and Path(path, CONFIG).is_file()
             folder = Path(path) if is_folder else _unpack(path, Path(scratch))  # type: ignore[arg-type]
-            given = read_keywords(env, settings)
+            if env:
+                find_game(env)  # a user's own game, before the file names it
             stored = run_folder.read_config(folder)
+            given = read_keywords(env, settings, stored.variant())
             config = resumed(stored, {"device": "cpu"} | given.flags, path)
             model = cls.from_config(config, given.agents, given.network)
             load_checkpoint(folder / CHECKPOINT, model, stored)

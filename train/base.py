@@ -1,6 +1,7 @@
 """All that a PPO run holds between updates: networks, optimizer, tables, workers, counters and schedules."""
 
 import contextlib
+import pickle
 import time
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -15,22 +16,32 @@ from torch import nn
 
 from pubzoo.agents.loader import Player, baseline, find_player
 from pubzoo.agents.mlp import Network
-from pubzoo.agents.network import BUILT_IN_NETWORKS, MLP
+from pubzoo.agents.network import ANY_OPTIONS, BUILT_IN_NETWORKS, MLP
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.shipped import lasting_name
 from pubzoo.agents.torch_networks import Critic, as_policy, frozen, memory_size, new_network, weights_of
 from pubzoo.agents.user_bot import is_bot_name
+from pubzoo.arena.parcels import dumps
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.rng import derive_seed, seeded
 from pubzoo.train import team as teams
 from pubzoo.train.buffer import Minibatch, RolloutBuffer
-from pubzoo.train.config import TrainConfig
+from pubzoo.train.config import SB3_SPELLINGS, TrainConfig, launcher_size
 from pubzoo.train.league import League
 from pubzoo.train.machine import check_memory, checked_device, torch_seeded, torch_threads
 from pubzoo.train.optimizers import flat_gradient, new_optimizer
 from pubzoo.train.tables import TrainingTables
 
 SNAPSHOT = "snapshot"
+# The settings that a callback may change during a run, by their attributes, which have SB3's names.
+CHANGEABLE = {
+    name: SB3_SPELLINGS.get(name, name)
+    for name in (
+        *("learning_rate", "ent_coef", "vf_coef", "clip_range", "gamma", "gae_lambda"),
+        *("batch_size", "n_epochs", "max_grad_norm", "normalize_advantage"),
+    )
+}
+RUN_DOWN = 0.05  # of its first value, below which a learning rate is worth a word to one who trains on
 _OF_ONE_PROCESS = ("tables", "buffer", "team", "gradient", "env", "_logger")
 
 
@@ -76,12 +87,9 @@ class Learner(MaskablePPO):
         self.met: set[str] | None = set()  # None where an old checkpoint does not say
         self.set_logger(Logger(None, []))
 
-        # Under SB3's names, where a callback can change them.
-        self.learning_rate, self.ent_coef, self.clip_range = config.learning_rate, config.entropy, config.clip_range  # type: ignore[assignment]
-        self.gamma, self.gae_lambda, self.vf_coef = config.gamma, config.gae_lambda, config.value_weight
         self.n_envs, self.n_steps, self.seed = config.tables, config.rollout, config.seed
-        self.batch_size, self.n_epochs = config.minibatch, config.epochs
-        self.max_grad_norm, self.normalize_advantage = config.max_grad_norm, config.normalize_advantage
+        for attribute, setting in CHANGEABLE.items():
+            setattr(self, attribute, getattr(config, setting))
 
     def __getstate__(self) -> dict[str, Any]:
         """The variant comes first, so that a user's game is registered before anything needs it."""
@@ -121,6 +129,10 @@ class Learner(MaskablePPO):
             return schedule
         return schedule[0] + (schedule[1] - schedule[0]) * min(self.schedule_position / span, 1)
 
+    @property
+    def has_run_down(self) -> bool:
+        return self.scheduled(self.learning_rate) < RUN_DOWN * np.max(self.learning_rate)  # type: ignore[arg-type]
+
     def advance_schedules(self) -> None:
         """What is left of the schedules is spread over what is left of the budget."""
         left = (1 - self.progress) / (1 - self._progress_before)
@@ -145,14 +157,24 @@ class Learner(MaskablePPO):
         config = self.config
         if not self.league.snapshots:
             self.league.add(self.policy)
-        self.workers, names = config.worker_count(), [player.name for player in self.opponents]
+        taught = max(self.scheduled(config.imitation, config.imitation_span), config.imitation[1])
+        names = [player.name for player in self.opponents] + [config.teacher] * bool(self._teacher and taught)
         if self.met is not None and self.progress < 1:
-            teaches = self._teacher and max(
-                self.scheduled(config.imitation, config.imitation_span), config.imitation[1]
-            )
-            self.met |= {lasting_name(name, self.variant.game) for name in names + [config.teacher] * bool(teaches)}
-        with torch_threads(config.threads), teams.lead(self.workers, self._follow) as team, self._seated_in(team):
+            self.met |= {lasting_name(name.removesuffix(f"@{ANY_OPTIONS}"), self.variant.game) for name in names}
+        self.workers = config.worker_count()
+        work = self._packed_work() if self.workers > 1 else b""
+        with torch_threads(config.threads), teams.lead(self.workers, work) as team, self._seated_in(team):
             yield
+
+    def _packed_work(self) -> bytes:
+        """Unless workers were asked for, a run that holds something like a lock or an open file does without them."""
+        try:
+            return dumps(self._follow)
+        except Exception as error:
+            if self.config.workers or launcher_size():
+                raise BadInput(f"this run cannot be sent to other workers ({error}); set workers=1") from error
+            self.workers = 1
+            return b""
 
     @contextlib.contextmanager
     def _seated_in(self, team: teams.Team) -> Iterator[None]:
@@ -196,6 +218,19 @@ class Learner(MaskablePPO):
         stops, decisions, self.seconds = self.team.sum_numbers(not goes_on, self.num_timesteps - self._counted, seconds)
         self.num_timesteps = self._counted = self._counted + int(decisions)
         return not stops
+
+    @torch.no_grad()
+    def follow_the_lead(self) -> None:
+        """Callbacks run in the lead alone, so the other workers take its settings and weights before each update."""
+        if self.team.size == 1:
+            return
+        leads = self.team.rank == 0
+        settings = pickle.dumps({name: getattr(self, name) for name in CHANGEABLE}) if leads else b""
+        vars(self).update(pickle.loads(self.team.share(settings)))
+        parameters = list(self.trained_parameters().values())
+        weights = self.team.sum(nn.utils.parameters_to_vector(parameters) * leads)
+        for parameter, own in zip(parameters, weights.split([p.numel() for p in parameters]), strict=True):
+            parameter.copy_(own.view_as(parameter))
 
     def end_update(self) -> None:
         self.updates += 1

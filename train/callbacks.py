@@ -12,14 +12,14 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat, filter_excluded_keys
 
 from pubzoo.agents.loader import Player
+from pubzoo.arena.processes import STOP_SIGNALS
 from pubzoo.envs.core.errors import plain
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.evaluate.comparison import Comparison, play_match
 from pubzoo.evaluate.printing import progress_bar, say, write_csv
-from pubzoo.evaluate.run_files import PROGRESS, TENSORBOARD, read_progress
+from pubzoo.evaluate.run_files import DECISIONS, PROGRESS, TENSORBOARD, read_progress
 from pubzoo.train.base import Learner
 
-DECISIONS = "time/decisions"
 FIRST_COLUMNS = (DECISIONS, "time/choices", "time/seconds", "eval/win_rate", "eval/margin")
 
 
@@ -83,8 +83,9 @@ class Monitor(BaseCallback):
     def _on_rollout_end(self) -> None:
         model, config = self.model, self.model.config
         due = int(model.progress * config.checks)
-        checked = due > self._checks or self._latest is None
-        if checked or self._latest is None:
+        checked = False
+        if due > self._checks or self._latest is None:
+            checked = True
             self._checks, seed = due, derive_seed(config.seed, "progress", model.updates)
             learner = Player("policy", model.as_policy())
             self._latest = play_match(model.variant, learner, model.agent(config.watch), config.check_games, seed)
@@ -98,7 +99,7 @@ class Monitor(BaseCallback):
 
 
 class Checkpoints(BaseCallback):
-    """Saves now and then, and at the end. Ctrl-C or SIGTERM stops at the next move; a second stops at once."""
+    """Saves now and then, and at the end. A signal stops the run at its next move, and a second Ctrl-C at once."""
 
     model: Learner
 
@@ -110,7 +111,8 @@ class Checkpoints(BaseCallback):
 
     def __enter__(self) -> "Checkpoints":
         if threading.current_thread() is threading.main_thread():
-            self._handlers = {number: signal.signal(number, self._stop) for number in (signal.SIGINT, signal.SIGTERM)}
+            unhandled = [number for number in STOP_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
+            self._handlers = {number: signal.signal(number, self._stop) for number in (signal.SIGINT, *unhandled)}
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -119,7 +121,7 @@ class Checkpoints(BaseCallback):
 
     def _stop(self, *_: object) -> None:
         self.stopped = True
-        self.__exit__()
+        signal.signal(signal.SIGINT, self._handlers[signal.SIGINT])
 
     def _on_training_start(self) -> None:
         self._saved_at = self.model.seconds

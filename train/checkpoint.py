@@ -33,6 +33,7 @@ class _Header(Settings):
     choices_learned_from: NonNegativeInt | None = None
     seconds_in_sums: NonNegativeFloat = 0
     met: list[str] | None = None
+    algorithm: str = "SelfPlayPPO"
 
 
 def _optimizer_tensors(model: Learner) -> dict[str, torch.Tensor]:
@@ -65,6 +66,7 @@ def save_checkpoint(path: Path, model: Learner) -> None:
         choices_learned_from=model.choices_learned_from,
         seconds_in_sums=model.seconds_in_sums,
         met=_met(model),
+        algorithm=type(model).__name__,
     )
     arrays = {f"{group}/{name}": array for group, members in groups.items() for name, array in members.items()}
     arrays |= {name: tensor.cpu().numpy() for name, tensor in _optimizer_tensors(model).items()}
@@ -95,6 +97,8 @@ def load_checkpoint(path: Path, model: Learner, stored: TrainConfig | None = Non
     header = _Header.check(fields, f"{path} is not a checkpoint")
     if (header.game, header.layout) != (model.variant.game.id, model.variant.layout):
         raise BadInput(f"{path} is for another game or layout than the run's config: {header.game}")
+    if header.algorithm not in (kind.__name__ for kind in type(model).__mro__):
+        raise BadInput(f"{path} was trained by {header.algorithm}; name that class again, as algorithm= or by its load")
 
     def group(prefix: str) -> dict[str, np.ndarray]:
         return {name.partition("/")[2]: array for name, array in arrays.items() if name.partition("/")[0] == prefix}

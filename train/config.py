@@ -133,7 +133,7 @@ class TrainConfig(Settings):
 
     def worker_count(self) -> int:
         """Unless they are asked for, there are no more workers than have enough tables to be worth starting."""
-        worth_it = self.tables // FEWEST_TABLES_A_WORKER if self.device == "cpu" else 1
+        worth_it = self.tables // FEWEST_TABLES_A_WORKER if self.device in ("cpu", "auto") else 1
         by_default = max(min(count_workers(None) // self.threads, worth_it, WORKER_CAP), 1)
         workers = launcher_size() or self.workers or by_default
         if workers > self.tables:
@@ -216,8 +216,11 @@ def resumed(stored: TrainConfig, flags: dict[str, Any], where: object) -> TrainC
     check_runs_no_code(stored, flags, where)
     if "env" in flags and find_game(flags["env"]).id != find_game(stored.env).id:
         raise BadInput(f"{where} is a run of {stored.env}, not of {flags['env']}")
-    if "network" in flags and stored.network in BUILT_IN_NETWORKS and flags["network"] != stored.network:
+    networks = {stored.network, flags.get("network", stored.network)}
+    if len(networks) > 1 and networks & set(BUILT_IN_NETWORKS):
         raise BadInput(f"{where} is a run of the network {stored.network}, not of {flags['network']}")
+    for name in {*flags.get("opponents", ()), flags.get("watch", stored.watch)} - {*stored.opponents, stored.watch}:
+        raise BadInput(f"{where} is a run without the agent {name}, and a run cannot change its agents")
     return with_flags(stored, {k: v for k, v in flags.items() if k not in ("opponents", "watch", "env", "network")})
 
 

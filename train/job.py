@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 
 from pubzoo.agents.loader import Player, baselines, find_player
 from pubzoo.agents.network import POLICY_FILE, read_policy
@@ -27,7 +27,6 @@ from pubzoo.train.keywords import read_keywords
 from pubzoo.train.machine import torch_threads as torch_threads
 from pubzoo.train.ppo import SelfPlayPPO
 
-RUN_DOWN = 0.05  # of its first value, below which a resumed run's learning rate is worth a word
 Folder = str | os.PathLike[str]
 
 
@@ -53,16 +52,19 @@ def learn(
     `critic="state"`, `opponents=["crowd", my_policy]`, `options={"players": 3}`. `algorithm` may be a subclass of
     `SelfPlayPPO`. With `resume`, that run goes on; name your own network and agents again.
     """
-    callbacks = [callback] if isinstance(callback, BaseCallback) else list(callback or ())
-    given = read_keywords(name, settings)
+    listed = callback if isinstance(callback, Sequence) else [callback] * bool(callback)
+    callbacks = [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in listed]
+    find_game(name)  # a user's own game, before any stored file names it
+    stored = run_folder.read_config(Path(resume)) if resume and not follows_another() else None
+    given = read_keywords(name, settings, stored.variant() if stored else None)
     extras = {"callbacks": callbacks, "cast": given.agents, "network": given.network, "algorithm": algorithm}
     if resume is None:
         resolved = resolve(given.flags, Path(config) if config else None)
         return train(resolved, Path(out) if out else None, "pubzoo.learn", quiet, **extras)  # type: ignore[arg-type]
     if config or (out and Path(out).resolve() != Path(resume).resolve()):
         raise BadInput("a resumed run goes on in its own folder with its own config; leave out `out` and `config`")
-    if not follows_another():
-        check_resumable(run_folder.read_config(Path(resume)), given.flags)
+    if stored:
+        check_resumable(stored, given.flags)
     return _resume(Path(resume), given.flags, quiet, rewind=rewind, **extras)  # type: ignore[arg-type]
 
 
@@ -151,7 +153,7 @@ def _say_what_is_spent(model: SelfPlayPPO) -> None:
     if model.progress == 1:
         spent = f"{model.seconds:.0f} s and {model.num_timesteps:,} decisions"
         say(f"The run has spent its budget, with {spent}; a larger --seconds or --steps trains on.")
-    elif rate < RUN_DOWN * model.config.learning_rate[0]:
+    elif model.has_run_down:
         say(
             f"The learning rate has run down to {rate:.1g}, so the policy will barely change. "
             "--hyper learning_rate=RATE sets a new one, and --rewind winds back every schedule."

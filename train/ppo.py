@@ -11,6 +11,9 @@ if __name__ == "__main__":  # before the imports, so that a mistyped flag need n
         from pubzoo.cli import main
     except ModuleNotFoundError as missing:
         raise SystemExit(f"{missing}: run `pip install -e .` in the checkout first") from None
+    from pubzoo.cli.training import refuse_an_edited_copy
+
+    refuse_an_edited_copy(__file__)
     main("train")
 
 import numpy as np
@@ -45,6 +48,7 @@ class SelfPlayPPO(SelfPlayAlgorithm):
             if not self.all_go_on(goes_on):
                 break
             callback.on_rollout_end()
+            self.follow_the_lead()
             self.train()
             self.end_update()
 
@@ -59,7 +63,7 @@ class SelfPlayPPO(SelfPlayAlgorithm):
             rewards, dones = tables.step(rows, actions, self.scheduled(self.config.margin_bonus))
             buffer.add_outcomes(step, rewards, dones)
             self.num_timesteps += tables.take_decisions()
-            callback.update_locals({"actions": actions, "rewards": rewards, "dones": dones})
+            callback.update_locals({"actions": actions, "rewards": rewards, "dones": dones, "infos": [{}] * len(dones)})
             if not callback.on_step():
                 return False
         return True

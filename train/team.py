@@ -12,7 +12,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from datetime import timedelta
 from typing import Any
@@ -31,7 +31,6 @@ PATIENCE = timedelta(days=7)  # for a worker that is alive but busy, as in a slo
 PULSE_SECONDS, GRACE_SECONDS, POLL_SECONDS = 1.0, 3.0, 0.01
 HOW_TO_GO_ON = "go on from the last checkpoint with --resume"
 
-Work = Callable[["Team"], Any]
 _launches = itertools.count()
 
 
@@ -162,16 +161,16 @@ def _launched_team() -> Iterator[Team]:
 
 
 @contextlib.contextmanager
-def lead(size: int, work: Work) -> Iterator[Team]:
-    """Have the other workers each run a copy of `work`, while the caller does its own share."""
+def lead(size: int, work: bytes) -> Iterator[Team]:
+    """Have the other workers each run `work`, a pickled function of the Team, while the caller does its own share."""
     if size == 1:
         yield Team()
     elif launcher_size():
         with _launched_team() as team:
-            team.share(dumps(work))
+            team.share(work)
             yield team
     else:
-        with _local_team(size, dumps(work)) as team:
+        with _local_team(size, work) as team:
             yield team
 
 

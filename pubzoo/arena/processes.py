@@ -20,6 +20,7 @@ from typing import IO, NoReturn
 import numpy as np
 
 PARENT_CHECK_SECONDS = 0.2
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _THREADS = Path("/proc/self/task")
 _ASKERS: set[int] = set()  # our own threads, which the system still lists for a moment after they end
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any, TextIO
 
-_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+from pubzoo.arena.processes import STOP_SIGNALS
+
 _READER_GONE = (errno.EPIPE, errno.EIO, errno.EINVAL)  # a pipe, a terminal, a pipe on Windows
 
 
@@ -27,7 +28,7 @@ def stopping_like_ctrl_c() -> Iterator[None]:
             (ctrl_c if callable(ctrl_c) else signal.default_int_handler)(signal.SIGINT, frame)
 
     in_charge = threading.current_thread() is threading.main_thread()
-    numbers = [n for n in _STOP_SIGNALS if in_charge and signal.getsignal(n) == signal.SIG_DFL]  # nohup's stays
+    numbers = [n for n in STOP_SIGNALS if in_charge and signal.getsignal(n) == signal.SIG_DFL]  # nohup's stays
     for number in numbers:
         signal.signal(number, stop)
     try:

@@ -1,5 +1,6 @@
 """The commands that train."""
 
+import importlib.resources
 from pathlib import Path
 from typing import Annotated
 
@@ -14,12 +15,24 @@ from pubzoo.envs.registry import find_game
 from pubzoo.outputs import check_output
 
 Seconds = Annotated[float | None, Option(help="Train for this long.", show_default=False)]
-Steps = Annotated[int | None, Option(help="Train for this many decisions; repeatable to the bit.", show_default=False)]
+Steps = Annotated[
+    int | None, Option(help="Train for this many decisions; repeatable with the same --workers.", show_default=False)
+]
 Device = Annotated[str | None, Option(help="A torch device, such as cuda.", show_default=False)]
 Network = Annotated[str | None, Option(help="mlp, gru, or your own as FILE.py:Class.", show_default=False)]
 Learners = Annotated[
     int | None, Option("--workers", help="Processes that train together; one a core by default.", show_default=False)
 ]
+
+
+def refuse_an_edited_copy(script: str) -> None:
+    """The script runs the installed algorithm, so edits to any other copy of it would be ignored."""
+    installed = importlib.resources.files("pubzoo.train") / "ppo.py"
+    if Path(script).read_text("utf-8") != installed.read_text("utf-8"):
+        raise SystemExit(
+            f"pubzoo: {plain(script)} differs from the installed {installed}, which is the one that would run; "
+            "install your checkout with `pip install -e .`, or pass your class to pubzoo.learn(algorithm=...)"
+        )
 
 
 def train(
