@@ -35,10 +35,6 @@ class Mine:
         print("a job may print")
         return os.getpid(), np.random.random(), count_workers(None), self
 
-def find_bot(name):
-    return find_class(name, "bot", lambda kind: hasattr(kind, "act"), "with an act method")
-
-
 def refuse():
     raise BadInput("refused") from Odd(1, 2)
 
@@ -56,6 +52,10 @@ def wait():
 sys.stdout.flush()
 list(run_jobs([wait], 1))
 """
+
+
+def find_bot(name):
+    return find_class(name, "bot", lambda kind: hasattr(kind, "act"), "with an act method")
 
 
 @pytest.mark.parametrize("start", ["alone", "threads"])
