@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from pubzoo import BadInput
+from pubzoo.agents.user_bot import find_class
 from pubzoo.arena import workers
 from pubzoo.arena.workers import WorkerLost, run_jobs
 from tests.helpers import ROOT, python
@@ -21,6 +22,7 @@ NOTEBOOK = """
 import os, sys, threading, time, multiprocessing
 import numpy as np
 from pubzoo import BadInput
+from pubzoo.agents.user_bot import find_class
 from pubzoo.arena.workers import count_workers, run_jobs
 
 print("the script starts")
