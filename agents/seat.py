@@ -8,7 +8,7 @@ import numpy as np
 from pubzoo.agents.door import Door
 from pubzoo.agents.policy import checked_inputs
 from pubzoo.envs.aec import Observation, TableEnv
-from pubzoo.envs.chronicle import Chronicle, Deal
+from pubzoo.envs.chronicle import Chronicle
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles, Floats, Mask
 from pubzoo.envs.position import Position
@@ -102,9 +102,7 @@ class MemoryAgent(PolicyAgent):
         self._game, self._replayed = game, 0
         self._answers: dict[int, Doubles] = {}  # by the number of moves before
         self._door.new_games(_ONLY_TABLE)
-        self._shadow = Position(game.variant, None if isinstance(game.start, Deal) else game.start)
-        if isinstance(game.start, Deal):
-            self._shadow.deal(game.start.generator, game.start.first, game.start.stacked)
+        self._shadow = game.opening()
 
     def _missed(self, game: Chronicle) -> Iterator[Position]:
         for action in game.actions[self._replayed :]:

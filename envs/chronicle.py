@@ -60,6 +60,14 @@ class Chronicle:
         with self._reading:
             return list(self._caught_up().dealt)
 
+    def opening(self) -> Position:
+        """A new copy of the position before the first of `actions`."""
+        if not isinstance(self.start, Deal):
+            return Position(self.variant, self.start)
+        position = Position(self.variant)
+        position.deal(self.start.generator, self.start.first, self.start.stacked)
+        return position
+
     def _caught_up(self) -> "_Story":
         story, self._story = self._story or _Story(self.variant, self.start), None  # none is kept half told
         for action in self.actions[story.moves :]:

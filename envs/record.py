@@ -13,7 +13,6 @@ from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import check_format
 from pubzoo.envs.core.options import MAX_STEPS, Settings
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.position import Position
 from pubzoo.envs.registry import stored_name
 from pubzoo.envs.variant import Variant
 
@@ -53,8 +52,7 @@ def make_record(chronicle: Chronicle, seats: Sequence[Sitter] = (), hints: Seque
     variant, deal = chronicle.variant, chronicle.start
     if not isinstance(deal, Deal):
         raise BadInput("a resampled game has no record, since no deal led to it")
-    position = Position(variant)
-    position.deal(deal.generator, deal.first, deal.stacked)
+    position = chronicle.opening()
     moves = []
     for action in chronicle.actions:
         moves.append(position.move_name(action))

@@ -12,14 +12,14 @@ import numpy as np
 
 from pubzoo.agents.search.guide import Guide
 from pubzoo.envs.aec import TableEnv
-from pubzoo.envs.chronicle import Chronicle, Deal
+from pubzoo.envs.chronicle import Chronicle
 from pubzoo.envs.core import engine as steps
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.pointers import address_of, call
 from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import WORD_RANGE, WORDS, weighted
 from pubzoo.envs.core.table import table_of
-from pubzoo.envs.position import Position, observe_rows
+from pubzoo.envs.position import observe_rows
 
 MOST_MOVES = 48  # in a lap that is replayed
 NOISE = 0.03  # the share of a seat's moves that are taken to be at random, so that no legal move is ruled out
@@ -85,9 +85,7 @@ class Beliefs:
         if game is not self._game:
             self._game, self._followed = game, 0
             self._moves.clear()
-            self._shadow = Position(game.variant, None if isinstance(game.start, Deal) else game.start)
-            if isinstance(game.start, Deal):
-                self._shadow.deal(game.start.generator, game.start.first, game.start.stacked)
+            self._shadow = game.opening()
         for action in game.actions[self._followed :]:
             before = self._shadow.state.copy()
             self._shadow.play(action)
