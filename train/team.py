@@ -67,6 +67,20 @@ class Team:
         self._group = None  # which closes its connections
 
 
+@contextlib.contextmanager
+def _polite_threads() -> Iterator[None]:
+    """Threads started here never cut in on a running one. Gloo's would then spin on a lock that the other holds."""
+    if not hasattr(os, "SCHED_BATCH") or os.sched_getscheduler(0) != os.SCHED_OTHER:
+        yield
+        return
+    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    try:
+        yield
+    finally:
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+
+
+@_polite_threads()
 def _on_loopback(store: dist.Store, rank: int, size: int) -> Team:
     options = dist.ProcessGroupGloo._Options()  # type: ignore[attr-defined]
     options._devices, options._timeout = [dist.ProcessGroupGloo.create_device("127.0.0.1")], SILENCE
@@ -144,10 +158,11 @@ def _launched_team() -> Iterator[Team]:
     name = f"pubzoo {os.environ.get('TORCHELASTIC_RESTART_COUNT')} {next(_launches)}"
     try:
         store, rank, size = next(dist.rendezvous("env://", timeout=ARRIVAL))
-        team, pulse = (
-            Team(dist.ProcessGroupGloo(dist.PrefixStore(f"{name} {use}", store), rank, size, ARRIVAL))
-            for use in ("sums", "pulse")
-        )
+        with _polite_threads():
+            team, pulse = (
+                Team(dist.ProcessGroupGloo(dist.PrefixStore(f"{name} {use}", store), rank, size, ARRIVAL))
+                for use in ("sums", "pulse")
+            )
     except RuntimeError as error:
         raise WorkerLost(f"the workers could not connect: {error}") from error
     thread = threading.Thread(target=_keep_pulse, args=(pulse, leaving := threading.Event()), daemon=True)
