@@ -109,13 +109,18 @@ def races(checkouts: dict[str, Path]) -> None:
 
 def matches(checkouts: dict[str, Path]) -> None:
     """The whole command, for 20,000 games of the first release's policy against itself."""
-    for name, checkout in checkouts.items():
-        agent = "pretrained:1" if checkout == HERE else "pretrained"
-        command = ("-m", "pubzoo", "compare", "--env", "four_pints", "--agent", agent, "--against", agent, "--games")
-        python_in(checkout, *command, "2")  # compiles
-        started = time.perf_counter()
-        python_in(checkout, *command, "20000")
-        print(f"{name}: {agent} against itself in {time.perf_counter() - started:.1f} s", flush=True)
+
+    def seconds(checkout: Path, games: int) -> float:
+        agent, started = "pretrained:1" if checkout == HERE else "pretrained", time.perf_counter()
+        command = f"-m pubzoo compare --env four_pints --agent {agent} --against {agent} --games {games}"
+        python_in(checkout, *command.split())
+        return time.perf_counter() - started
+
+    for checkout in checkouts.values():
+        seconds(checkout, 2)  # compiles
+    rounds = [{name: seconds(checkout, 20_000) for name, checkout in checkouts.items()} for _ in range(ROUNDS)]
+    for name in checkouts:
+        print(f"{name}: a match in {statistics.median(one[name] for one in rounds):.1f} s", flush=True)
 
 
 def main(release: Path | None = None) -> None:

@@ -21,7 +21,7 @@ env.reset(seed=0)
 env.resample("player_0", 0)
 soak(env.variant, 2, 2, 0)
 for name in baselines(env.variant.game):
-    baseline(name, env.variant)
+    baseline(name, env.variant).address
 """
 
 

@@ -1,6 +1,7 @@
 """The algorithm's arithmetic, and its life as a Stable-Baselines3 algorithm."""
 
 import dataclasses
+import functools
 import pickle
 import zipfile
 
@@ -231,3 +232,15 @@ def test_learning_on_after_the_schedule_has_run_down_gives_a_warning():
     model = model_for().learn(10_000)
     with pytest.warns(UserWarning, match="run down"):
         model.learn(100, reset_num_timesteps=False)
+
+
+def test_the_stored_policy_is_the_moving_average_of_the_weights(tmp_path):
+    model, seen = model_for(averaging=0.1), []
+    end_update = model.end_update
+    model.end_update = lambda: (end_update(), seen.append(model.policy.bias1.detach().numpy().copy()))
+    model.learn(2000).save(tmp_path / "model")
+    wanted = functools.reduce(lambda average, latest: 0.1 * average + 0.9 * latest, seen)
+    for own in (model, pubzoo.SelfPlayPPO.load(tmp_path / "model")):
+        np.testing.assert_allclose(own.as_policy().arrays["bias1"], wanted, atol=1e-8)
+        np.testing.assert_array_equal(own.policy.bias1.detach(), seen[-1])
+    assert not np.allclose(wanted, seen[-1], atol=1e-8)

@@ -12,6 +12,8 @@ from pubzoo.train import job
 from tests.helpers import ROOT, is_over
 
 STORED = ROOT / "tests" / "stored"
+# The first release doubled a beer for popping the can with a 9, though that card suspends the King's rule.
+CORRECTED = {"kings": {"player_2": -59}}
 
 
 @pytest.mark.parametrize("name", pubzoo.games())
@@ -19,7 +21,7 @@ def test_a_format_1_record(name):
     stored = read_json(STORED / "records-1" / f"{name}.json")
     env = pubzoo.replay(stored["record"])
     assert is_over(env)
-    assert env.scores() == stored["scores"]
+    assert env.scores() == stored["scores"] | CORRECTED.get(name, {})
 
 
 @pytest.mark.parametrize("stored", ["run-1", "run-1-soap", "run-2", "run-2-gru"])

@@ -130,6 +130,7 @@ class SelfPlayAlgorithm(Learner):
         if not isinstance(load_path_or_dict, dict):
             raise BadInput("set_parameters takes what get_parameters gives; for a file, use SelfPlayPPO.load")
         super().set_parameters(load_path_or_dict, exact_match, device)
+        self.average = {}
 
     def predict(  # type: ignore[override]
         self,
@@ -139,7 +140,10 @@ class SelfPlayAlgorithm(Learner):
         deterministic: bool = False,
         action_masks: np.ndarray | None = None,
     ) -> tuple[np.ndarray, tuple[np.ndarray, ...] | None]:
-        """An action for one observation, or for each row of [rows, features], and a recurrent network's next state."""
+        """An action for one observation, or for each row of [rows, features], and a recurrent network's next state.
+
+        It asks the network that is learning. With the setting `averaging`, `as_policy` gives the average instead.
+        """
         if isinstance(observation, dict):  # as the AEC environment gives it
             masks = observation.get("action_mask") if action_masks is None else action_masks
             return self.predict(observation.get("observation"), state, episode_start, deterministic, masks)

@@ -41,6 +41,7 @@ CHANGEABLE = {
         *("batch_size", "n_epochs", "max_grad_norm", "normalize_advantage"),
     )
 }
+AVERAGE_WARM_UP = 10  # the average spans about one in so many of the updates so far, at most
 RUN_DOWN = 0.05  # of its first value, below which a learning rate is worth a word to one who trains on
 _OF_ONE_PROCESS = ("tables", "buffer", "team", "gradient", "env", "_logger")
 
@@ -85,6 +86,7 @@ class Learner(MaskablePPO):
         self.seconds = self.seconds_in_sums = 0.0
         self.schedule_position = 0.0  # from 0 to 1; it never goes back, whatever becomes of the budget
         self.met: set[str] | None = set()  # None where an old checkpoint does not say
+        self.average: dict[str, np.ndarray] = {}
         self.set_logger(Logger(None, []))
 
         self.n_envs, self.n_steps, self.seed = config.tables, config.rollout, config.seed
@@ -112,11 +114,22 @@ class Learner(MaskablePPO):
         named = [self.agent(name) for name in self.config.opponents]
         return named if self.config.opponent_share else []
 
+    def played_weights(self) -> dict[str, np.ndarray]:
+        """Those to store and to evaluate. An average is free of the noise of the latest steps."""
+        return self.average or weights_of(self.policy)
+
+    def _update_average(self) -> None:
+        decay = min(self.config.averaging, self.updates / (self.updates + AVERAGE_WARM_UP))
+        before, self.average = self.played_weights(), weights_of(self.policy)
+        for name, weights in self.average.items():
+            if weights.dtype.kind == "f":
+                weights += decay * (before[name] - weights)
+
     def as_policy(self) -> Policy:
         """The network as it is now, as an agent for any evaluation."""
         if self.config.network == MLP:
-            return Network(weights_of(self.policy))
-        return as_policy(frozen(self.policy), self.variant)
+            return Network(self.played_weights())
+        return as_policy(frozen(self.policy, self.average), self.variant)
 
     @property
     def progress(self) -> float:
@@ -234,6 +247,8 @@ class Learner(MaskablePPO):
 
     def end_update(self) -> None:
         self.updates += 1
+        if self.config.averaging:
+            self._update_average()
         keeps_snapshots = self.config.league_share or self.config.teacher == SNAPSHOT
         if keeps_snapshots and self.updates % self.config.snapshot_every == 0:
             self.league.add(self.policy)

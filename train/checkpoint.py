@@ -51,6 +51,7 @@ def _met(model: Learner) -> list[str] | None:
 
 def save_checkpoint(path: Path, model: Learner) -> None:
     groups = {"net": weights_of(model.policy), "critic": weights_of(model.critic) if model.critic else {}}
+    groups["average"] = model.average
     groups |= {f"snapshot{n}": snapshot for n, snapshot in enumerate(model.league.snapshots)}
     header = _Header(
         format=CHECKPOINT_FORMAT,
@@ -80,7 +81,7 @@ def save_learner(folder: Path, model: Learner, command: str) -> None:
     save_policy(
         folder / POLICY_FILE,
         model.variant,
-        weights_of(model.policy),
+        model.played_weights(),
         command=command,
         decisions=model.num_timesteps,
         network=config.network,
@@ -103,6 +104,9 @@ def load_checkpoint(path: Path, model: Learner, stored: TrainConfig | None = Non
     def group(prefix: str) -> dict[str, np.ndarray]:
         return {name.partition("/")[2]: array for name, array in arrays.items() if name.partition("/")[0] == prefix}
 
+    if group("average"):
+        load_weights(model.policy, group("average"), path)
+        model.average = weights_of(model.policy)
     for name in (*(f"snapshot{number}" for number in range(header.snapshots)), "net"):
         load_weights(model.policy, group(name), path)
         if name != "net":

@@ -85,6 +85,9 @@ class TrainConfig(Settings):
         "adam", description="`soap` learns more from a step, but suits only narrow layers"
     )
     learning_rate: Schedule = Field((0.002, 0), description="The optimizer's step size")
+    averaging: float = Field(
+        0, ge=0, lt=1, description="The stored policy is a moving average of the weights, with this decay an update"
+    )
     entropy: Schedule = Field((0.02, 0), description="The weight of the entropy bonus")
     margin_bonus: Schedule = Field((0, 0), description="Extra reward for each point of score margin")
     imitation: Schedule = Field((0, 0), description="The weight of a loss for choosing unlike `teacher`")
