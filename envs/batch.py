@@ -13,6 +13,7 @@ import psutil
 from pubzoo.envs import batch_loops as loops
 from pubzoo.envs.arrays import MAX_TABLES, as_array, chosen_rows, count_seeds, seeded_each, whole_numbers
 from pubzoo.envs.batch_loops import CACHE_LINE_BYTES, CHUNK
+from pubzoo.envs.core.engine import WORD_BYTES
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import WORDS, derive_seed, many_seeded
@@ -70,10 +71,10 @@ class _Threads:
     def run(self, loop: Callable[..., None], scratch: list[Longs], *arguments: Any) -> None:
         if self._process != os.getpid():  # a forked process has none of its parent's threads
             self._pool, self._process = ThreadPoolExecutor(len(self.engines)), os.getpid()
-        counter = np.zeros(1, np.int64)
-        helpers = [self._pool.submit(loop, counter, own, *arguments) for own in scratch[1:]]
+        counters = np.zeros((len(scratch), CACHE_LINE_BYTES // WORD_BYTES), np.int64)
+        helpers = [self._pool.submit(loop, counters, n, own, *arguments) for n, own in enumerate(scratch[1:], 1)]
         try:
-            loop(counter, scratch[0], *arguments)
+            loop(counters, 0, scratch[0], *arguments)
         finally:
             for helper in helpers:
                 if not helper.cancel():

@@ -1,7 +1,7 @@
 """The batch's compiled loops over tables. They trust their arguments, which `batch.py` checks.
 
-Those that take a `counter` can run on several threads at once: each takes the next chunk of tables until none is
-left, so a thread that starts late or runs slowly holds up no other.
+Those that take `counters` can run on several threads at once. Each thread starts on its own share of the tables, which
+is still in its core's cache, and then helps with the others', so one that starts late or runs slowly holds up no other.
 """
 
 import numpy as np
@@ -23,6 +23,18 @@ _ENGINE = Engine.dtype
 def _engine_in(words: Longs) -> Engine:
     """An engine is passed as plain words, which Numba recognises far sooner than a record."""
     return record_at(address_of(words), _ENGINE)
+
+
+@kernel
+def _next_chunk(counters: Longs, thread: int, tables: int) -> tuple[int, int]:
+    """Its first table and its end, which are equal when none is left. `counters` has a row for each thread's share."""
+    shares = len(counters)
+    for offset in range(shares):
+        share = (thread + offset) % shares
+        start, end = tables * share // shares + take_number(counters[share]) * CHUNK, tables * (share + 1) // shares
+        if start < end:
+            return start, min(start + CHUNK, end)
+    return 0, 0
 
 
 @kernel
@@ -73,7 +85,8 @@ def keep_results(words: Longs, rows: Longs, states: Longs, final_scores: Ints, f
 
 @entry
 def step(
-    counter: Longs,
+    counters: Longs,
+    thread: int,
     words: Longs,
     actions: Longs,
     auto_reset: bool,
@@ -90,10 +103,10 @@ def step(
 ) -> None:
     engine = _engine_in(words)
     while True:
-        start = take_number(counter) * CHUNK
-        if start >= len(states):
+        start, end = _next_chunk(counters, thread, len(states))
+        if start == end:
             return
-        for row in range(start, min(start + CHUNK, len(states))):
+        for row in range(start, end):
             _warm(states[min(row + 1, len(states) - 1)])
             state = states[row]
             table = table_of(state)
@@ -114,13 +127,13 @@ def step(
 
 
 @entry
-def pick_at_random(counter: Longs, legal: Longs, generators: Longs, masks: Mask, actions: Longs) -> None:
+def pick_at_random(counters: Longs, thread: int, legal: Longs, generators: Longs, masks: Mask, actions: Longs) -> None:
     """Lists the legal actions without a branch, which no processor could predict."""
     while True:
-        start = take_number(counter) * CHUNK
-        if start >= len(masks):
+        start, end = _next_chunk(counters, thread, len(masks))
+        if start == end:
             return
-        for row in range(start, min(start + CHUNK, len(masks))):
+        for row in range(start, end):
             count = np.uint64(0)  # unsigned, so that indexing skips the check for a negative
             for action in range(masks.shape[1]):
                 legal[count] = action
