@@ -27,4 +27,4 @@ def _stopping(views: Any, masks: Mask, probs: Doubles) -> Lines:
 STOPPING = Chart(
     "Stopping short of the best pint", "chance that the next card is Drunk or Slip (%)", "chance of stopping", _stopping
 )
-CHARTS = [Chart("When to stop drawing", "money (£)", "chance of drawing again", _drawing), STOPPING]
+CHARTS = [STOPPING, Chart("When to stop drawing", "money (£)", "chance of drawing again", _drawing)]
