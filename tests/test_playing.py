@@ -85,7 +85,12 @@ def test_the_record_is_saved_when_the_terminal_closes(tmp_path):
     command = [sys.executable, "-um", "pubzoo", "play", "--env", "four_pints", "--against", "casual", "--seed", "1"]
     environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONIOENCODING": "cp1250"}  # which has no pound sign
     with subprocess.Popen(
-        command, cwd=tmp_path, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        command,
+        cwd=tmp_path,
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # under nohup it would be ignored
     ) as game:
         assert any(line.startswith(b"1) draw") for line in game.stdout)
         game.stdout.close()
