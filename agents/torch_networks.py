@@ -35,6 +35,7 @@ class Mlp(nn.Module):
     def __init__(self, features: int, actions: int, hidden: Sequence[int] = (128, 128)) -> None:
         super().__init__()
         self._depth, self._actions = len(hidden), actions
+        self.last_layer = [f"weight{self._depth}", f"bias{self._depth}"]
         for depth, (inputs, outputs) in enumerate(itertools.pairwise([features, *hidden, actions + 1])):
             gain = RELU_GAIN if depth < len(hidden) else OUTPUT_GAIN
             weight = nn.init.orthogonal_(torch.empty(outputs, inputs), gain)
@@ -60,6 +61,7 @@ class Gru(nn.Module):
         nn.init.zeros_(self.encoder.bias)
         self.cell = nn.GRUCell(hidden[0], self.memory_size)
         self.head = Mlp(hidden[0] + self.memory_size, actions, hidden[1:])
+        self.last_layer = [f"head.{name}" for name in self.head.last_layer]
 
     def forward(self, observations: Tensor, memory: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         seen = self.encoder(observations).relu_()
@@ -113,6 +115,16 @@ def new_network(network: Any, features: int, actions: int, hidden: Sequence[int]
 
 def weights_of(net: nn.Module) -> dict[str, np.ndarray]:
     return {name: tensor.cpu().numpy().copy() for name, tensor in net.state_dict().items()}
+
+
+def tempered(net: nn.Module, arrays: dict[str, np.ndarray], temperature: float) -> dict[str, np.ndarray]:
+    """The weights with which `net`'s logits are divided by `temperature`. A user's network stays as it is."""
+    if type(net) not in (Mlp, Gru):
+        return arrays
+    divided = {name: arrays[name].copy() for name in net.last_layer}  # type: ignore[union-attr]
+    for array in divided.values():
+        array[:-1] /= temperature  # the last output is the value
+    return arrays | divided
 
 
 def load_weights(net: nn.Module, arrays: dict[str, np.ndarray], name: object) -> None:

@@ -142,7 +142,7 @@ class SelfPlayAlgorithm(Learner):
     ) -> tuple[np.ndarray, tuple[np.ndarray, ...] | None]:
         """An action for one observation, or for each row of [rows, features], and a recurrent network's next state.
 
-        It asks the network that is learning. With the setting `averaging`, `as_policy` gives the average instead.
+        It asks the network that is learning. `as_policy` gives the stored one, after `averaging` and `temperature`.
         """
         if isinstance(observation, dict):  # as the AEC environment gives it
             masks = observation.get("action_mask") if action_masks is None else action_masks

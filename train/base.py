@@ -19,7 +19,7 @@ from pubzoo.agents.mlp import Network
 from pubzoo.agents.network import ANY_OPTIONS, BUILT_IN_NETWORKS, MLP
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.shipped import lasting_name
-from pubzoo.agents.torch_networks import Critic, as_policy, frozen, memory_size, new_network, weights_of
+from pubzoo.agents.torch_networks import Critic, as_policy, frozen, memory_size, new_network, tempered, weights_of
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.arena.parcels import dumps
 from pubzoo.envs.core.errors import BadInput
@@ -80,7 +80,7 @@ class Learner(MaskablePPO):
             raise BadInput(f"a recurrent network cannot have teacher = {SNAPSHOT!r}")
         has_baseline_teacher = config.teacher != SNAPSHOT and any(config.imitation)
         self._teacher = baseline(config.teacher, variant) if has_baseline_teacher else None
-        self.optimizer = new_optimizer(config.optimizer, list(self.trained_parameters().values()))
+        self.optimizer = new_optimizer(config.optimizer, list(self.trained_parameters().values()), config.weight_decay)
         self.league = League(config.league_size, net, variant)
         self.updates = self.choices = self.choices_learned_from = self.workers = 0
         self.seconds = self.seconds_in_sums = 0.0
@@ -116,11 +116,12 @@ class Learner(MaskablePPO):
 
     def played_weights(self) -> dict[str, np.ndarray]:
         """Those to store and to evaluate. An average is free of the noise of the latest steps."""
-        return self.average or weights_of(self.policy)
+        weights = self.average or weights_of(self.policy)
+        return tempered(self.policy, weights, self.config.temperature)
 
     def _update_average(self) -> None:
         decay = min(self.config.averaging, self.updates / (self.updates + AVERAGE_WARM_UP))
-        before, self.average = self.played_weights(), weights_of(self.policy)
+        before, self.average = self.average or weights_of(self.policy), weights_of(self.policy)
         for name, weights in self.average.items():
             if weights.dtype.kind == "f":
                 weights += decay * (before[name] - weights)
@@ -129,7 +130,7 @@ class Learner(MaskablePPO):
         """The network as it is now, as an agent for any evaluation."""
         if self.config.network == MLP:
             return Network(self.played_weights())
-        return as_policy(frozen(self.policy, self.average), self.variant)
+        return as_policy(frozen(self.policy, self.played_weights()), self.variant)
 
     @property
     def progress(self) -> float:

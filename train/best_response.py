@@ -29,7 +29,13 @@ from pubzoo.train.ppo import SelfPlayPPO
 # A response learns from the agent alone, whatever company and teachers the recipe has.
 ALONE = {"imitation": 0, "teacher": "random", "player_counts": [], "learner_seats": [1], "checks": 4}
 # One that starts as a copy of a network must not be shaken out of what that knows.
-FINE_TUNING = {"optimizer": "soap", "learning_rate": (0.001, 0), "entropy": (0.005, 0), "margin_bonus": 0}
+FINE_TUNING = {
+    "optimizer": "soap",
+    "learning_rate": (0.001, 0),
+    "entropy": (0.005, 0),
+    "log_barrier": (0.005, 0),  # a copy of a sharp policy would try nothing new
+    "margin_bonus": 0,
+}
 TRIAL_SHARE = 0.1  # of the budget, for each start; the best of them gets the rest
 SCREENING_SHARE, CHOOSING_SHARE = 0.1, 0.5  # of `games`, to rank the candidates and to choose among the last few
 

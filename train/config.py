@@ -64,6 +64,7 @@ class TrainConfig(Settings):
     learner_seats: Counts = Field(
         [1], min_length=1, max_length=64, description="The learner's seats at those tables, in equal shares"
     )
+    alike_share: Chance = Field(0, description="The share of the crowd's tables whose seats all have the same habits")
     league_share: Chance = Field(0, description="The share of tables that seat an earlier snapshot")
     league_size: int = Field(8, ge=1, le=100, description="Snapshots kept")
     snapshot_every: int = Field(20, ge=1, le=10**6, description="Updates between snapshots")
@@ -85,10 +86,15 @@ class TrainConfig(Settings):
         "adam", description="`soap` learns more from a step, but suits only narrow layers"
     )
     learning_rate: Schedule = Field((0.002, 0), description="The optimizer's step size")
+    weight_decay: Rate = Field(0, description="Each step shrinks the weights by this, times the learning rate")
     averaging: float = Field(
         0, ge=0, lt=1, description="The stored policy is a moving average of the weights, with this decay an update"
     )
+    temperature: float = Field(
+        1, ge=0.01, le=100, description="Divides the stored policy's logits, if its network is built in"
+    )
     entropy: Schedule = Field((0.02, 0), description="The weight of the entropy bonus")
+    log_barrier: Schedule = Field((0, 0), description="The weight of a bonus that keeps every legal action in use")
     margin_bonus: Schedule = Field((0, 0), description="Extra reward for each point of score margin")
     imitation: Schedule = Field((0, 0), description="The weight of a loss for choosing unlike `teacher`")
     imitation_span: float = Field(
@@ -99,6 +105,7 @@ class TrainConfig(Settings):
     reward_scale: float = Field(1, ge=0, le=100, description="Multiplies the game's rewards")
     gamma: Chance = Field(1, description="The discount between one seat's choices")
     gae_lambda: Chance = Field(0.9, description="The λ of advantage estimation")
+    value_lambda: Chance | None = Field(None, description="The λ of the values' targets, if it is not `gae_lambda`")
     clip_range: float = Field(0.2, gt=0, le=10, description="PPO's clipping range")
     value_weight: Rate = Field(0.5, description="The weight of the value loss")
     max_grad_norm: float = Field(0.5, gt=0, le=1000, description="The limit on the gradient's norm")

@@ -16,8 +16,8 @@ class Soap(torch.optim.Optimizer):
     treated as one more column of its weights. The state is part of the checkpoint format, so it is ours.
     """
 
-    def __init__(self, parameters: list[nn.Parameter]) -> None:
-        super().__init__(parameters, {"lr": 0.0})
+    def __init__(self, parameters: list[nn.Parameter], weight_decay: float = 0) -> None:
+        super().__init__(parameters, {"lr": 0.0, "weight_decay": weight_decay})
         for weight, *bias in self._layers():
             outputs, inputs = _matrix(weight).shape
             inputs += len(bias)
@@ -49,8 +49,9 @@ class Soap(torch.optim.Optimizer):
             gradients = [_matrix(parameter.grad) for parameter in layer]  # type: ignore[arg-type]
             change = _direction(state, torch.cat(gradients, 1))
             rate = self.param_groups[0]["lr"] * min(int(state["step"]) / WARM_UP_STEPS, 1)
+            kept = 1 - rate * self.param_groups[0]["weight_decay"]
             for parameter, own in zip(layer, change.split([part.shape[1] for part in gradients], 1), strict=True):
-                parameter.sub_(own.reshape(parameter.shape), alpha=rate)
+                parameter.mul_(kept).sub_(own.reshape(parameter.shape), alpha=rate)
 
 
 def _matrix(tensor: Tensor) -> Tensor:
@@ -69,16 +70,16 @@ def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
     return outputs @ (outputs.T @ mean @ inputs / (square.sqrt() + EPSILON)) @ inputs.T
 
 
-def adam(parameters: list[nn.Parameter]) -> torch.optim.Optimizer:
-    optimizer = torch.optim.Adam(parameters, eps=1e-5, fused=True)
+def adam(parameters: list[nn.Parameter], weight_decay: float = 0) -> torch.optim.Optimizer:
+    optimizer = torch.optim.AdamW(parameters, eps=1e-5, weight_decay=weight_decay, fused=True)
     for value in parameters:
         moments = {moment: torch.zeros_like(value) for moment in ("exp_avg", "exp_avg_sq")}
         optimizer.state[value] = {"step": value.new_zeros(()), **moments}
     return optimizer
 
 
-def new_optimizer(name: str, parameters: list[nn.Parameter]) -> torch.optim.Optimizer:
-    return Soap(parameters) if name == "soap" else adam(parameters)
+def new_optimizer(name: str, parameters: list[nn.Parameter], weight_decay: float = 0) -> torch.optim.Optimizer:
+    return (Soap if name == "soap" else adam)(parameters, weight_decay)
 
 
 def flat_gradient(parameters: list[nn.Parameter]) -> Tensor:

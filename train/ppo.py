@@ -92,6 +92,8 @@ class SelfPlayPPO(SelfPlayAlgorithm):
         # A choice's advantage looks ahead to the same seat's next choice, not to the next row.
         advantages, usable = buffer.compute_gae(self.gamma, self.gae_lambda)
         returns = advantages + buffer.values
+        if config.value_lambda is not None:  # values are better for a longer view, and advantages for less luck
+            returns = buffer.compute_gae(self.gamma, config.value_lambda)[0] + buffer.values
 
         # A recurrent network learns from runs of one seat's choices.
         sequences = buffer.sequences(usable, config.sequence_length if self.recurrent else 1)
@@ -145,6 +147,8 @@ class SelfPlayPPO(SelfPlayAlgorithm):
         entropy = -(all_logprobs.exp() * all_logprobs).sum(1)
         losses = policy_loss + self.vf_coef * value_loss - self.scheduled(self.ent_coef) * entropy
 
+        if log_barrier := self.scheduled(self.config.log_barrier):  # unlike entropy's, its pull on a rare action lasts
+            losses = losses - log_barrier * all_logprobs.sum(1) / batch.masks.sum(1)
         if self.critic:  # its values made the advantages; the policy's own value head goes on as an extra task
             value_loss = (self.critic(batch.observations, batch.others_views) - batch.returns).square()
             losses = losses + self.vf_coef * value_loss

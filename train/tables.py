@@ -63,7 +63,7 @@ class TrainingTables:
         self._learners = (room.owners == CALLER) & (np.arange(variant.players) < self._sizes[:, None])
         self._opponents_wait = bool(getattr(room, "doors", None))  # the rest move inside the room's own loop
         self._finished: list[tuple[Longs, Longs]] = []
-        room.skips_forced_moves = True
+        room.skips_forced_moves, room.alike = True, (rng.random(tables) < config.alike_share)[mine]
         room.deal_until_asked(room.rows)
 
     def learners_rows(self) -> Rows | None:

@@ -14,7 +14,7 @@ from pubzoo.envs.core import engine as steps
 from pubzoo.envs.core.compiled import entry, kernel
 from pubzoo.envs.core.engine import NO_ACTION, Engine
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.records import Doubles, Floats, Ints, Longs, Mask
+from pubzoo.envs.core.records import Bools, Doubles, Floats, Ints, Longs, Mask
 from pubzoo.envs.core.rng import WORDS, derive_seed, many_seeded, uniform, weighted
 from pubzoo.envs.core.table import NOBODY, table_of
 from pubzoo.envs.variant import Variant
@@ -55,6 +55,7 @@ class Room(ABC):
         self.decisions = 0
         self.invalid_replies = np.zeros(len(players), np.int64)  # by player, for text agents
         self.skips_forced_moves = False  # also those of the caller's seats
+        self.alike = np.zeros(tables, bool)  # where a compiled room gives all a crowd's seats the same habits
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy works out its own views of the states, and its own addresses."""
@@ -115,11 +116,11 @@ class Room(ABC):
 
 
 @entry
-def _draw_habits(habits: Doubles, rngs: Longs, rows: Longs) -> None:
+def _draw_habits(habits: Doubles, alike: Bools, rngs: Longs, rows: Longs) -> None:
     for row in rows:
         for seat in range(habits.shape[1]):
             for habit in range(HABITS):
-                habits[row, seat, habit] = uniform(rngs[row])
+                habits[row, seat, habit] = habits[row, 0, habit] if seat and alike[row] else uniform(rngs[row])
 
 
 @kernel
@@ -219,7 +220,7 @@ class CompiledRoom(Room):
         for door in self.doors.values():
             door.new_games(rows)
         if self._habits.size:
-            _draw_habits(self._habits, self.rngs, rows)
+            _draw_habits(self._habits, self.alike, self.rngs, rows)
 
     def play(self, rows: Longs, actions: Longs) -> None:
         bots = (self._baselines, self._habits, self._habit_counts, self.skips_forced_moves, self.rngs)
