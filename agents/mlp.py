@@ -61,12 +61,12 @@ class _Layer:
 
 
 @kernel
-def _softmax(logits: Floats, mask: Mask, probs: Doubles) -> None:
+def _softmax(logits: Floats, mask: Mask, sharpness: float, probs: Doubles) -> None:
     highest, total = -math.inf, 0.0
     for action in range(len(mask)):
         highest = max(highest, logits[action] if mask[action] else -math.inf)
     for action in range(len(mask)):
-        probs[action] = math.exp(logits[action] - highest) if mask[action] else 0.0
+        probs[action] = math.exp((logits[action] - highest) * sharpness) if mask[action] else 0.0
         total += probs[action]
     if not total > 0:
         raise BadInput("the network's output is not finite; in training, lower the learning_rate")
@@ -76,21 +76,21 @@ def _softmax(logits: Floats, mask: Mask, probs: Doubles) -> None:
 
 
 @entry
-def _softmax_rows(logits: Floats, masks: Mask, probs: Doubles) -> None:
+def _softmax_rows(logits: Floats, masks: Mask, sharpness: float, probs: Doubles) -> None:
     for row in range(len(masks)):
-        _softmax(logits[row], masks[row], probs[row])
+        _softmax(logits[row], masks[row], sharpness, probs[row])
 
 
-def masked_softmax(logits: Floats, masks: Mask) -> Doubles:
+def masked_softmax(logits: Floats, masks: Mask, temperature: float = 1) -> Doubles:
     probs = np.empty(masks.shape)
-    _softmax_rows(logits, masks, probs)
+    _softmax_rows(logits, masks, 1 / temperature, probs)
     return probs
 
 
 @entry
 def _sample_rows(logits: Floats, masks: Mask, rng: Longs, probs: Doubles, actions: Longs, logprobs: Floats) -> None:
     for row in range(len(masks)):
-        _softmax(logits[row], masks[row], probs)
+        _softmax(logits[row], masks[row], 1.0, probs)
         actions[row] = weighted(rng, probs)
         logprobs[row] = math.log(probs[actions[row]])
 
@@ -107,8 +107,8 @@ def sample_actions(logits: Floats, masks: Mask, rng: Longs) -> tuple[Longs, Floa
 class Network(Policy):
     """ReLU layers. The last gives a logit for each action, and then the value."""
 
-    def __init__(self, arrays: dict[str, Floats]) -> None:
-        self.arrays = arrays
+    def __init__(self, arrays: dict[str, Floats], temperature: float = 1) -> None:
+        self.arrays, self.temperature = arrays, temperature
 
     def __getstate__(self) -> dict[str, object]:
         """A copy lays out its own weights."""
@@ -125,14 +125,15 @@ class Network(Policy):
     def save(self, path: Path, variant: Variant, command: str, decisions: int) -> None:
         from pubzoo.agents.network import save_policy  # that module builds on this one
 
-        save_policy(path, variant, self.arrays, command=command, decisions=decisions, hidden=self.hidden)
+        about = {"hidden": self.hidden, "temperature": self.temperature}
+        save_policy(path, variant, self.arrays, command=command, decisions=decisions, **about)
 
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
         first, last = self._layers[0], self._layers[-1]
         values, masks = checked_inputs(observations, masks, first.inputs, last.units - 1)
         for layer in self._layers:
             values = layer.apply(values, rectifies=layer is not last)
-        return masked_softmax(values, masks)
+        return masked_softmax(values, masks, self.temperature)
 
 
 def check_layers(arrays: dict[str, Floats], features: int, actions: int, name: object) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -19,6 +19,7 @@ POLICY_FORMAT = 2
 POLICY_FILE = "policy.safetensors"
 MLP, GRU = BUILT_IN_NETWORKS = ("mlp", "gru")
 ANY_OPTIONS = "any"
+Temperature = Annotated[float, Field(ge=0.01, le=100)]
 
 
 class Header(Settings):
@@ -31,6 +32,7 @@ class Header(Settings):
     # Since format 2.
     network: str = MLP  # a built-in's name, or what a user's class was called; nothing is imported by it
     hidden: list[int] = Field([], max_length=8)
+    temperature: Temperature = 1  # divides the logits
     met: list[str] | None = None  # the agents that it played against or imitated
     seconds: float | None = None
     workers: int = 1
@@ -76,7 +78,7 @@ def check_layout(header: Header, variant: Variant, name: object) -> None:
 def _build(header: Header, arrays: dict[str, Floats], variant: Variant, name: object, network: Any) -> Policy:
     if header.network == MLP:
         check_layers(arrays, variant.features, variant.actions, name)
-        policy: Any = Network(arrays)
+        policy: Any = Network(arrays, header.temperature)
     else:
         from pubzoo.agents.torch_networks import load_policy  # the default network plays without torch
 

@@ -35,7 +35,6 @@ class Mlp(nn.Module):
     def __init__(self, features: int, actions: int, hidden: Sequence[int] = (128, 128)) -> None:
         super().__init__()
         self._depth, self._actions = len(hidden), actions
-        self.last_layer = [f"weight{self._depth}", f"bias{self._depth}"]
         for depth, (inputs, outputs) in enumerate(itertools.pairwise([features, *hidden, actions + 1])):
             gain = RELU_GAIN if depth < len(hidden) else OUTPUT_GAIN
             weight = nn.init.orthogonal_(torch.empty(outputs, inputs), gain)
@@ -61,7 +60,6 @@ class Gru(nn.Module):
         nn.init.zeros_(self.encoder.bias)
         self.cell = nn.GRUCell(hidden[0], self.memory_size)
         self.head = Mlp(hidden[0] + self.memory_size, actions, hidden[1:])
-        self.last_layer = [f"head.{name}" for name in self.head.last_layer]
 
     def forward(self, observations: Tensor, memory: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         seen = self.encoder(observations).relu_()
@@ -117,16 +115,6 @@ def weights_of(net: nn.Module) -> dict[str, np.ndarray]:
     return {name: tensor.cpu().numpy().copy() for name, tensor in net.state_dict().items()}
 
 
-def tempered(net: nn.Module, arrays: dict[str, np.ndarray], temperature: float) -> dict[str, np.ndarray]:
-    """The weights with which `net`'s logits are divided by `temperature`. A user's network stays as it is."""
-    if type(net) not in (Mlp, Gru):
-        return arrays
-    divided = {name: arrays[name].copy() for name in net.last_layer}  # type: ignore[union-attr]
-    for array in divided.values():
-        array[:-1] /= temperature  # the last output is the value
-    return arrays | divided
-
-
 def load_weights(net: nn.Module, arrays: dict[str, np.ndarray], name: object) -> None:
     stored, wanted = ({key: tuple(value.shape) for key, value in own.items()} for own in (arrays, net.state_dict()))
     for key in sorted(stored.keys() | wanted.keys()):
@@ -150,8 +138,8 @@ def frozen(net: nn.Module, arrays: dict[str, np.ndarray] | None = None) -> nn.Mo
 class TorchPolicy(Policy):
     """A frozen network on the CPU."""
 
-    def __init__(self, net: nn.Module, features: int, actions: int) -> None:
-        self.net, self._sizes = net.eval(), (features, actions)
+    def __init__(self, net: nn.Module, features: int, actions: int, temperature: float = 1) -> None:
+        self.net, self._sizes, self.temperature = net.eval(), (features, actions), temperature
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:
@@ -163,7 +151,7 @@ class TorchPolicy(Policy):
             logits, _, *remembered = self.net(*map(torch.from_numpy, (observations, *memory)))
         if logits.shape != masks.shape:
             raise BadInput(f"the network's logits must have shape {masks.shape}, not {tuple(logits.shape)}")
-        return masked_softmax(logits.float().contiguous().numpy(), masks), remembered
+        return masked_softmax(logits.float().contiguous().numpy(), masks, self.temperature), remembered
 
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
         return self._forward(observations, masks)[0]
@@ -181,8 +169,8 @@ class RecurrentPolicy(MemoryPolicy, TorchPolicy):
         return probs
 
 
-def as_policy(net: nn.Module, variant: Variant) -> TorchPolicy:
-    return (RecurrentPolicy if memory_size(net) else TorchPolicy)(net, variant.features, variant.actions)
+def as_policy(net: nn.Module, variant: Variant, temperature: float = 1) -> TorchPolicy:
+    return (RecurrentPolicy if memory_size(net) else TorchPolicy)(net, variant.features, variant.actions, temperature)
 
 
 def load_policy(header: Header, arrays: dict[str, Floats], variant: Variant, name: object, network: Any) -> Policy:
@@ -198,4 +186,4 @@ def load_policy(header: Header, arrays: dict[str, Floats], variant: Variant, nam
     with torch.random.fork_rng([]):  # the first weights must not move the caller's generator
         net = new_network(network, variant.features, variant.actions, header.hidden)
     load_weights(net, arrays, name)
-    return as_policy(net, variant)
+    return as_policy(net, variant, header.temperature)

@@ -12,9 +12,12 @@ from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 
 import pubzoo
+from pubzoo.agents.loader import find_player
 from pubzoo.agents.torch_networks import as_policy
 from pubzoo.evaluate.run_files import read_progress
 from pubzoo.train.buffer import Sequences
+from pubzoo.train.checkpoint import save_learner
+from pubzoo.train.optimizers import WARM_UP_STEPS, new_optimizer
 from tests.training import SMALL
 
 SELF_PLAY = SMALL | {"opponent_share": 0, "league_share": 0, "margin_bonus": 0, "keep_share": 1}
@@ -107,7 +110,7 @@ def a_minibatch(model):
     (1.1, 1, -1.1, True), (1.5, 1, -1.2, False), (0.5, 1, -0.5, True), (0.5, -1, 0.8, False), (1.5, -1, 1.5, True),
 ])  # fmt: skip
 def test_the_objective_is_clipped(ratio, advantage, loss, learns):
-    model = model_for(entropy=0, value_weight=0, clip_range=0.2)
+    model = model_for(entropy=0, log_barrier=0, value_weight=0, clip_range=0.2)
     batch = a_minibatch(model)
     changed = {"logprobs": batch.logprobs - np.log(ratio), "advantages": torch.full_like(batch.returns, advantage)}
     losses, figures = model.losses(dataclasses.replace(batch, **changed))
@@ -131,12 +134,15 @@ def test_learning_sees_the_probabilities_that_playing_used_at_any_scale_of_logit
 
 
 def test_the_torch_and_compiled_networks_agree():
-    model, tables = model_for(hidden=[70, 9]).learn(2000), pubzoo.make_batch("red_or_black", 50, seed=0)
+    model, tables = (
+        model_for(hidden=[70, 9], averaging=0, temperature=0.5).learn(2000),
+        pubzoo.make_batch("red_or_black", 50, seed=0),
+    )
     for _ in range(20):
         tables.step(tables.random_actions())
     compiled, in_torch = (
         policy.probabilities(tables.observations, tables.masks)
-        for policy in (model.as_policy(), as_policy(model.policy, model.variant))
+        for policy in (model.as_policy(), as_policy(model.policy, model.variant, 0.5))
     )
     np.testing.assert_allclose(compiled, in_torch, atol=1e-5)
 
@@ -244,3 +250,55 @@ def test_the_stored_policy_is_the_moving_average_of_the_weights(tmp_path):
         np.testing.assert_allclose(own.as_policy().arrays["bias1"], wanted, atol=1e-8)
         np.testing.assert_array_equal(own.policy.bias1.detach(), seen[-1])
     assert not np.allclose(wanted, seen[-1], atol=1e-8)
+
+
+@pytest.mark.parametrize("policy", ["MlpPolicy", "GruPolicy"])
+def test_the_temperature_sharpens_the_stored_policy_and_leaves_training_alone(policy, tmp_path):
+    plain, sharp = (model_for(policy=policy, temperature=own).learn(2000) for own in (1, 0.5))
+    save_learner(tmp_path, sharp, "")
+    tables = pubzoo.make_batch("red_or_black", 20, seed=0)
+
+    def probs(agent):
+        door = find_player(agent, plain.variant).door(plain.variant, 20)
+        return door.answer(tables.observations, tables.masks, tables.seats, np.arange(20))
+
+    squared = probs(plain.as_policy()) ** 2
+    for agent in (sharp.as_policy(), tmp_path):
+        np.testing.assert_allclose(probs(agent), squared / squared.sum(1, keepdims=True), atol=1e-9)
+    assert not np.allclose(probs(tmp_path), probs(plain.as_policy()), atol=1e-4)
+
+
+def test_the_log_barrier_revives_an_action_that_entropy_has_lost():
+    def pull_on_red(**bonus):
+        model = model_for(**{"entropy": 0, "log_barrier": 0, "value_weight": 0} | bonus)
+        *_, bias = model.policy.parameters()
+        bias.data[0] = -30
+        batch = a_minibatch(model)
+        losses, _ = model.losses(dataclasses.replace(batch, advantages=torch.zeros_like(batch.returns)))
+        losses[batch.masks[:, 0] == 1].mean().backward()
+        return -bias.grad[0].item()
+
+    assert (pull_on_red(log_barrier=1), pull_on_red(entropy=1)) == pytest.approx((0.5, 0), abs=1e-5)
+
+
+def test_values_may_learn_with_another_lambda_than_advantages():
+    class Checked(pubzoo.SelfPlayPPO):
+        def train(self):
+            buffer, minibatch = self.buffer, self.buffer.minibatch
+            self.wanted = buffer.compute_gae(1, 0)[0], buffer.compute_gae(1, 1)[0] + buffer.values
+            buffer.minibatch = lambda part, *given: (setattr(self, "given", given), minibatch(part, *given))[1]
+            super().train()
+
+    settings = {"gamma": 1, "gae_lambda": 0, "value_lambda": 1, "normalize_advantage": False}
+    model = Checked("MlpPolicy", "red_or_black", **SELF_PLAY | settings).learn(1)
+    np.testing.assert_array_equal(model.given, model.wanted)
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "soap"])
+def test_weight_decay_shrinks_a_weight_that_has_no_gradient(optimizer):
+    weight = torch.nn.Parameter(torch.ones(2, 2))
+    weight.grad, stepper = torch.zeros(2, 2), new_optimizer(optimizer, [weight], weight_decay=0.5)
+    stepper.param_groups[0]["lr"] = 0.1
+    stepper.state[weight]["step"].fill_(WARM_UP_STEPS)
+    stepper.step()
+    np.testing.assert_allclose(weight.detach(), 0.95, rtol=1e-6)

@@ -31,7 +31,7 @@ from pubzoo.train.config import resolve
 from pubzoo.train.optimizers import new_optimizer
 from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.sweep import plan
-from pubzoo.train.tables import seating_plan
+from pubzoo.train.tables import TrainingTables, seating_plan
 from tests.helpers import ROOT, python
 from tests.training import SMALL, train, weights
 
@@ -275,3 +275,14 @@ def test_different_opponents_share_a_table_on_request():
     )
     assert (np.sort(mixed) == [CALLER, 0, 1, 2]).all() and len(np.unique(mixed, axis=0)) == 24
     assert {len(set(table)) for table in plain.tolist()} == {2}
+
+
+@pytest.mark.parametrize("share", [0, 0.7, 1])
+def test_a_share_of_the_crowds_tables_have_one_set_of_habits_which_is_new_each_game(share):
+    config = resolve({"env": "bullshit", "tables": 400, "opponent_share": 1, "alike_share": share})
+    crowd = find_player("crowd", config.variant())
+    room = TrainingTables(config, [crowd], crowd, seed=0, rank=0, workers=1).room
+    before = room._habits.copy()
+    room.deal(room.rows)
+    assert (room._habits != before).all()
+    assert (room._habits == room._habits[:, :1]).all((1, 2)).mean() == pytest.approx(share, abs=0.06)

@@ -19,7 +19,7 @@ from pubzoo.agents.mlp import Network
 from pubzoo.agents.network import ANY_OPTIONS, BUILT_IN_NETWORKS, MLP
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.shipped import lasting_name
-from pubzoo.agents.torch_networks import Critic, as_policy, frozen, memory_size, new_network, tempered, weights_of
+from pubzoo.agents.torch_networks import Critic, as_policy, frozen, memory_size, new_network, weights_of
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.arena.parcels import dumps
 from pubzoo.envs.core.errors import BadInput
@@ -116,12 +116,11 @@ class Learner(MaskablePPO):
 
     def played_weights(self) -> dict[str, np.ndarray]:
         """Those to store and to evaluate. An average is free of the noise of the latest steps."""
-        weights = self.average or weights_of(self.policy)
-        return tempered(self.policy, weights, self.config.temperature)
+        return self.average or weights_of(self.policy)
 
     def _update_average(self) -> None:
         decay = min(self.config.averaging, self.updates / (self.updates + AVERAGE_WARM_UP))
-        before, self.average = self.average or weights_of(self.policy), weights_of(self.policy)
+        before, self.average = self.played_weights(), weights_of(self.policy)
         for name, weights in self.average.items():
             if weights.dtype.kind == "f":
                 weights += decay * (before[name] - weights)
@@ -129,8 +128,8 @@ class Learner(MaskablePPO):
     def as_policy(self) -> Policy:
         """The network as it is now, as an agent for any evaluation."""
         if self.config.network == MLP:
-            return Network(self.played_weights())
-        return as_policy(frozen(self.policy, self.played_weights()), self.variant)
+            return Network(self.played_weights(), self.config.temperature)
+        return as_policy(frozen(self.policy, self.average), self.variant, self.config.temperature)
 
     @property
     def progress(self) -> float:

@@ -33,7 +33,7 @@ FINE_TUNING = {
     "optimizer": "soap",
     "learning_rate": (0.001, 0),
     "entropy": (0.005, 0),
-    "log_barrier": (0.005, 0),  # a copy of a sharp policy would try nothing new
+    "log_barrier": (0.005, 0),  # or it would never try what the original has given up
     "margin_bonus": 0,
 }
 TRIAL_SHARE = 0.1  # of the budget, for each start; the best of them gets the rest

@@ -86,6 +86,7 @@ def save_learner(folder: Path, model: Learner, command: str) -> None:
         decisions=model.num_timesteps,
         network=config.network,
         hidden=config.hidden,
+        temperature=config.temperature,
         met=_met(model),
         seconds=None if config.steps else round(model.seconds, 1),  # a run by steps is repeatable to the byte
         workers=max(model.workers, 1),

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from pubzoo.agents.loader import baselines
-from pubzoo.agents.network import BUILT_IN_NETWORKS, MLP
+from pubzoo.agents.network import BUILT_IN_NETWORKS, MLP, Temperature
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.arena.workers import count_workers
 from pubzoo.envs.core.errors import BadInput
@@ -90,9 +90,7 @@ class TrainConfig(Settings):
     averaging: float = Field(
         0, ge=0, lt=1, description="The stored policy is a moving average of the weights, with this decay an update"
     )
-    temperature: float = Field(
-        1, ge=0.01, le=100, description="Divides the stored policy's logits, if its network is built in"
-    )
+    temperature: Temperature = Field(1, description="Divides the stored policy's logits; below 1 it plays more surely")
     entropy: Schedule = Field((0.02, 0), description="The weight of the entropy bonus")
     log_barrier: Schedule = Field((0, 0), description="The weight of a bonus that keeps every legal action in use")
     margin_bonus: Schedule = Field((0, 0), description="Extra reward for each point of score margin")
