@@ -1,6 +1,8 @@
 """Several agents' gauntlets side by side, in Markdown."""
 
+from collections import defaultdict
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from pubzoo.agents.network import read_policy
@@ -65,13 +67,23 @@ def _recipe_runs(results: dict[str, Result]) -> list[Result]:
     return [result for label, result in results.items() if label not in COLUMNS]
 
 
+def _averaged(values: list[Any]) -> Any:
+    """Several runs' JSON data as one: each figure is a mean, and the rest is the first run's."""
+    first = values[0]
+    if isinstance(first, dict):
+        return {key: _averaged([own[key] for own in values if key in own]) for key in first}
+    if isinstance(first, list) and all(isinstance(item, float) for item in first):
+        return [fmean(column) for column in zip(*values, strict=True)]
+    return fmean(values) if isinstance(first, float) else first
+
+
 def side_by_side(found: Measurements, row: Row) -> dict[str, Result]:
-    """By column, each with its "training" in words. The run with the lowest seed stands for the recipe."""
-    files, columns = found.trained(row), dict[str, Result]()
+    """By column, each with its "training" in words. The recipe's column is the mean over its seeds."""
+    files, runs = found.trained(row), defaultdict[str, list[Result]](list)
     for label, result in found.results("gauntlet", row).items():
         training = _training(files[label], result["met"]) if label in files else ""
-        columns.setdefault(label if label in COLUMNS else RECIPE, result | {"training": training})
-    return columns
+        runs[label if label in COLUMNS else RECIPE].append(result | {"training": training})
+    return {column: _averaged(results) for column, results in runs.items()}
 
 
 def headline(found: Measurements, folder: str = "") -> str:
@@ -80,7 +92,8 @@ def headline(found: Measurements, folder: str = "") -> str:
     def cell(result: Result | None) -> str:
         if result is None:
             return "-"
-        figures = f"{_mean(result)}, worst {_figure(result['worst'], result['measure'])}"
+        worst = min(cell[result["measure"]] for cell in result["cells"].values())
+        figures = f"{_mean(result)}, worst {_figure(worst, result['measure'])}"
         return "<br>".join(filter(None, [figures, result["training"]]))
 
     games = {link(row, folder): results for row in found.rows if (results := side_by_side(found, row))}
@@ -112,7 +125,7 @@ def every_cell(found: Measurements, row: Row) -> str:
     )
     if len(means := [run["mean"] for run in _recipe_runs(found.results("gauntlet", row))]) > 1:
         spread = f"{_figure(min(means), measure)} to {_figure(max(means), measure)}"
-        text += f" Over {len(means)} seeds, the recipe's mean is from {spread}."
+        text += f" The recipe's column averages {len(means)} seeds, whose means run from {spread}."
     rows = [
         [f"`{name}`", *(_figure(result["cells"][name][measure], measure) for result in results.values())]
         for name in first["cells"]

@@ -112,7 +112,7 @@ class Measurements:
         yield Task(row, "leaderboard", "all", partial(self._leaderboard, row), trained["pretrained"])
         play = partial(pubzoo.compare, row.game, "ismcts", games=plan.search_games, workers=self.workers)
         yield Task(row, "search", "ismcts", partial(_as_json, play))
-        for agent in ("expert", "pretrained") if row.name in plan.exploit_seconds else ():
+        for agent in (*SHIPPED_AGENTS, "expert") if row.name in plan.exploit_seconds else ():
             yield Task(row, "exploit", agent, partial(self._exploit, row, agent), trained.get(agent))
 
     def _exact_tasks(self) -> Iterator[Task]:

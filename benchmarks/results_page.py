@@ -28,8 +28,9 @@ those tables and the worst of them: win rates, or margins where that is the rewa
 training time, on one core unless it says otherwise, and the panel members that it met or was taught by. A game's page
 lists every table.
 
-`pretrained` is the shipped policy, and `pretrained:1` the first one shipped, where they differ. The recipe is
-`pubzoo train --env GAME`, and `expert` is rule-based. An agent that is on the panel meets itself there, at par."""
+`pretrained` is the shipped policy, `pretrained:1` the first one shipped, and `expert` is rule-based. The recipe is
+`pubzoo train --env GAME`, averaged over its seeds; its interval covers the deals, and a game's page gives the
+seeds' range. An agent that is on the panel meets itself there, at par."""
 
 
 def _pictures(found: Measurements, row: Row, docs: Path) -> str:
@@ -86,8 +87,7 @@ def _search(found: Measurements) -> str:
 def _leaderboards(found: Measurements) -> str:
     text = (
         "## Leaderboards\n\nA cell is the win rate of the row's agent, alone against the column's, and "
-        "ratings are on the Elo scale. Where the reward is the margin, cells and ratings are in points of score. "
-        "`pretrained` may have met these opponents in training, so judge it by the gauntlet."
+        "ratings are on the Elo scale. Where the reward is the margin, cells and ratings are in points of score."
     )
     boards = [
         f"### {title(row)}, {result['games']:,} games a cell\n\n{markdown_table(*result['table'])}"

@@ -88,15 +88,19 @@ def lies_and_calls(variant: Variant, agent: str, against: str) -> Doubles:
     return done / np.where(offered >= behaviour.FEWEST_DECISIONS, offered, np.nan)
 
 
-def plot_lies_and_calls(agent: str) -> bytes:
-    axes = plots.new_axes("Lies and calls as the game goes on", "decisions made at the table", "chance")
+def plot_lies_and_calls(agent: str) -> dict[str, bytes]:
     variant, x = Variant("bullshit", {}), (np.arange(STAGES) + 0.5) * DECISIONS_A_STAGE
-    for number, (kind, bot) in enumerate(TABLES_OF.items()):
-        lies, calls = lies_and_calls(variant, agent, bot)
-        axes.plot(x, lies, "o-", color=f"C{number}", markersize=4, label=f"pads, at {kind} tables")
-        axes.plot(x, calls, "--", color=f"C{number}", label=f"calls in doubt, at {kind} tables")
-    axes.figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize="x-small")
-    return plots.as_png(axes)
+    found = {f"{kind} (three of {bot})": lies_and_calls(variant, agent, bot) for kind, bot in TABLES_OF.items()}
+    pictures = {}
+    for number, (name, title) in enumerate(
+        {"lies": "Padding a true play", "calls": "Calling a claim in doubt"}.items()
+    ):
+        axes = plots.new_axes(title, "decisions made at the table", "chance", (4.8, 3.4))
+        for table, chances in found.items():
+            axes.plot(x, chances[number], "o-", markersize=4, label=table)
+        axes.set_ylim(bottom=0)
+        pictures[f"bullshit-{name}"] = plots.as_png(axes)
+    return pictures
 
 
 def main(
@@ -111,8 +115,8 @@ def main(
         print_worth("bullshit", baseline, bullshit, "calling", swap_calling, games)
     if out:
         out.mkdir(parents=True, exist_ok=True)
-        (out / "four_pints-stopping.png").write_bytes(plot_stopping(four_pints))
-        (out / "bullshit-lies-and-calls.png").write_bytes(plot_lies_and_calls(bullshit))
+        for name, png in ({"four_pints-stopping": plot_stopping(four_pints)} | plot_lies_and_calls(bullshit)).items():
+            (out / f"{name}.png").write_bytes(png)
 
 
 if __name__ == "__main__":

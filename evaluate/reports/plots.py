@@ -14,6 +14,7 @@ from pubzoo.envs.core.errors import plain
 Line = tuple[Any, Any]
 CURVE_POINTS = 100
 GREY = "0.45"
+DASH = 2  # in line widths
 
 
 def new_axes(title: str, x_label: str, y_label: str, inches: tuple[float, float] = (6.4, 3.8)) -> Any:
@@ -67,7 +68,10 @@ def behaviour(chart: Chart, runs: Sequence[dict[str, Line]], baseline: dict[str,
     axes = new_axes(chart.title, chart.x_label, chart.y_label)
     for number, (label, (x, y)) in enumerate(baseline.items()):
         _band(axes, x, [run[label][1] for run in runs], f"policy: {label}", f"C{number}", "o")
-        axes.plot(x, y, "--", color=f"C{number}", label=f"{name}: {label}")
+        dashes = (DASH * number, (DASH, DASH * max(len(baseline) - 1, 1)))  # so that lines which coincide all show
+        axes.plot(x, y, linestyle=dashes, color=f"C{number}", label=f"{name}: {label}")
+    if baseline:
+        axes.figure.legend(loc="outside lower center", ncols=min(len(baseline), 4), frameon=False, fontsize="small")
     return as_png(axes)
 
 
