@@ -10,6 +10,7 @@ import pytest
 import pubzoo
 from pubzoo.agents.loader import Player, find_player
 from pubzoo.agents.policy import MemoryPolicy, Policy
+from pubzoo.benchmarks.gauntlet_tables import side_by_side
 from pubzoo.benchmarks.measurements import Measurements
 from pubzoo.benchmarks.results_page import write_results
 from pubzoo.envs.variant import Variant
@@ -148,3 +149,15 @@ def test_the_results_show_what_was_measured_for_the_policies_that_are_there(fold
     shutil.copy(ROOT / "tests" / "stored" / "run-1-soap" / "policy.safetensors", folder)
     write_results(found, docs)
     assert "recipe" not in readme.read_text()
+
+
+def test_the_recipes_column_is_the_mean_over_its_seeds(folder, tmp_path):
+    other = shutil.copytree(ROOT / "tests" / "stored" / "run-1-soap", tmp_path / f"{BLUFF}-seed1")
+    (tmp_path / "plan.toml").write_text(PLAN)
+    found = Measurements(tmp_path / "plan.toml", tmp_path, workers=0)
+    found.measure(["gauntlet"], [BLUFF])
+    column = side_by_side(found, next(row for row in found.rows if row.name == BLUFF))["recipe"]
+    first, second = (pubzoo.gauntlet(BLUFF, run, 20).as_json() for run in (folder, other))
+    assert first["mean"] != second["mean"] and column["mean"] == pytest.approx((first["mean"] + second["mean"]) / 2)
+    margins = [result["cells"]["expert"]["margin"] for result in (first, second)]
+    assert column["cells"]["expert"]["margin"] == pytest.approx(sum(margins) / 2)
