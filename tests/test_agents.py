@@ -7,6 +7,7 @@ import pubzoo
 from pubzoo.agents.loader import baselines, find_player, shipped_policy
 from pubzoo.agents.network import read_policy
 from pubzoo.agents.search.game_tree import GameTree
+from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.exact import exploit_exactly, tabulate
@@ -51,10 +52,20 @@ def test_an_agent_lasts_across_resets_and_draws_on_its_own_generator(name):
 def test_the_shipped_policy_is_small_and_plays_every_table_size(name):
     path = shipped_policy(find_game(name))
     assert path.stat().st_size <= 500_000
-    command = read_policy(path)[0].command
-    assert command.startswith("pubzoo train ") and f" --env {name} " in command
+    header = read_policy(path)[0]
+    assert header.command.startswith("pubzoo train ") and f" --env {name} " in header.command
+    assert header.met == ["crowd"] and path != shipped_files(find_game(name))["pretrained:1"][0]
     for players in player_counts(name):
         assert pubzoo.compare(name, "pretrained", "random", 1500 // players, players=players).reward > 0
+
+
+def test_a_policy_is_shipped_for_matched_folds_too():
+    variant = Variant("blind_mans_bluff", {"fold_cost": "matched"})
+    header = find_player("pretrained", variant).source.header
+    assert (header.options["fold_cost"], header.met) == ("matched", ["crowd"])
+    for players in player_counts("blind_mans_bluff"):
+        result = pubzoo.compare("blind_mans_bluff", "pretrained", "random", 500, players=players, fold_cost="matched")
+        assert result.reward > 0
 
 
 @every_game

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import pubzoo
-from pubzoo.agents.loader import Player, find_player
+from pubzoo.agents.loader import Player, find_player, shipped_policy
 from pubzoo.agents.policy import MemoryPolicy, Policy
 from pubzoo.benchmarks.gauntlet_tables import side_by_side
 from pubzoo.benchmarks.measurements import Measurements
@@ -152,7 +152,8 @@ def test_the_results_show_what_was_measured_for_the_policies_that_are_there(fold
 
 
 def test_the_recipes_column_is_the_mean_over_its_seeds(folder, tmp_path):
-    other = shutil.copytree(ROOT / "tests" / "stored" / "run-1-soap", tmp_path / f"{BLUFF}-seed1")
+    other = shutil.copytree(folder, tmp_path / f"{BLUFF}-seed1")
+    shutil.copy(shipped_policy(Variant(BLUFF, {}).game), other / "policy.safetensors")
     (tmp_path / "plan.toml").write_text(PLAN)
     found = Measurements(tmp_path / "plan.toml", tmp_path, workers=0)
     found.measure(["gauntlet"], [BLUFF])
