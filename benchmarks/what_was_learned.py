@@ -24,6 +24,7 @@ from pubzoo.evaluate.printing import percent
 from pubzoo.evaluate.reports import behaviour, plots
 
 TABLES_OF = {"honest": "honest", "padding": "padder", "suspicious": "quarter"}
+BULLSHIT_PLOTS = {"lies": "Padding a true play", "calls": "Calling a claim in doubt"}
 TABLES, STAGES, DECISIONS_A_STAGE = 2000, 10, 25
 
 Swap = Callable[[Any, Doubles, Doubles], Doubles]  # (views, the baseline's probabilities, the policy's)
@@ -92,9 +93,7 @@ def plot_lies_and_calls(agent: str) -> dict[str, bytes]:
     variant, x = Variant("bullshit", {}), (np.arange(STAGES) + 0.5) * DECISIONS_A_STAGE
     found = {f"{kind} (three of {bot})": lies_and_calls(variant, agent, bot) for kind, bot in TABLES_OF.items()}
     pictures = {}
-    for number, (name, title) in enumerate(
-        {"lies": "Padding a true play", "calls": "Calling a claim in doubt"}.items()
-    ):
+    for number, (name, title) in enumerate(BULLSHIT_PLOTS.items()):
         axes = plots.new_axes(title, "decisions made at the table", "chance", (4.8, 3.4))
         for table, chances in found.items():
             axes.plot(x, chances[number], "o-", markersize=4, label=table)
