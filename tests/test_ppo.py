@@ -281,6 +281,19 @@ def test_the_log_barrier_revives_an_action_that_entropy_has_lost():
     assert (pull_on_red(log_barrier=1), pull_on_red(entropy=1)) == pytest.approx((0.5, 0), abs=1e-5)
 
 
+def test_the_entropy_reward_pays_each_mover_for_its_own_surprise():
+    plain, paid = (model_for(entropy_reward=weight) for weight in (0, 0.5))
+    buffers = []
+    for model in (plain, paid):
+        model.train = lambda model=model: buffers.append(model.buffer)
+        model.learn(1)
+    before, after = buffers
+    is_mover = after.seats[..., None] == np.arange(after.rewards.shape[-1])
+    surprise = -after.logprobs[..., None] * is_mover
+    assert surprise.max() > 0
+    np.testing.assert_allclose(after.rewards - before.rewards, 0.5 * surprise, atol=1e-6)
+
+
 def test_values_may_learn_with_another_lambda_than_advantages():
     class Checked(pubzoo.SelfPlayPPO):
         def train(self):

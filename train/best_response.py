@@ -33,6 +33,7 @@ FINE_TUNING = {
     "optimizer": "soap",
     "learning_rate": (0.001, 0),
     "entropy": (0.005, 0),
+    "entropy_reward": 0,
     "log_barrier": (0.005, 0),  # or it would never try what the original has given up
     "margin_bonus": 0,
 }

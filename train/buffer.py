@@ -143,6 +143,11 @@ class RolloutBuffer:
         if self._latest_memory.numel():
             self._latest_memory[dones.nonzero()[0]] = 0
 
+    def pay_movers(self, step: int, rewards: Floats) -> None:
+        """Add `rewards` [tables] to the seats that chose at this step."""
+        (rows,) = (self.seats[step] != NOBODY).nonzero()
+        self.rewards[step, rows, self.seats[step, rows]] += rewards[rows]
+
     def compute_gae(self, gamma: float, gae_lambda: float) -> tuple[Floats, Bools]:
         """Advantages, and where they are known. The other choices stay open until the next rollout."""
         advantages, usable, self._open_steps, self._open_rewards = credit_by_seat(

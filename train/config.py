@@ -92,6 +92,7 @@ class TrainConfig(Settings):
     )
     temperature: Temperature = Field(1, description="Divides the stored policy's logits; below 1 it plays more surely")
     entropy: Schedule = Field((0.02, 0), description="The weight of the entropy bonus")
+    entropy_reward: Schedule = Field((0, 0), description="Extra reward for each nat of surprise in a seat's choices")
     log_barrier: Schedule = Field((0, 0), description="The weight of a bonus that keeps every legal action in use")
     margin_bonus: Schedule = Field((0, 0), description="Extra reward for each point of score margin")
     imitation: Schedule = Field((0, 0), description="The weight of a loss for choosing unlike `teacher`")

@@ -62,6 +62,8 @@ class SelfPlayPPO(SelfPlayAlgorithm):
             actions = None if rows is None else self.act(step, rows)
             rewards, dones = tables.step(rows, actions, self.scheduled(self.config.margin_bonus))
             buffer.add_outcomes(step, rewards, dones)
+            if entropy_reward := self.scheduled(self.config.entropy_reward):
+                buffer.pay_movers(step, -entropy_reward * buffer.logprobs[step])
             self.num_timesteps += tables.take_decisions()
             callback.update_locals({"actions": actions, "rewards": rewards, "dones": dones, "infos": [{}] * len(dones)})
             if not callback.on_step():
