@@ -1,6 +1,6 @@
 """Agents: rule-based baselines, search, networks and users' own bots."""
 
 if not __name__.startswith("pubzoo."):
-    from pubzoo.aliases import share_modules
+    from pubzoo.checkout import share_modules
 
     share_modules(__name__)

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
-from pubzoo.agents.door import BotFailure
+from pubzoo.agents.checked import BotFailure
 from pubzoo.agents.text import AT_ONCE, MOST_AT_ONCE, MOST_RETRIES, TextAgent, text_agent
 from pubzoo.envs.core.errors import BadInput, missing_extra
 from pubzoo.envs.core.options import Settings

@@ -10,15 +10,13 @@ from typing import Any, cast
 import numpy as np
 
 from pubzoo.agents.baselines.roster import Roster
-from pubzoo.agents.door import Door, blame
+from pubzoo.agents.checked import CheckedPolicy, blame
 from pubzoo.agents.network import ANY_OPTIONS, check_fits, check_layout, header_of, load_network, policy_path
 from pubzoo.agents.policy import Baseline, Crowd, Policy, random
 from pubzoo.agents.search import HORIZON, MAX_SIMULATIONS, SIMULATIONS, Search
 from pubzoo.agents.search.cfr import Solved
 from pubzoo.agents.seat import Agent, AgentMaker, MemoryAgent, PolicyAgent, Seat
 from pubzoo.agents.shipped import FIRST_RELEASE, shipped_files
-from pubzoo.agents.shipped import SHIPPED as SHIPPED
-from pubzoo.agents.shipped import shipped_policy as shipped_policy
 from pubzoo.agents.user_bot import find_class, is_bot_name
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput, check_range, unknown
@@ -48,11 +46,11 @@ class Player:
         header = header_of(self.source)
         return header.met if header else None
 
-    def door(self, variant: Variant, tables: int = 1, rng: np.random.Generator | None = None) -> Door:
+    def checked(self, variant: Variant, tables: int = 1, rng: np.random.Generator | None = None) -> CheckedPolicy:
         """The way to ask this policy for probabilities at so many tables."""
         if not isinstance(self.source, Policy):
             raise BadInput(f"{self.name} needs a seat of its own, and cannot answer for many tables at once")
-        return Door(self.name, self.source, variant, tables, rng)
+        return CheckedPolicy(self.name, self.source, variant, tables, rng)
 
     def take_seat(self, env: TableEnv, seat_name: str, seed: int | np.random.Generator) -> Agent:
         seat = Seat(env, seat_name, seed if isinstance(seed, np.random.Generator) else seat_rng(seed, seat_name))
@@ -60,8 +58,8 @@ class Player:
             return self.source(seat, env)
         if not isinstance(self.source, Policy):
             return self.source(seat)
-        door = self.door(env.variant, rng=seat.rng)
-        return MemoryAgent(door, seat, env) if door.remembers else PolicyAgent(door, seat)
+        checked = self.checked(env.variant, rng=seat.rng)
+        return MemoryAgent(checked, seat, env) if checked.remembers else PolicyAgent(checked, seat)
 
 
 def agents_module(game: Game) -> Any:

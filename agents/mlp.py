@@ -2,7 +2,6 @@
 
 import math
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles, Floats, Ints, Longs, Mask
 from pubzoo.envs.core.rng import weighted
 from pubzoo.envs.core.vectors import least, show, vector
-from pubzoo.envs.variant import Variant
 
 BLOCK = 64  # units whose sums fit in the processor's registers
 TILE = 32  # rows that use a block's weights while those are in the cache
@@ -121,12 +119,6 @@ class Network(Policy):
     @property
     def hidden(self) -> list[int]:
         return [layer.units for layer in self._layers[:-1]]
-
-    def save(self, path: Path, variant: Variant, command: str, decisions: int) -> None:
-        from pubzoo.agents.network import save_policy  # that module builds on this one
-
-        about = {"hidden": self.hidden, "temperature": self.temperature}
-        save_policy(path, variant, self.arrays, command=command, decisions=decisions, **about)
 
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
         first, last = self._layers[0], self._layers[-1]

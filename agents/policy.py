@@ -177,7 +177,7 @@ def _sample_rows(rngs: Longs, rows: Longs, probs: Doubles, actions: Longs) -> No
 
 
 def sample(rngs: Longs, rows: Longs, probs: Doubles) -> Longs:
-    """An action for each row of `probs`, which came through a `Door`, drawn with that table's generator."""
+    """An action for each row of `probs`, which came through a `CheckedPolicy`, drawn with that table's generator."""
     actions = np.empty(len(rows), np.int64)
     _sample_rows(rngs, rows, probs, actions)
     return actions

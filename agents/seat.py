@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from pubzoo.agents.door import Door
+from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.policy import checked_inputs
 from pubzoo.envs.aec import Observation, TableEnv
 from pubzoo.envs.chronicle import Chronicle
@@ -68,8 +68,8 @@ def start_game(agent: Agent) -> None:
 
 
 class PolicyAgent:
-    def __init__(self, door: Door, seat: Seat) -> None:
-        self.policy, self.seat, self._door = door.policy, seat, door
+    def __init__(self, checked: CheckedPolicy, seat: Seat) -> None:
+        self.policy, self.seat, self._checked = checked.policy, seat, checked
 
     def probabilities(self, observation: Observation) -> Doubles:
         """The probability of each action."""
@@ -77,13 +77,13 @@ class PolicyAgent:
             row = [observation["observation"]], [observation["action_mask"]]
         except (KeyError, IndexError, TypeError):
             raise BadInput('an agent takes a dict of "observation" and "action_mask", as env.observe gives') from None
-        features, masks = checked_inputs(*row, self._door.variant.features, self._door.variant.actions)
+        features, masks = checked_inputs(*row, self._checked.variant.features, self._checked.variant.actions)
         if not masks.any():
             raise BadInput(f"the mask is empty: {self.seat.name} is not to move")
         return self._answer(features, masks)
 
     def _answer(self, observations: Floats, masks: Mask) -> Doubles:
-        return self._door.answer(observations, masks, _ONLY_TABLE, _ONLY_TABLE)[0]
+        return self._checked.answer(observations, masks, _ONLY_TABLE, _ONLY_TABLE)[0]
 
     def act(self, observation: Observation) -> int:
         running = self.probabilities(observation).cumsum()
@@ -93,15 +93,15 @@ class PolicyAgent:
 class MemoryAgent(PolicyAgent):
     """Shows a policy each of its seat's choices once and in order, however often or seldom the agent is asked."""
 
-    def __init__(self, door: Door, seat: Seat, env: TableEnv) -> None:
-        super().__init__(door, seat)
+    def __init__(self, checked: CheckedPolicy, seat: Seat, env: TableEnv) -> None:
+        super().__init__(checked, seat)
         self._env, self._seats = env, np.array([env.seat_number(seat.name)])
         self._game: Chronicle | None = None
 
     def _start(self, game: Chronicle) -> None:
         self._game, self._replayed = game, 0
         self._answers: dict[int, Doubles] = {}  # by the number of moves before
-        self._door.new_games(_ONLY_TABLE)
+        self._checked.new_games(_ONLY_TABLE)
         self._shadow = game.opening()
 
     def _missed(self, game: Chronicle) -> Iterator[Position]:
@@ -118,7 +118,7 @@ class MemoryAgent(PolicyAgent):
         if game is not self._game:
             self._start(game)
         for missed in self._missed(game):
-            self._door.answer(missed.observation[None], missed.mask[None], self._seats, _ONLY_TABLE)
+            self._checked.answer(missed.observation[None], missed.mask[None], self._seats, _ONLY_TABLE)
         if self._replayed not in self._answers:
-            self._answers = {self._replayed: self._door.answer(observations, masks, self._seats, _ONLY_TABLE)[0]}
+            self._answers = {self._replayed: self._checked.answer(observations, masks, self._seats, _ONLY_TABLE)[0]}
         return self._answers[self._replayed].copy()

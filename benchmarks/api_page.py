@@ -17,10 +17,10 @@ RETURNED = [
     "pubzoo.adapters.gym:SeatEnv",
     "pubzoo.adapters.gym:SeatVectorEnv",
     "pubzoo.adapters.sb3:SeatVecEnv",
-    "pubzoo.evaluate.comparison:Comparison",
-    "pubzoo.evaluate.held_out:Gauntlet",
-    "pubzoo.evaluate.pairings:Tournament",
-    "pubzoo.train.best_response:Exploit",
+    "pubzoo.evaluate.compare:Comparison",
+    "pubzoo.evaluate.gauntlet:Gauntlet",
+    "pubzoo.evaluate.tournament:Tournament",
+    "pubzoo.train.exploit:Exploit",
 ]
 IN_MODULES = [
     "pubzoo.testing:check_game",

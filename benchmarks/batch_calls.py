@@ -7,7 +7,7 @@ from typing import Any
 import pubzoo
 from pubzoo.benchmarks.bench import batch_steps, rates
 from pubzoo.benchmarks.peers import TABLES, Work
-from pubzoo.evaluate.printing import print_table
+from pubzoo.terminal import print_table
 
 SECONDS = 0.01
 OPENING_STEPS = 100

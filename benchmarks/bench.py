@@ -8,11 +8,12 @@ import tracemalloc
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
+from pubzoo.arena.batch import make_batch
 from pubzoo.benchmarks.peers import TABLES, Work, aec_games, peers
 from pubzoo.envs.aec import make
-from pubzoo.envs.batch import Batch, make_batch
-from pubzoo.evaluate.comparison import RESULT_FORMAT
-from pubzoo.evaluate.printing import print_table, say
+from pubzoo.envs.batch import Batch
+from pubzoo.evaluate.compare import RESULT_FORMAT
+from pubzoo.terminal import print_table, say
 
 Key = TypeVar("Key")
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import pubzoo
 from pubzoo.benchmarks.bench import one_core
 from pubzoo.benchmarks.peers import TABLES
-from pubzoo.evaluate.printing import print_table
+from pubzoo.terminal import print_table
 
 ROUNDS = 15
 STEPS = 100  # a round

@@ -10,8 +10,8 @@ from pubzoo.agents.shipped import FIRST_RELEASE
 from pubzoo.benchmarks.markdown import markdown_table
 from pubzoo.benchmarks.measurements import SHIPPED_AGENTS, Measurements, Row
 from pubzoo.envs.core.files import read_toml
-from pubzoo.evaluate.run_files import SUMMARY, read_summary
 from pubzoo.evaluate.wording import MEASURES
+from pubzoo.train.run_files import SUMMARY, read_summary
 
 RECIPE = "recipe"
 COLUMNS = (*SHIPPED_AGENTS, RECIPE, "expert")

@@ -19,8 +19,8 @@ from pubzoo.envs.core.options import Format, Settings
 from pubzoo.envs.registry import find_game, games
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.exact import exploit_exactly
-from pubzoo.evaluate.printing import say
-from pubzoo.evaluate.run_files import CHECKPOINT, SUMMARY
+from pubzoo.terminal import say
+from pubzoo.train.run_files import CHECKPOINT, SUMMARY
 
 PARTS = ("recipes", "gauntlet", "leaderboard", "exact", "exploit", "search")
 EXACT_RUN = "exact"

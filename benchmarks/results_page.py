@@ -10,9 +10,10 @@ from pubzoo.benchmarks.gauntlet_tables import link, title
 from pubzoo.benchmarks.markdown import fill_block, markdown_table
 from pubzoo.benchmarks.measurements import SHIPPED_AGENTS, Measurements, Row
 from pubzoo.envs.core.files import write_whole
-from pubzoo.evaluate.printing import percent, say, signed
-from pubzoo.evaluate.reports import plots
-from pubzoo.evaluate.reports.html_report import behaviour_plots, learning_plots, read_run
+from pubzoo.evaluate import plots
+from pubzoo.evaluate.wording import percent, signed
+from pubzoo.terminal import say
+from pubzoo.train.report import behaviour_plots, learning_plots, read_run
 
 INTRODUCTION = """# Results
 

@@ -20,8 +20,8 @@ from pubzoo.envs.core.records import Doubles, Floats, Mask
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.four_pints.state import DRAW
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.printing import percent
-from pubzoo.evaluate.reports import behaviour, plots
+from pubzoo.evaluate import behaviour, plots
+from pubzoo.evaluate.wording import percent
 
 TABLES_OF = {"honest": "honest", "padding": "padder", "suspicious": "quarter"}
 BULLSHIT_PLOTS = {"lies": "Padding a true play", "calls": "Calling a claim in doubt"}
@@ -48,10 +48,10 @@ class Swapped(Policy):
 
     def __init__(self, variant: Variant, baseline: str, agent: str, swap: Swap) -> None:
         self._variant, self._swap = variant, swap
-        self._doors = [find_player(name, variant).door(variant) for name in (baseline, agent)]
+        self._policies = [find_player(name, variant).checked(variant) for name in (baseline, agent)]
 
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
-        own, borrowed = (door.probabilities(observations, masks) for door in self._doors)
+        own, borrowed = (checked.probabilities(observations, masks) for checked in self._policies)
         return self._swap(self._variant.views(observations), own, borrowed)
 
 
@@ -73,11 +73,11 @@ def lies_and_calls(variant: Variant, agent: str, against: str) -> Doubles:
     """[2, stages]: how often it pads a true play, and calls a claim in doubt, at each stage of a game."""
     owners = one_against_the_rest(TABLES, variant.players, CALLER, 0)
     room = CompiledRoom(variant, [find_player(against, variant)], owners, 0)
-    door = find_player(agent, variant).door(variant, TABLES)
+    checked = find_player(agent, variant).checked(variant, TABLES)
     done, offered = np.zeros((2, 2, STAGES))
     room.deal(room.rows)
     while len(rows := ((room.seats != NOBODY) & (room.tables.steps < STAGES * DECISIONS_A_STAGE)).nonzero()[0]):
-        probs = door.answer(room.observations, room.masks, room.seats, rows)
+        probs = checked.answer(room.observations, room.masks, room.seats, rows)
         views, stages = variant.views(room.observations[rows]), room.tables.steps[rows] // DECISIONS_A_STAGE
         may_pad = (room.masks[rows, bullshit_state.DONE] == 1) & (views["lying"] == 0) & (views["hand"][:, 0] == 0)
         in_doubt = (views["asking"] == 1) & (views["certain_lie"] == 0) & (views["last_play"] == 0)

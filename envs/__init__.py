@@ -4,12 +4,12 @@ import importlib
 from types import ModuleType
 
 if not __name__.startswith("pubzoo."):
-    from pubzoo.aliases import share_modules
+    from pubzoo.checkout import share_modules
 
     share_modules(__name__)
 
 from pubzoo.envs.aec import TableEnv, make, replay
-from pubzoo.envs.batch import Batch, make_batch
+from pubzoo.envs.batch import Batch
 from pubzoo.envs.core.errors import BadInput, IllegalMove
 from pubzoo.envs.registry import games, listing_of, register
 
@@ -20,7 +20,6 @@ __all__ = [
     "TableEnv",
     "games",
     "make",
-    "make_batch",
     "register",
     "replay",
 ]

@@ -19,7 +19,6 @@ from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import WORDS, derive_seed, many_seeded
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import resampling_seed
-from pubzoo.envs.registry import GameName
 from pubzoo.envs.variant import Variant
 
 MAX_THREADS = 256
@@ -258,17 +257,3 @@ def table_generators(tables: int | None, seed: int | None, seeds: Sequence[int] 
         raise BadInput("give seed or seeds, not both")
     count = check_range("the number of seeds", count_seeds(seeds), 1, MAX_TABLES)
     return seeded_each(seeds, count if tables is None else check_range("tables", tables, 1, MAX_TABLES))
-
-
-def make_batch(
-    name: GameName,
-    tables: int | None = None,
-    seed: int | None = None,
-    seeds: Sequence[int] | None = None,
-    threads: int = 1,
-    *,
-    auto_reset: bool = True,
-    **options: Any,
-) -> Batch:
-    """`pubzoo.make_batch` without its `agents`, which this package does not know of."""
-    return Batch(Variant(name, options), table_generators(tables, seed, seeds), threads, auto_reset)

@@ -1,6 +1,6 @@
 """Measuring agents: comparisons, tournaments, exact solvers and reports."""
 
 if not __name__.startswith("pubzoo."):
-    from pubzoo.aliases import share_modules
+    from pubzoo.checkout import share_modules
 
     share_modules(__name__)

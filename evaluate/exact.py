@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pubzoo.agents.door import blame, checked_probabilities
+from pubzoo.agents.checked import blame, checked_probabilities
 from pubzoo.agents.loader import Player
 from pubzoo.agents.policy import Crowd, MemoryPolicy, Policy
 from pubzoo.agents.search.game_tree import GameTree
@@ -13,7 +13,7 @@ from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.comparison import RESULT_FORMAT
+from pubzoo.evaluate.compare import RESULT_FORMAT
 
 
 def _ask_at_a_table(tree: GameTree, player: Player) -> Doubles:
@@ -48,7 +48,7 @@ def tabulate(tree: GameTree, player: Player) -> Doubles:
     """[information sets, actions]."""
     if _needs_a_table(player):
         return _ask_at_a_table(tree, player)
-    return player.door(tree.variant).probabilities(tree.observations, tree.masks)
+    return player.checked(tree.variant).probabilities(tree.observations, tree.masks)
 
 
 def exploit_exactly(variant: Variant, player: Player) -> dict[str, Any]:

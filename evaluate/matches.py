@@ -24,11 +24,11 @@ from pubzoo.agents.search.cfr import Solved
 from pubzoo.agents.text import TextAgent
 from pubzoo.arena.room import Room, open_room, runs_batched, tables_at_once
 from pubzoo.arena.seating import count_seatings, in_every_order
-from pubzoo.arena.workers import count_workers, run_jobs
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.records import Longs
 from pubzoo.envs.core.rng import derive_seed, many_seeded
 from pubzoo.envs.variant import Variant
+from pubzoo.workers.pool import count_workers, run_jobs
 
 MAX_GAMES = 10_000_000
 BATCHED_CHUNK = 1000  # games

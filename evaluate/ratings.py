@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import choix
 import numpy as np
 
-from pubzoo.evaluate.comparison import Comparison
+from pubzoo.evaluate.compare import Comparison
 from pubzoo.evaluate.intervals import Interval
 
 ELO_A_LOGIT = 400 / math.log(10)

@@ -1,13 +1,46 @@
 """Results in words, where either win rates or margins may be what counts."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from pubzoo.evaluate.comparison import Comparison
+from pubzoo.evaluate.compare import Comparison
 from pubzoo.evaluate.intervals import Interval
-from pubzoo.evaluate.printing import percent, signed
+from pubzoo.terminal import print_table, say
 
 MEASURES = {"win_rate": "win rate", "margin": "margin"}
+
+
+def percent(rate: float, interval: Interval) -> str:
+    return f"{rate:.1%} ({100 * interval[0]:.1f} to {100 * interval[1]:.1f})"
+
+
+def signed(value: float, interval: Interval, digits: int = 2) -> str:
+    return f"{value:+.{digits}f} ({interval[0]:+.{digits}f} to {interval[1]:+.{digits}f})"
+
+
+def comparison_table(results: Sequence[Comparison]) -> tuple[list[str], list[list[str]]]:
+    header = ["against", "win rate (95%)", "par", "margin (95%)", "truncated"]
+    rows = [
+        [
+            r.against,
+            percent(r.win_rate, r.win_rate_ci),
+            f"{r.par:.1%}",
+            signed(r.margin, r.margin_ci),
+            str(r.truncated),
+        ]
+        for r in results
+    ]
+    return header, rows
+
+
+def print_comparisons(results: Sequence[Comparison]) -> None:
+    first = results[0]
+    title = f"{first.agent} at {first.game}, {first.players} players, {first.games:,} games a row"
+    print_table(title, *comparison_table(results))
+    for result in results:
+        if result.habits:
+            habits = ", ".join(f"{name.replace('_', ' ')} {rate:.1%}" for name, rate in result.habits.items())
+            say(f"Against {result.against}: {habits}")
 
 
 def in_words(measure: str, value: float, interval: Interval) -> str:

@@ -1,7 +1,6 @@
 """Nine pub card games as reinforcement-learning environments."""
 
 import importlib
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +8,8 @@ from typing import Any
 if not Path(__file__).with_name("envs").is_dir():
     __path__.append(str(Path(__file__).parents[1]))
 
-from pubzoo.aliases import AliasFinder
 from pubzoo.arena.batch import make_batch
 from pubzoo.envs import BadInput, IllegalMove, games, make, register, replay
-
-sys.meta_path.insert(0, AliasFinder())
 
 # Imported on first use, so that `import pubzoo` loads neither torch nor a drawing library.
 _LAZY = {
@@ -21,22 +17,22 @@ _LAZY = {
     "Policy": "pubzoo.agents.policy",
     "MemoryPolicy": "pubzoo.agents.policy",
     "Turns": "pubzoo.agents.policy",
-    "BotFailure": "pubzoo.agents.door",
+    "BotFailure": "pubzoo.agents.checked",
     "load_agent": "pubzoo.agents.loader",
     "learn": "pubzoo.train.job",
     "SelfPlayPPO": "pubzoo.train.ppo",
     "compute_gae": "pubzoo.train.gae",
-    "exploit": "pubzoo.train.best_response",
+    "exploit": "pubzoo.train.exploit",
     "load_run": "pubzoo.agents.network",
     "text_agent": "pubzoo.agents.text",
     "make_text": "pubzoo.adapters.text",
     "make_sb3": "pubzoo.adapters.sb3",
     "sb3_agent": "pubzoo.adapters.sb3",
     "collect": "pubzoo.dataset",
-    "compare": "pubzoo.evaluate.comparison",
-    "gauntlet": "pubzoo.evaluate.held_out",
-    "report": "pubzoo.evaluate.reports.html_report",
-    "tournament": "pubzoo.evaluate.pairings",
+    "compare": "pubzoo.evaluate.compare",
+    "gauntlet": "pubzoo.evaluate.gauntlet",
+    "report": "pubzoo.train.report",
+    "tournament": "pubzoo.evaluate.tournament",
 }
 
 __all__ = ["BadInput", "IllegalMove", "games", "make", "make_batch", "register", "replay"]

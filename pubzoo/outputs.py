@@ -1,12 +1,17 @@
-"""Finding out that a result cannot be saved before the work, not after it."""
+"""Files for results: finding out before the work that one cannot be saved, and writing spreadsheets."""
 
+import csv
+import io
 import os
 import tempfile
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.core.errors import BadInput, plain
+from pubzoo.envs.core.files import write_whole
 
 MAX_NAME_BYTES = 255  # of the common file systems
+_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def check_output(*paths: str | os.PathLike[str] | None, folder: bool = False) -> None:
@@ -36,3 +41,16 @@ def _fault(path: Path, folder: bool) -> str | None:
         return f"{home} is not a folder"
     tempfile.TemporaryFile(dir=home).close()
     return None
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[object]], encoding: str = "utf-8-sig") -> None:
+    """By default with the byte-order mark that tells spreadsheets it is UTF-8."""
+
+    def as_text(cell: object) -> object:
+        if not isinstance(cell, str):
+            return cell
+        return f"'{plain(cell)}" if cell.lstrip().startswith(_FORMULA_STARTS) else plain(cell)
+
+    text = io.StringIO()
+    csv.writer(text).writerows([as_text(cell) for cell in row] for row in rows)
+    write_whole(path, text.getvalue().encode(encoding))

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import pubzoo
-from pubzoo.agents.loader import baselines, find_player, shipped_policy
+from pubzoo.agents.loader import baselines, find_player
 from pubzoo.agents.network import read_policy
 from pubzoo.agents.search.game_tree import GameTree
-from pubzoo.agents.shipped import shipped_files
+from pubzoo.agents.shipped import shipped_files, shipped_policy
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.exact import exploit_exactly, tabulate

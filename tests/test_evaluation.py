@@ -9,7 +9,7 @@ import pytest
 import pubzoo
 from pubzoo.agents.loader import find_player
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.comparison import play_match
+from pubzoo.evaluate.compare import play_match
 from pubzoo.evaluate.intervals import share_interval
 from tests.helpers import python
 
@@ -105,7 +105,7 @@ def test_a_failing_bot_is_reported_with_a_record_and_the_rest_is_kept(tmp_path):
 
 
 def test_a_bot_that_kills_its_worker_loses_only_its_own_matches(tmp_path, monkeypatch):
-    monkeypatch.setattr("pubzoo.arena.workers.RETRIES", 1)
+    monkeypatch.setattr("pubzoo.workers.pool.RETRIES", 1)
     (tmp_path / "bots.py").write_text(BOTS)
     result = pubzoo.tournament("red_or_black", ["random", "casual", f"{tmp_path}/bots.py:Dies"], 4, workers=2)
     assert (len(result.matches), len(result.failures)) == (2, 4)

@@ -8,8 +8,8 @@ import pytest
 import safetensors.numpy
 
 import pubzoo
-from pubzoo.agents.loader import shipped_policy
 from pubzoo.agents.network import read_policy
+from pubzoo.agents.shipped import shipped_policy
 from pubzoo.agents.stored import save_arrays
 from pubzoo.envs.core.engine import MAX_FEATURES
 from pubzoo.envs.core.files import CONFIGS, read_json

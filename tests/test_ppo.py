@@ -14,10 +14,10 @@ from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 import pubzoo
 from pubzoo.agents.loader import find_player
 from pubzoo.agents.torch_networks import as_policy
-from pubzoo.evaluate.run_files import read_progress
 from pubzoo.train.buffer import Sequences
 from pubzoo.train.checkpoint import save_learner
 from pubzoo.train.optimizers import WARM_UP_STEPS, new_optimizer
+from pubzoo.train.run_files import read_progress
 from tests.training import SMALL
 
 SELF_PLAY = SMALL | {"opponent_share": 0, "league_share": 0, "margin_bonus": 0, "keep_share": 1}
@@ -259,8 +259,8 @@ def test_the_temperature_sharpens_the_stored_policy_and_leaves_training_alone(po
     tables = pubzoo.make_batch("red_or_black", 20, seed=0)
 
     def probs(agent):
-        door = find_player(agent, plain.variant).door(plain.variant, 20)
-        return door.answer(tables.observations, tables.masks, tables.seats, np.arange(20))
+        checked = find_player(agent, plain.variant).checked(plain.variant, 20)
+        return checked.answer(tables.observations, tables.masks, tables.seats, np.arange(20))
 
     squared = probs(plain.as_policy()) ** 2
     for agent in (sharp.as_policy(), tmp_path):

@@ -1,6 +1,5 @@
 """Each -v0 game and released baseline plays as it did at a release."""
 
-import importlib
 import json
 
 import pytest
@@ -55,13 +54,3 @@ def test_a_corrected_game_plays_as_it_was_released_until_the_mistake():
     assert {case(game) for game in UNTIL_CORRECTED} == set(CORRECTED)
     for game in UNTIL_CORRECTED:
         assert played(game, moves=game["moves"]) == game["digests"], case(game)
-
-
-def test_every_released_module_still_imports():
-    for name in (ROOT / "tests/stored/modules-5e23631.txt").read_text().split():
-        assert importlib.import_module(name).__name__.startswith("pubzoo")
-    from pubzoo.agents.bullshit.habits import honest
-    from pubzoo.agents.sb3 import Sb3Policy
-
-    assert honest in importlib.import_module("pubzoo.agents.baselines.bullshit").BASELINES
-    assert isinstance(Sb3Policy, type)

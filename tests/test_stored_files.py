@@ -6,9 +6,9 @@ import pytest
 
 import pubzoo
 from pubzoo.envs.core.files import read_json
-from pubzoo.evaluate.reports.html_report import write_report
-from pubzoo.evaluate.run_files import read_progress, read_summary
 from pubzoo.train import job
+from pubzoo.train.report import write_report
+from pubzoo.train.run_files import read_progress, read_summary
 from tests.helpers import ROOT, is_over
 
 STORED = ROOT / "tests" / "stored"

@@ -14,9 +14,9 @@ import pytest
 import torch
 
 import pubzoo
-from pubzoo.evaluate.run_files import read_progress
 from pubzoo.train import job
 from pubzoo.train.config import resolve
+from pubzoo.train.run_files import read_progress
 from tests.helpers import ROOT, python
 from tests.training import SMALL, weights
 

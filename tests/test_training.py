@@ -22,14 +22,14 @@ from pubzoo.agents.torch_networks import Mlp
 from pubzoo.arena.room import CALLER
 from pubzoo.envs.core.files import CONFIGS
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.reports.html_report import write_report
-from pubzoo.evaluate.run_files import read_progress
 from pubzoo.train import job, run_folder
-from pubzoo.train.best_response import exploit_by_training
 from pubzoo.train.checkpoint import CHECKPOINT_FORMAT, load_checkpoint, save_checkpoint
 from pubzoo.train.config import resolve
+from pubzoo.train.exploit import exploit_by_training
 from pubzoo.train.optimizers import new_optimizer
 from pubzoo.train.ppo import SelfPlayPPO
+from pubzoo.train.report import write_report
+from pubzoo.train.run_files import read_progress
 from pubzoo.train.sweep import plan
 from pubzoo.train.tables import TrainingTables, seating_plan
 from tests.helpers import ROOT, python

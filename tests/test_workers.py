@@ -14,8 +14,8 @@ import pytest
 
 from pubzoo import BadInput
 from pubzoo.agents.user_bot import find_class
-from pubzoo.arena import workers
-from pubzoo.arena.workers import WorkerLost, run_jobs
+from pubzoo.workers import parcels, pool
+from pubzoo.workers.pool import WorkerLost, run_jobs
 from tests.helpers import ROOT, python
 
 NOTEBOOK = """
@@ -23,7 +23,7 @@ import os, sys, threading, time, multiprocessing
 import numpy as np
 from pubzoo import BadInput
 from pubzoo.agents.user_bot import find_class
-from pubzoo.arena.workers import count_workers, run_jobs
+from pubzoo.workers.pool import count_workers, run_jobs
 
 print("the script starts")
 if sys.argv[1] == "threads":
@@ -87,7 +87,7 @@ def die_once(flag):
 
 
 def test_a_death_is_retried_then_explained_and_what_cannot_be_sent_runs_here(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "RETRIES", 1)
+    monkeypatch.setattr(pool, "RETRIES", 1)
     lock = threading.Lock()
     jobs = [functools.partial(die_once, tmp_path / "flag"), functools.partial(os._exit, 3), lambda: lock and "here"]
     done = dict(run_jobs(jobs, 1))
@@ -126,7 +126,7 @@ def test_each_bot_has_its_own_siblings_which_travel_with_it_and_may_be_edited(tm
     (tmp_path / "a/strategy.py").write_text("NAME = 'edited'")
     assert find_bot(f"{tmp_path}/a/bot.py:Bot")().act() == "editedA"
 
-    (tmp_path / "sent").write_bytes(pickle.dumps((bots[0], workers.dumps(bots[1]()))))
+    (tmp_path / "sent").write_bytes(pickle.dumps((bots[0], parcels.dumps(bots[1]()))))
     for name in "ab":
         (tmp_path / name).rename(tmp_path / f"gone {name}")
     read = "import pickle, sys; a, b = pickle.load(open(sys.argv[1], 'rb')); print(a().act(), pickle.loads(b).act())"

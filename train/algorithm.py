@@ -27,12 +27,12 @@ from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.core.rng import derive_seed, seeded
 from pubzoo.envs.registry import find_game
-from pubzoo.evaluate.run_files import CHECKPOINT, CONFIG
 from pubzoo.train import run_folder, team
 from pubzoo.train.base import CHANGEABLE, Learner
 from pubzoo.train.checkpoint import load_checkpoint, save_learner
 from pubzoo.train.config import TrainConfig, follows_another, resolve, resumed, with_flags
 from pubzoo.train.keywords import Keywords, read_keywords
+from pubzoo.train.run_files import CHECKPOINT, CONFIG
 
 POLICIES = {"MlpPolicy": None, "GruPolicy": GRU}  # None leaves the choice to the settings
 File = str | os.PathLike[str] | io.BufferedIOBase

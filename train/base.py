@@ -21,7 +21,6 @@ from pubzoo.agents.policy import Policy
 from pubzoo.agents.shipped import lasting_name
 from pubzoo.agents.torch_networks import Critic, as_policy, frozen, memory_size, new_network, weights_of
 from pubzoo.agents.user_bot import is_bot_name
-from pubzoo.arena.parcels import dumps
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.rng import derive_seed, seeded
 from pubzoo.train import team as teams
@@ -31,6 +30,7 @@ from pubzoo.train.league import League
 from pubzoo.train.machine import check_memory, checked_device, torch_seeded, torch_threads
 from pubzoo.train.optimizers import flat_gradient, new_optimizer
 from pubzoo.train.tables import TrainingTables
+from pubzoo.workers.parcels import dumps
 
 SNAPSHOT = "snapshot"
 # The settings that a callback may change during a run, by their attributes, which have SB3's names.

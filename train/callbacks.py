@@ -12,13 +12,14 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat, filter_excluded_keys
 
 from pubzoo.agents.loader import Player
-from pubzoo.arena.processes import STOP_SIGNALS
 from pubzoo.envs.core.errors import plain
 from pubzoo.envs.core.rng import derive_seed
-from pubzoo.evaluate.comparison import Comparison, play_match
-from pubzoo.evaluate.printing import progress_bar, say, write_csv
-from pubzoo.evaluate.run_files import DECISIONS, PROGRESS, TENSORBOARD, read_progress
+from pubzoo.evaluate.compare import Comparison, play_match
+from pubzoo.outputs import write_csv
+from pubzoo.terminal import progress_bar, say
 from pubzoo.train.base import Learner
+from pubzoo.train.run_files import DECISIONS, PROGRESS, TENSORBOARD, read_progress
+from pubzoo.workers.process import STOP_SIGNALS
 
 FIRST_COLUMNS = (DECISIONS, "time/choices", "time/seconds", "eval/win_rate", "eval/margin")
 

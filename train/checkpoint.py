@@ -11,9 +11,9 @@ from pubzoo.agents.stored import load_arrays, save_arrays
 from pubzoo.agents.torch_networks import load_weights, weights_of
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.options import Chance, Settings
-from pubzoo.evaluate.run_files import CHECKPOINT
 from pubzoo.train.base import Learner
 from pubzoo.train.config import TrainConfig
+from pubzoo.train.run_files import CHECKPOINT
 
 CHECKPOINT_FORMAT = 2
 

@@ -10,7 +10,6 @@ from pydantic import BeforeValidator, Field, model_validator
 from pubzoo.agents.loader import baselines
 from pubzoo.agents.network import BUILT_IN_NETWORKS, MLP, Temperature
 from pubzoo.agents.user_bot import is_bot_name
-from pubzoo.arena.workers import count_workers
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import CONFIGS, read_toml
 from pubzoo.envs.core.game import Game
@@ -18,7 +17,8 @@ from pubzoo.envs.core.options import Chance, Format, Settings
 from pubzoo.envs.core.table import MAX_SEATS
 from pubzoo.envs.registry import find_game, games, stored_name
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.comparison import MAX_GAMES
+from pubzoo.evaluate.matches import MAX_GAMES
+from pubzoo.workers.pool import count_workers
 
 MAY_CHANGE_ON_RESUME = ("seconds", "steps", "device", "workers", "threads", "learning_rate", "entropy")
 MAX_ROLLOUT = 4_194_304

@@ -10,22 +10,23 @@ from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 
 from pubzoo.agents.loader import Player, baselines, find_player
 from pubzoo.agents.network import POLICY_FILE, read_policy
-from pubzoo.arena.workers import WorkerLost
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_json
 from pubzoo.envs.registry import find_game
-from pubzoo.evaluate.comparison import evaluation_seed, play_match
-from pubzoo.evaluate.printing import print_comparisons, say
-from pubzoo.evaluate.reports.html_report import write_report
-from pubzoo.evaluate.run_files import CHECKPOINT, RUN_FORMAT, SUMMARY
+from pubzoo.evaluate.compare import evaluation_seed, play_match
+from pubzoo.evaluate.wording import print_comparisons
 from pubzoo.outputs import check_output
+from pubzoo.terminal import say
 from pubzoo.train import run_folder, team
 from pubzoo.train.callbacks import Checkpoints, Monitor, open_logs
 from pubzoo.train.checkpoint import load_checkpoint, save_learner
 from pubzoo.train.config import TrainConfig, check_resumable, follows_another, resolve, resumed
 from pubzoo.train.keywords import read_keywords
-from pubzoo.train.machine import torch_threads as torch_threads
+from pubzoo.train.machine import torch_threads
 from pubzoo.train.ppo import SelfPlayPPO
+from pubzoo.train.report import write_report
+from pubzoo.train.run_files import CHECKPOINT, RUN_FORMAT, SUMMARY
+from pubzoo.workers.pool import WorkerLost
 
 Folder = str | os.PathLike[str]
 

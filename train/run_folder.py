@@ -14,8 +14,8 @@ import tomli_w
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_toml, write_json, write_whole
 from pubzoo.envs.registry import stored_name
-from pubzoo.evaluate.run_files import CONFIG, RUN_FORMAT, VERSIONS
 from pubzoo.train.config import TrainConfig
+from pubzoo.train.run_files import CONFIG, RUN_FORMAT, VERSIONS
 
 _LOCK = ".lock"
 _PACKAGES = (

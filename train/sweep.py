@@ -12,15 +12,17 @@ from typing import Any
 
 from pubzoo.agents.loader import Player, find_player
 from pubzoo.agents.user_bot import is_bot_name
-from pubzoo.arena.workers import Job, run_jobs
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import write_json, write_whole
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.printing import percent, print_table, say, write_csv
-from pubzoo.evaluate.reports.html_report import write_report
-from pubzoo.evaluate.run_files import RUN_FORMAT, SUMMARY, read_summary
+from pubzoo.evaluate.wording import percent
+from pubzoo.outputs import write_csv
+from pubzoo.terminal import print_table, say
 from pubzoo.train import run_folder
 from pubzoo.train.config import TrainConfig, our_spelling, resolve
+from pubzoo.train.report import write_report
+from pubzoo.train.run_files import RUN_FORMAT, SUMMARY, read_summary
+from pubzoo.workers.pool import Job, run_jobs
 
 MAX_RUNS = 10_000
 

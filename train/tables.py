@@ -61,7 +61,7 @@ class TrainingTables:
         self.masks, self._sizes, self._reward_scale = room.masks, sizes[mine], float(config.reward_scale)
         self.others_features = (variant.players - 1) * variant.features * (config.critic == "state")
         self._learners = (room.owners == CALLER) & (np.arange(variant.players) < self._sizes[:, None])
-        self._opponents_wait = bool(getattr(room, "doors", None))  # the rest move inside the room's own loop
+        self._opponents_wait = bool(getattr(room, "policies", None))  # the rest move inside the room's own loop
         self._finished: list[tuple[Longs, Longs]] = []
         room.skips_forced_moves, room.alike = True, (rng.random(tables) < config.alike_share)[mine]
         room.deal_until_asked(room.rows)

@@ -20,10 +20,10 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-from pubzoo.arena.parcels import SentError, dumps
-from pubzoo.arena.processes import Died, Worker
-from pubzoo.arena.workers import WorkerLost
 from pubzoo.train.config import launcher_size
+from pubzoo.workers.parcels import SentError, dumps
+from pubzoo.workers.pool import WorkerLost
+from pubzoo.workers.process import Died, Worker
 
 SILENCE = timedelta(seconds=15)  # after which a worker on another machine counts as lost
 ARRIVAL = timedelta(minutes=5)  # for every machine to start

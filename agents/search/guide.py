@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pubzoo.agents.door import Door
+from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.policy import Baseline, Policy, consult
 from pubzoo.envs.core import engine as steps
 from pubzoo.envs.core.compiled import entry, kernel
@@ -35,12 +35,12 @@ def _show_rows(
 
 
 class Guide:
-    """A baseline is called inside compiled code, at `address`. Any other policy is asked in batches, at its door."""
+    """A baseline is called inside compiled code, at `address`. Any other policy is asked in batches, and checked."""
 
     def __init__(self, name: str, policy: Policy, variant: Variant) -> None:
         self.variant, self.engine = variant, variant.new_engine()
         self.address = policy.address if isinstance(policy, Baseline) else 0
-        self._door = Door(name, policy, variant)
+        self._checked = CheckedPolicy(name, policy, variant)
 
     def blanks(self, rows: int) -> tuple[Floats, Mask, Doubles]:
         """Room for observations, masks and probabilities."""
@@ -50,7 +50,7 @@ class Guide:
     def answer(self, observations: Floats, masks: Mask, probs: Doubles, rows: Longs) -> None:
         """Fill those rows of `probs`, unless a baseline already has."""
         if not self.address and len(rows):
-            probs[rows] = self._door.answer(observations, masks, rows, rows)
+            probs[rows] = self._checked.answer(observations, masks, rows, rows)
 
     def probabilities(self, states: Longs) -> Doubles:
         """[rows, actions], for the mover in each state."""

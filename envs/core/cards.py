@@ -14,7 +14,6 @@ from pubzoo.envs.core.pointers import scratch
 from pubzoo.envs.core.records import Bytes, Ints, Record, array
 from pubzoo.envs.core.rng import below
 from pubzoo.envs.core.table import NOBODY, Table
-from pubzoo.envs.core.vectors import show as show
 
 RANK_NAMES = list("23456789TJQKA")
 SUIT_NAMES = list("CDHS")

@@ -16,14 +16,13 @@ from pubzoo.envs.core.cards import (
     fresh_deck,
     rank_copies_in,
     rank_of,
-    show,
     suit_of,
 )
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.events import announce, event
 from pubzoo.envs.core.records import Bytes, Floats, Ints, Mask, Record, array, feature, flag
 from pubzoo.envs.core.table import MAX_SEATS, Table, left_of, places_from
-from pubzoo.envs.core.vectors import total, vector
+from pubzoo.envs.core.vectors import show, total, vector
 from pubzoo.envs.parts.drinks import Gift, drink
 
 QUESTIONS = 4

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pubzoo.agents.door import blame
+from pubzoo.agents.checked import blame
 from pubzoo.agents.loader import seat_rng
 from pubzoo.agents.seat import Agent, start_game
 from pubzoo.agents.text import Choice, TextPlayer

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pubzoo.agents.door import blame
+from pubzoo.agents.checked import blame
 from pubzoo.agents.loader import Player
 from pubzoo.agents.policy import sample
 from pubzoo.agents.seat import start_game
@@ -51,14 +51,16 @@ def play_games(variant: Variant, players: Sequence[Player], games: int, seed: in
 def _play_batched(variant: Variant, players: Sequence[Player], deals: list[Deal], seed: int) -> Iterator[list[int]]:
     """Every seat is the caller's, since a room would not tell the moves of those that it plays itself."""
     room = open_room(variant, [], np.full((len(deals), variant.players), CALLER), seed)
-    doors = [player.door(variant, len(deals), np.random.default_rng([seed, s])) for s, player in enumerate(players)]
+    policies = [
+        player.checked(variant, len(deals), np.random.default_rng([seed, s])) for s, player in enumerate(players)
+    ]
     room.deal(room.rows, np.array([deal.generator for deal in deals]))
     steps, lengths = [], np.zeros(len(deals), np.int64)
     while len(rows := (room.seats != NOBODY).nonzero()[0]):
         actions = np.zeros(len(deals), np.int64)
-        for seat, door in enumerate(doors):
+        for seat, checked in enumerate(policies):
             if len(own := (room.seats == seat).nonzero()[0]):
-                actions[own] = sample(room.rngs, own, door.answer(room.observations, room.masks, room.seats, own))
+                actions[own] = sample(room.rngs, own, checked.answer(room.observations, room.masks, room.seats, own))
         room.play(rows, actions[rows])
         steps.append(actions.astype(np.int32))
         lengths[rows] += 1

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from pubzoo.agents.door import BotFailure as BotFailure
 from pubzoo.agents.loader import Player
 from pubzoo.agents.policy import HABITS, CompiledPolicy, Crowd, Policy, consult_with, sample
 from pubzoo.envs.core import engine as steps
@@ -201,8 +200,8 @@ class CompiledRoom(Room):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         rng = np.random.default_rng(derive_seed(self.seed, "memories"))
-        self.doors = {
-            owner: player.door(self.variant, len(self.rows), rng)
+        self.policies = {
+            owner: player.checked(self.variant, len(self.rows), rng)
             for owner, player in enumerate(self.players)
             if not isinstance(player.source, CompiledPolicy)
         }
@@ -217,8 +216,8 @@ class CompiledRoom(Room):
         return self._by_seat([p.source.address if isinstance(p.source, CompiledPolicy) else 0 for p in self.players])
 
     def forget(self, rows: Longs) -> None:
-        for door in self.doors.values():
-            door.new_games(rows)
+        for checked in self.policies.values():
+            checked.new_games(rows)
         if self._habits.size:
             _draw_habits(self._habits, self.alike, self.rngs, rows)
 
@@ -229,9 +228,9 @@ class CompiledRoom(Room):
 
     def answer(self, rows: Longs) -> Longs:
         actions, owners = super().answer(rows), self.movers_owners(rows)
-        for owner, door in self.doors.items():
+        for owner, checked in self.policies.items():
             if len(own := rows[asked := owners == owner]):
-                actions[asked] = sample(self.rngs, own, door.answer(self.observations, self.masks, self.seats, own))
+                actions[asked] = sample(self.rngs, own, checked.answer(self.observations, self.masks, self.seats, own))
         return actions
 
 

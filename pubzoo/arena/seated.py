@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pubzoo.agents.door import Door
+from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.loader import AgentSpec, find_player
 from pubzoo.agents.policy import Policy, checked_inputs
 from pubzoo.arena.room import CALLER, open_room, runs_batched
@@ -123,8 +123,8 @@ def _same(agent: object, other: object) -> bool:
 class _PolicyAtTables(Policy):
     """A policy with memory, which follows one batch. Asked twice at one turn, it gives the same answer."""
 
-    def __init__(self, door: Door, tables: Batch) -> None:
-        self._door, self._tables = door, tables
+    def __init__(self, checked: CheckedPolicy, tables: Batch) -> None:
+        self._checked, self._tables = checked, tables
         self._games, self._steps = np.full((2, len(tables)), -1)
         self._probs = np.zeros(tables.masks.shape)
 
@@ -132,11 +132,11 @@ class _PolicyAtTables(Policy):
         tables, variant = self._tables, self._tables.variant
         observations, masks = checked_inputs(observations, masks, variant.features, variant.actions)
         if not np.array_equal(masks, tables.masks):
-            raise BadInput(f"{self._door.name} has a memory, so ask it with the batch's own observations and masks")
+            raise BadInput(f"{self._checked.name} has a memory, so ask it with the batch's own observations and masks")
         table, new = variant.named(tables.states).table, tables.games_begun != self._games
-        self._door.new_games(np.flatnonzero(new))
+        self._checked.new_games(np.flatnonzero(new))
         if len(rows := np.flatnonzero((new | (table.steps != self._steps)) & ~table.over)):
-            self._probs[rows] = self._door.answer(observations, masks, table.mover.astype(np.int64), rows)
+            self._probs[rows] = self._checked.answer(observations, masks, table.mover.astype(np.int64), rows)
         self._probs[table.over] = 0
         self._games[:], self._steps[:] = tables.games_begun, table.steps
         return self._probs.copy()
@@ -155,7 +155,7 @@ def load_policy(name: AgentSpec, tables: Batch, seed: int = 0) -> Policy:
     if not runs_batched([player]):
         raise BadInput(f"{player.name} needs a seat of its own: give it to make_batch in agents=, or use load_agent")
     count = len(tables) if isinstance(tables, Batch) else 1
-    door = player.door(variant, count, np.random.default_rng(derive_seed(seed, "memories")))
-    if door.remembers and not isinstance(tables, Batch):
+    checked = player.checked(variant, count, np.random.default_rng(derive_seed(seed, "memories")))
+    if checked.remembers and not isinstance(tables, Batch):
         raise BadInput(f"{player.name} has a memory: load it for a batch, or use load_agent")
-    return _PolicyAtTables(door, tables) if door.remembers else door
+    return _PolicyAtTables(checked, tables) if checked.remembers else checked

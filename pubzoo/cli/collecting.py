@@ -29,7 +29,7 @@ def collect(
     import pyarrow.parquet as pq
 
     from pubzoo import dataset
-    from pubzoo.evaluate.printing import progress_bar, say
+    from pubzoo.terminal import progress_bar, say
 
     name, options = shared.chosen_variant(env, players, sets).game.id, shared.game_options(players, sets)
     with progress_bar() as bar:

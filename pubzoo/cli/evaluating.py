@@ -40,8 +40,8 @@ def _keep_failure(record: dict[str, Any] | None, json: Path | None) -> str:
 @contextlib.contextmanager
 def _playing(json: Path | None) -> Iterator[Callable[[int], Callable[[int], None]]]:
     """Gives a function that starts a progress bar for so many games, and returns what advances it."""
-    from pubzoo.arena.room import BotFailure
-    from pubzoo.evaluate.printing import progress_bar
+    from pubzoo.agents.checked import BotFailure
+    from pubzoo.terminal import progress_bar
 
     def follow(games: int) -> Callable[[int], None]:
         task = bar.add_task("playing", total=games)
@@ -71,9 +71,9 @@ def compare(
     max_calls: shared.MaxCalls = None,
 ) -> None:
     """Measure one agent against opponents in the other seats, with 95% intervals."""
-    from pubzoo.evaluate.comparison import play_comparison
-    from pubzoo.evaluate.printing import print_comparisons, say
-    from pubzoo.evaluate.wording import difference_in_words, invalid_replies_in_words
+    from pubzoo.evaluate.compare import play_comparison
+    from pubzoo.evaluate.wording import difference_in_words, invalid_replies_in_words, print_comparisons
+    from pubzoo.terminal import say
 
     check_output(json)
     variant = shared.chosen_variant(env, players, sets)
@@ -111,9 +111,9 @@ def gauntlet(
     max_calls: shared.MaxCalls = None,
 ) -> None:
     """Measure an agent against its game's fixed panel of opponents: every table, the mean and the worst."""
-    from pubzoo.evaluate.held_out import check_plot, play_gauntlet
-    from pubzoo.evaluate.printing import print_table, say
+    from pubzoo.evaluate.gauntlet import check_plot, play_gauntlet
     from pubzoo.evaluate.wording import invalid_replies_in_words
+    from pubzoo.terminal import print_table, say
 
     check_output(json, plot)
     check_plot(plot)
@@ -145,9 +145,10 @@ def tournament(
     max_calls: shared.MaxCalls = None,
 ) -> None:
     """Play every pairing of several agents, and rate them."""
-    from pubzoo.evaluate.pairings import Tournament, play_tournament
-    from pubzoo.evaluate.printing import print_table, progress_bar, say, write_csv
+    from pubzoo.evaluate.tournament import Tournament, play_tournament
     from pubzoo.evaluate.wording import invalid_replies_in_words
+    from pubzoo.outputs import write_csv
+    from pubzoo.terminal import print_table, progress_bar, say
 
     check_output(json, csv)
     variant = shared.chosen_variant(env, players, sets)
@@ -190,8 +191,8 @@ def report(
     env: Annotated[str | None, Option(metavar="FILE.py", help="Your own game, for runs of it.")] = None,
 ) -> None:
     """Write one self-contained HTML page for training runs, with its plots as PNG beside it."""
-    from pubzoo.evaluate.printing import say
-    from pubzoo.evaluate.reports import html_report
+    from pubzoo.terminal import say
+    from pubzoo.train import report as html_report
 
     if env:
         find_game(env)

@@ -29,7 +29,7 @@ PALETTE = 48
 def games(env: Annotated[str | None, Option(help="Only this game.")] = None) -> None:
     """List the games, their options and their agents."""
     from pubzoo.agents.loader import agent_names
-    from pubzoo.evaluate.printing import print_table
+    from pubzoo.terminal import print_table
 
     for game in map(registry.find_game, [env] if env else registry.games()):
         rows = [

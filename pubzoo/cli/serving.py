@@ -59,7 +59,7 @@ def serve(
 def people(records: Records = Path("records"), env: OwnGames = None, json_file: shared.JsonFile = None) -> None:
     """Each person's results against each agent, from the games played in the browser."""
     from pubzoo.evaluate import people as counting
-    from pubzoo.evaluate.printing import print_table, say
+    from pubzoo.terminal import print_table, say
 
     check_output(json_file)
     _register(env)
@@ -76,7 +76,7 @@ def people(records: Records = Path("records"), env: OwnGames = None, json_file: 
 
 
 def _row(result: "PersonResult") -> list[object]:
-    from pubzoo.evaluate.printing import percent, signed
+    from pubzoo.evaluate.wording import percent, signed
 
     return [
         result.person,

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from pubzoo.agents.door import BotFailure, blame
+from pubzoo.agents.checked import BotFailure, blame
 from pubzoo.agents.loader import Player, agent_names, find_player
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.seat import start_game

@@ -57,9 +57,9 @@ def train(
     base_url: shared.BaseUrl = None,
 ) -> None:
     """Train a policy by self-play PPO, and measure it against every baseline."""
-    from pubzoo.arena.workers import WorkerLost
     from pubzoo.train.config import check_resumable, follows_another, resolve
     from pubzoo.train.run_folder import check_unused, read_config
+    from pubzoo.workers.pool import WorkerLost
 
     flags = shared.parse_settings(hyper) | shared.given(
         env=env,
@@ -125,7 +125,8 @@ def exploit(
 ) -> None:
     """Find what a best response gains against an agent: exactly, or as a lower bound by training one."""
     from pubzoo.agents.loader import find_player
-    from pubzoo.evaluate.printing import percent, say, signed
+    from pubzoo.evaluate.wording import percent, signed
+    from pubzoo.terminal import say
 
     check_output(json)
     variant = shared.chosen_variant(env, players, sets)
@@ -135,7 +136,7 @@ def exploit(
 
         result = exploit_exactly(variant, player)
     else:
-        from pubzoo.train.best_response import exploit_by_training
+        from pubzoo.train.exploit import exploit_by_training
 
         given = shared.given(seed=seed, seconds=seconds, steps=steps, workers=workers, device=device)
         result = exploit_by_training(variant, player, shared.parse_settings(hyper) | given, games)

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pubzoo.arena.batch import make_batch
 from pubzoo.envs.aec import make, replay
-from pubzoo.envs.batch import make_batch
 from pubzoo.envs.core.engine import REWARD_MODES
 from pubzoo.envs.core.errors import IllegalMove
 from pubzoo.envs.registry import find_game

@@ -2,8 +2,8 @@
 
 from pubzoo.agents.baselines.bullshit.charts import CHARTS as CHARTS
 from pubzoo.agents.baselines.bullshit.counting import expert
-from pubzoo.agents.baselines.bullshit.drawn import crowd as crowd
-from pubzoo.agents.baselines.bullshit.habits import casual, honest, paranoid, reckless
+from pubzoo.agents.baselines.bullshit.crowd import crowd as crowd
+from pubzoo.agents.baselines.bullshit.simple import casual, honest, paranoid, reckless
 from pubzoo.agents.baselines.bullshit.styles import eel, frog, lynx, optimizer, padder, quarter, salamander, small_piles
 from pubzoo.agents.baselines.roster import SHIPPED_NETWORKS, Roster
 

@@ -2,7 +2,7 @@
 
 import math
 
-from pubzoo.agents.baselines.bullshit.habits import call_with_chance
+from pubzoo.agents.baselines.bullshit.simple import call_with_chance
 from pubzoo.agents.baselines.bullshit.tracking import chance_of_lie, chance_unchallenged, needed_last
 from pubzoo.agents.baselines.parts.habits import logistic
 from pubzoo.envs.bullshit import state as s

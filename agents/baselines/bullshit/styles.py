@@ -3,7 +3,7 @@
 The ideas of the six are their authors'. The code, and the constants marked as ours, are not theirs.
 """
 
-from pubzoo.agents.baselines.bullshit.habits import call_with_chance, lay_plainly
+from pubzoo.agents.baselines.bullshit.simple import call_with_chance, lay_plainly
 from pubzoo.agents.baselines.bullshit.tracking import chance_of_lie, is_impossible, needed_last
 from pubzoo.envs.bullshit import state as s
 from pubzoo.envs.bullshit.view import View

@@ -2,7 +2,7 @@
 
 import math
 
-from pubzoo.agents.baselines.four_pints.habits import beers_listed, buying, price, spill_at, spill_cost, tidy_up
+from pubzoo.agents.baselines.four_pints.simple import beers_listed, buying, price, spill_at, spill_cost, tidy_up
 from pubzoo.agents.baselines.parts.features import count
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.pointers import scratch

@@ -2,8 +2,8 @@
 
 import math
 
-from pubzoo.agents.baselines.four_pints.habits import best_affordable, spill_at, tidy_up
 from pubzoo.agents.baselines.four_pints.lookahead import PLAN, draw_or_stop
+from pubzoo.agents.baselines.four_pints.simple import best_affordable, spill_at, tidy_up
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.pointers import scratch
 from pubzoo.envs.core.records import Doubles, Mask

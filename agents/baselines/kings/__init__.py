@@ -1,8 +1,8 @@
 """The baselines of Kings."""
 
-from pubzoo.agents.baselines.kings.drawn import crowd as crowd
-from pubzoo.agents.baselines.kings.habits import casual
+from pubzoo.agents.baselines.kings.crowd import crowd as crowd
 from pubzoo.agents.baselines.kings.reading import expert
+from pubzoo.agents.baselines.kings.simple import casual
 from pubzoo.agents.baselines.kings.styles import jealous, leveller, neighbour, saboteur
 from pubzoo.agents.baselines.roster import SHIPPED_NETWORKS, Roster
 

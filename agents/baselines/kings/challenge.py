@@ -2,7 +2,7 @@
 
 import math
 
-from pubzoo.agents.baselines.kings.habits import seats_at
+from pubzoo.agents.baselines.kings.simple import seats_at
 from pubzoo.agents.baselines.parts.features import count
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles

@@ -3,7 +3,7 @@
 import math
 
 from pubzoo.agents.baselines.kings.challenge import value_challenges
-from pubzoo.agents.baselines.kings.habits import seats_at
+from pubzoo.agents.baselines.kings.simple import seats_at
 from pubzoo.agents.baselines.parts.choosing import choose_best
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.pointers import scratch

@@ -1,6 +1,6 @@
 """Further ways to play Kings, which differ in when they challenge, whom they aim at and how hard they make things."""
 
-from pubzoo.agents.baselines.kings.habits import aims, play_along
+from pubzoo.agents.baselines.kings.simple import aims, play_along
 from pubzoo.agents.baselines.parts import aiming
 from pubzoo.agents.baselines.parts.choosing import choose_best
 from pubzoo.envs.core.compiled import kernel

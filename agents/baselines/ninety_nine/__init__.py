@@ -1,7 +1,7 @@
 """The baselines of Ninety-Nine."""
 
 from pubzoo.agents.baselines.ninety_nine.counting import casual, expert
-from pubzoo.agents.baselines.ninety_nine.drawn import crowd as crowd
+from pubzoo.agents.baselines.ninety_nine.crowd import crowd as crowd
 from pubzoo.agents.baselines.ninety_nine.styles import creeper, miser, neighbour, racer
 from pubzoo.agents.baselines.roster import SHIPPED_NETWORKS, Roster
 

@@ -1,6 +1,6 @@
 """The crowd at Kings."""
 
-from pubzoo.agents.baselines.kings.habits import aims, play_along
+from pubzoo.agents.baselines.kings.simple import aims, play_along
 from pubzoo.agents.baselines.parts.aiming import AIMING_HABITS, value_targets_by_habit
 from pubzoo.agents.baselines.parts.choosing import choose_any, choose_softly
 from pubzoo.agents.baselines.parts.habits import between, log_between, logistic, rate

@@ -33,7 +33,7 @@ requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
 sys.path[:] = sys.argv[2:]
-from pubzoo.arena.processes import serve
+from pubzoo.workers.process import serve
 serve(pickle.load(requests), requests, replies, int(sys.argv[1]))
 """
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, ValidationEr
 
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import check_format, read_json, read_toml
-from pubzoo.evaluate.comparison import Comparison
+from pubzoo.evaluate.compare import Comparison
 
 RUN_FORMAT = 1
 CONFIG = "config.toml"

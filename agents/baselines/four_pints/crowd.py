@@ -1,6 +1,6 @@
 """The crowd at 4 Pints."""
 
-from pubzoo.agents.baselines.four_pints.habits import (
+from pubzoo.agents.baselines.four_pints.simple import (
     beers_listed,
     best_affordable,
     buying,

@@ -1,4 +1,4 @@
-"""The one door between a policy and the compiled code, which checks nothing itself."""
+"""The checks between a policy and the compiled code, which checks nothing itself."""
 
 import copy
 import math
@@ -76,7 +76,7 @@ def checked_probabilities(name: str, output: Any, masks: Mask) -> Doubles:
     return probs
 
 
-class Door(Policy):
+class CheckedPolicy(Policy):
     """A named policy at some tables. It keeps the policy's memory of them, and checks all that comes back.
 
     The policy gets copies, so nothing that it writes reaches the tables.

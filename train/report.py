@@ -1,5 +1,10 @@
 """One self-contained page for training runs. Runs that differ only in their seed are shown together."""
 
+if __name__ == "__main__":
+    from pubzoo.script import run_command
+
+    run_command("report")
+
 import base64
 import json
 import os
@@ -18,11 +23,11 @@ from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.registry import stored_name
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.comparison import Comparison
-from pubzoo.evaluate.printing import comparison_table
-from pubzoo.evaluate.reports import behaviour, plots
-from pubzoo.evaluate.run_files import CONFIG, SUMMARY, Summary, read_progress, read_settings, read_summary
+from pubzoo.evaluate import behaviour, plots
+from pubzoo.evaluate.compare import Comparison
+from pubzoo.evaluate.wording import comparison_table
 from pubzoo.outputs import check_output
+from pubzoo.train.run_files import CONFIG, SUMMARY, Summary, read_progress, read_settings, read_summary
 
 Folder = str | os.PathLike[str]
 

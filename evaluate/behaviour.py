@@ -44,16 +44,16 @@ def sample_positions(variant: Variant, players: Sequence[Player]) -> Positions:
     """
     room = CompiledRoom(variant, [], np.full((TABLES, variant.players), CALLER), derive_seed(0, "report"))
     room.skips_forced_moves = True
-    doors = [player.door(variant, TABLES) for player in players]
+    policies = [player.checked(variant, TABLES) for player in players]
     observations, masks, probs = [], [], []
     verbs: dict[str, list[tuple[int, list[int]]]] = defaultdict(list)
     for step in range(STEPS):
         room.deal_until_asked(finished := (room.seats == NOBODY).nonzero()[0])
-        for door in doors:
-            door.new_games(finished)
+        for checked in policies:
+            checked.new_games(finished)
         observations.append(room.observations.copy())
         masks.append(room.masks.copy())
-        probs.append([door.answer(room.observations, room.masks, room.seats, room.rows) for door in doors])
+        probs.append([checked.answer(room.observations, room.masks, room.seats, room.rows) for checked in policies])
         if step % NAMED_EVERY == 0:
             _note_verbs(room, step * TABLES, verbs)
         played = np.where((room.rows + room.seats)[:, None] % 2, probs[-1][-1], probs[-1][0])

@@ -14,11 +14,9 @@ from typing import Any
 
 import threadpoolctl
 
-from pubzoo.arena.parcels import SentError, dumps
-from pubzoo.arena.processes import Died, Worker, end_with_parent
 from pubzoo.envs.core.errors import BadInput, check_range, missing_extra
-
-__all__ = ["Job", "WorkerLost", "count_workers", "dumps", "end_with_parent", "run_jobs"]
+from pubzoo.workers.parcels import SentError, dumps
+from pubzoo.workers.process import Died, Worker
 
 RETRIES = 3
 MAX_WORKERS = 1024

@@ -1,0 +1,1 @@
+"""Running jobs in other processes, here or on a Ray cluster."""
