@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from pubzoo.cli import collecting, evaluating, playing, serving, training
+from pubzoo.cli import collecting, evaluating, playing, reporting, serving, training
 from pubzoo.cli.process import lasting_output, stopping_like_ctrl_c
 from pubzoo.envs.core.errors import BadInput, plain
 
@@ -17,8 +17,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "gauntlet": evaluating.gauntlet,
     "tournament": evaluating.tournament,
     "exploit": training.exploit,
-    "report": evaluating.report,
-    "sweep": training.sweep,
+    "report": reporting.report,
+    "sweep": reporting.sweep,
     "collect": collecting.collect,
     "games": playing.games,
     "play": playing.play,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from pubzoo.cli import shared
 from pubzoo.cli.shared import Env, Games, JsonFile, Players, RayAddress, Seed, Sets, Workers
@@ -179,24 +179,6 @@ def tournament(
                 say(f"{failure.agent} failed in {' against '.join(failure.match)}: {failure.cause}.{hint}")
     if result.failures:
         raise Exit(1)
-
-
-def report(
-    runs: Annotated[list[Path], Argument(help="Run folders. Those that differ only in seed are shown together.")],
-    out: Annotated[
-        Path | None,
-        Option(help="The folder to write to: the run's own, or `together` in the first of several."),
-    ] = None,
-    network: Network = None,
-    env: Annotated[str | None, Option(metavar="FILE.py", help="Your own game, for runs of it.")] = None,
-) -> None:
-    """Write one self-contained HTML page for training runs, with its plots as PNG beside it."""
-    from pubzoo.terminal import say
-    from pubzoo.train import report as html_report
-
-    if env:
-        find_game(env)
-    say(html_report.report(runs, out, network))
 
 
 def bench(

@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from pubzoo.cli import shared
-from pubzoo.cli.shared import Env, Games, Hypers, JsonFile, Players, RayAddress, Seed, Sets, Workers
+from pubzoo.cli.shared import Env, Games, Hypers, JsonFile, Players, Seed, Sets
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.files import write_json
 from pubzoo.envs.registry import find_game
@@ -152,31 +152,3 @@ def exploit(
         wins = percent(response["win_rate"], response["win_rate_ci"])
         say(f"It is the candidate `{response['agent']}`, and wins {wins}; par is {response['par']:.1%}.")
         say("This is a lower bound: more training may find more, and a gain below zero shows nothing.")
-
-
-def sweep(
-    out: Annotated[Path, Option(help="The sweep's folder. Runs that it already holds are skipped.")],
-    envs: Annotated[list[str], Option("--envs", "--env", help="One or more games.")],
-    seeds: Annotated[list[int] | None, Option("--seeds", "--seed", help="One or more seeds; 0 by default.")] = None,
-    vary: Annotated[
-        list[str] | None,
-        Option(metavar="KEY=A,B", help="Try each value of a setting or option; may be repeated."),
-    ] = None,
-    players: Players = None,
-    sets: Sets = None,
-    seconds: Seconds = None,
-    steps: Steps = None,
-    hyper: Hypers = None,
-    config: Annotated[Path | None, Option(help="A TOML file of settings, laid over each recipe.")] = None,
-    network: Network = None,
-    workers: Workers = None,
-    ray_address: RayAddress = None,
-) -> None:
-    """Train games × settings × seeds, and gather one table and report."""
-    from pubzoo.train import sweep as sweeps
-
-    check_output(out, folder=True)
-    options = shared.game_options(players, sets)
-    flags = shared.parse_settings(hyper) | shared.given(seconds=seconds, steps=steps, options=options, network=network)
-    varied = {key: value if isinstance(value, list) else [value] for key, value in shared.parse_settings(vary).items()}
-    sweeps.sweep(sweeps.plan(envs, seeds or [], varied, flags, config), out, workers, ray_address)
