@@ -38,7 +38,7 @@ def run(monkeypatch, capsys, tmp_path):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("train --env four_pint", "choose from: four_pints"),
+        ("train --env four_pint", "did you mean 'four_pints'?"),
         ("train", "give a game"),
         ("train --env kings --set cann=false", "unknown option 'cann'"),
         ("train --env kings --set can", "name=value"),

@@ -25,7 +25,7 @@ CARDS = (CONFIGS / "four_pints_cards.toml").read_text("utf-8")
     ("name", "options", "message"),
     [
         ("poker", {}, "choose from: four_pints, bullshit"),
-        ("kings", {"plyers": 3}, "unknown option 'plyers'; choose from: players"),
+        ("kings", {"plyers": 3}, "unknown option 'plyers'; did you mean 'players'"),
         ("bullshit", {"players": 2}, "from 3 to 6, not 2"),
         ("bullshit", {"players": 3.5}, "whole number"),
         ("bullshit", {"reward": "wins"}, "'win' or 'margin' or 'score'"),
@@ -134,7 +134,7 @@ def test_a_beer_with_accents_is_played_and_kept_in_the_record(tmp_path):
     [
         (CARDS.encode("cp1252"), "not UTF-8"),
         (CARDS.encode("utf-16"), "not UTF-8"),
-        (CARDS.replace("drunk", "Drunk").encode(), "unknown option 'Drunk'; choose from: drunk"),
+        (CARDS.replace("drunk", "Drunk").encode(), "unknown option 'Drunk'; did you mean 'drunk'"),
         (CARDS.replace("price = 3", 'price = "3,50"').encode(), "beers.1.price"),
         (CARDS.encode()[:420], "cut off"),
         (b"#" * 200_000, "limit of 100,000 bytes"),

@@ -1,6 +1,7 @@
 """Errors that are the caller's to mend. The command line prints these as one line."""
 
 import contextlib
+import difflib
 import operator
 from collections.abc import Iterable
 
@@ -14,7 +15,11 @@ class IllegalMove(BadInput):
 
 
 def unknown(kind: str, given: object, valid: Iterable[str]) -> BadInput:
-    return BadInput(f"unknown {kind} {given!r:.80}; choose from: {', '.join(valid)}")
+    """The error for a name that is not among `valid`. It gives the nearest one, or all of them if none is near."""
+    names = {name.casefold(): name for name in valid}
+    nearest = difflib.get_close_matches(f"{given!s:.80}".casefold(), names, n=1)
+    advice = f"did you mean {names[nearest[0]]!r}?" if nearest else f"choose from: {', '.join(names.values())}"
+    return BadInput(f"unknown {kind} {given!r:.80}; {advice}")
 
 
 def check_range(name: str, value: object, low: int, high: int) -> int:
