@@ -13,7 +13,8 @@ from pubzoo.envs.core.files import write_whole
 from pubzoo.evaluate import plots
 from pubzoo.evaluate.wording import percent, signed
 from pubzoo.terminal import say
-from pubzoo.train.report import behaviour_plots, learning_plots, read_run
+from pubzoo.train.finished_runs import read_run
+from pubzoo.train.report import behaviour_plots, learning_plots
 
 INTRODUCTION = """# Results
 

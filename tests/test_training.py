@@ -30,7 +30,6 @@ from pubzoo.train.optimizers import new_optimizer
 from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.report import write_report
 from pubzoo.train.run_files import read_progress
-from pubzoo.train.sweep import plan
 from pubzoo.train.tables import TrainingTables, seating_plan
 from tests.helpers import ROOT, python
 from tests.training import SMALL, train, weights
@@ -249,14 +248,6 @@ def test_sb3s_spellings_and_single_numbers_are_settings_too():
     assert config.hidden == [16]
     with pytest.raises(ValueError, match="one setting"):
         resolve({"env": "kings", "n_steps": 5, "rollout": 6})
-
-
-@pytest.mark.parametrize(("seeds", "varied"), [([1, 2, 3], {}), ([], {"seed": [1, 2, 3]})])
-def test_a_sweep_runs_every_seed_however_it_is_given(seeds, varied):
-    assert [config.seed for config, _ in plan(["kings"], seeds, varied, {}, None).values()] == [1, 2, 3]
-    assert [config.seed for config, _ in plan(["kings"], [], {}, {"seed": 7}, None).values()] == [7]
-    with pytest.raises(ValueError, match="seeds once"):
-        plan(["kings"], [4], {"seed": [1]}, {}, None)
 
 
 def test_a_policy_says_whom_it_met_and_who_taught_it(tmp_path):

@@ -6,79 +6,23 @@ if __name__ == "__main__":
     run_command("report")
 
 import base64
-import json
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
 
-from pubzoo.agents.loader import Player, agents_module, baselines, find_player
-from pubzoo.agents.network import POLICY_FILE, load_network, read_policy
+from pubzoo.agents.loader import agents_module, baselines, find_player
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.files import write_whole
-from pubzoo.envs.registry import stored_name
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate import behaviour, plots
-from pubzoo.evaluate.compare import Comparison
-from pubzoo.evaluate.wording import comparison_table
+from pubzoo.evaluate.methods import side_by_side
 from pubzoo.outputs import check_output
-from pubzoo.train.run_files import CONFIG, SUMMARY, Summary, read_progress, read_settings, read_summary
+from pubzoo.train.finished_runs import Run, TrainedMethod, as_methods, read_runs
 
 Folder = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class Run:
-    name: str
-    config: dict[str, Any]
-    variant: Variant
-    decisions: int
-    seconds: float
-    results: list[Comparison]
-    log: list[dict[str, float]]
-    player: Player
-
-
-def read_run(folder: Path, network: Any = None) -> Run:
-    summary, config = Summary.model_validate(read_summary(folder)), read_settings(folder)
-    game = stored_name(config["env"], folder / CONFIG)
-    try:
-        variant = Variant(game, config["options"])
-    except BadInput as error:
-        raise BadInput(f"{folder / CONFIG}: {error}") from None
-    trained = read_policy(folder / POLICY_FILE)[0].decisions
-    if trained != summary.decisions:
-        raise BadInput(
-            f"{folder / SUMMARY} is from {summary.decisions:,} decisions, but the policy is from {trained:,}; "
-            f"finish the run with: pubzoo train --resume {folder}"
-        )
-    player = Player(str(folder), load_network(folder / POLICY_FILE, variant, folder, network))
-    size = summary.decisions, summary.train_seconds
-    return Run(folder.resolve().name, config, variant, *size, summary.results, read_progress(folder), player)
-
-
-def seeds_table(runs: Sequence[Run]) -> tuple[list[str], list[list[str]]]:
-    """The mean and spread over runs of the result against each baseline."""
-    rows = []
-    for results in zip(*(run.results for run in runs), strict=False):
-        rates, margins = np.array([(100 * result.win_rate, result.margin) for result in results]).T
-        win = f"{rates.mean():.1f}% ± {rates.std(ddof=1):.1f}"
-        margin = f"{margins.mean():+.2f} ± {margins.std(ddof=1):.2f}"
-        rows.append(
-            [
-                results[0].against,
-                win,
-                f"{rates.min():.1f}% to {rates.max():.1f}%",
-                f"{results[0].par:.1%}",
-                margin,
-            ]
-        )
-    return ["against", "win rate (mean ± s.d.)", "range", "par", "margin (mean ± s.d.)"], rows
 
 
 def learning_plots(runs: Sequence[Run]) -> dict[str, bytes]:
@@ -117,47 +61,45 @@ def behaviour_plots(runs: Sequence[Run]) -> dict[str, bytes]:
     return found
 
 
-def _section(runs: list[Run], out: Path, prefix: str) -> dict[str, Any]:
+def _section(method: TrainedMethod, out: Path, prefix: str) -> dict[str, Any]:
     def embed(found: dict[str, bytes]) -> dict[str, str]:
         for name, png in found.items():
             write_whole(out / f"{prefix}{name}.png", png)
         return {name: base64.b64encode(png).decode() for name, png in found.items()}
 
-    first = runs[0]
-    header, rows = seeds_table(runs) if len(runs) > 1 else comparison_table(first.results)
-    settings = {key: value for key, value in first.config.items() if key not in ("options", "seed")}
     return {
-        "variant": first.variant,
-        "runs": runs,
-        "reference": _reference(first.variant),
-        "header": header,
-        "rows": rows,
-        "learning": embed(learning_plots(runs)),
-        "behaviour": embed(behaviour_plots(runs)),
-        "settings": {
-            k: json.dumps(v, ensure_ascii=False) for k, v in (first.variant.option_values() | settings).items()
-        },
+        "method": method,
+        "reference": _reference(method.variant),
+        "learning": embed(learning_plots(method.runs)),
+        "behaviour": embed(behaviour_plots(method.runs)),
     }
 
 
-def write_report(folders: Sequence[Path], out: Path, network: Any = None) -> Path:
-    """Write report.html and its plots into `out`, and return the page's path. `network` may be a dict by folder."""
-    groups = defaultdict(list)
-    for folder in folders:
-        run = read_run(folder, network.get(folder) if isinstance(network, dict) else network)
-        groups[json.dumps(run.config | {"seed": 0}, sort_keys=True, default=str)].append(run)
-    prefixes = [f"{number + 1}-" * (len(groups) > 1) for number in range(len(groups))]
-    sections = [_section(runs, out, prefix) for runs, prefix in zip(groups.values(), prefixes, strict=True)]
-    pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, finalize=plain)
-    write_whole(out / "report.html", pages.get_template("report.html.jinja").render(sections=sections))
+def _shown(value: object) -> object:
+    """A macro's output is HTML. All else is text."""
+    return value if hasattr(value, "__html__") else plain(value)
+
+
+def write_page(methods: Sequence[TrainedMethod], out: Path) -> Path:
+    """Write report.html and its plots into `out`, and return the page's path."""
+    several = len(methods) > 1
+    sections = [_section(method, out, f"{number}-" * several) for number, method in enumerate(methods, 1)]
+    pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, finalize=_shown)
+    page = pages.get_template("report.html.jinja").render(tables=side_by_side(methods) * several, sections=sections)
+    write_whole(out / "report.html", page)
     return out / "report.html"
+
+
+def write_report(folders: Sequence[Path], out: Path, network: Any = None) -> Path:
+    networks = network if isinstance(network, list) else [network] * (network is not None)
+    return write_page(as_methods(read_runs(folders, networks)), out)
 
 
 def report(runs: Folder | Iterable[Folder], out: Folder | None = None, network: Any = None) -> Path:
     """Write one self-contained HTML page for one or more run folders, and return its path.
 
     `out` is the folder to write to: by default the run's own, or `together` in the first of several.
-    `network` names your own network again, as for `load_run`.
+    `network` names your own network again, as for `load_run`, or is a list of several.
     """
     given = list(runs) if isinstance(runs, Iterable) and not isinstance(runs, str) else [runs]
     if not given or not all(isinstance(folder, str | os.PathLike) for folder in (*given, out or "")):

@@ -6,7 +6,9 @@ import itertools
 import math
 import shutil
 import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +17,23 @@ from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import write_json, write_whole
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.wording import percent
+from pubzoo.evaluate.methods import side_by_side
 from pubzoo.outputs import write_csv
 from pubzoo.terminal import print_table, say
 from pubzoo.train import run_folder
 from pubzoo.train.config import TrainConfig, our_spelling, resolve
-from pubzoo.train.report import write_report
-from pubzoo.train.run_files import RUN_FORMAT, SUMMARY, read_summary
+from pubzoo.train.finished_runs import TrainedMethod, read_run
+from pubzoo.train.report import write_page
+from pubzoo.train.run_files import RUN_FORMAT, SUMMARY
 from pubzoo.workers.pool import Job, run_jobs
 
 MAX_RUNS = 10_000
+
+
+@dataclass(frozen=True)
+class Planned:
+    config: TrainConfig
+    settings: str  # those that the sweep varies, in words
 
 
 def plan(
@@ -33,28 +42,44 @@ def plan(
     varied: dict[str, list[Any]],
     flags: dict[str, Any],
     file: Path | None,
-) -> dict[str, tuple[TrainConfig, str]]:
-    """Each run's folder name, with its config and its settings in words. A key that is no setting is an option."""
-    varied = our_spelling(varied)
-    if "env" in varied:
-        raise BadInput("give the games with --envs, not --vary")
-    if sum(map(bool, (seeds, "seed" in varied, "seed" in flags))) > 1:
-        raise BadInput("give the seeds once: with --seeds, --vary seed= or --hyper seed=")
+) -> dict[str, Planned]:
+    """Each run, by its folder's name. A varied key that is no setting is an option of the game."""
+    varied, flags = our_spelling(varied), our_spelling(flags)
+    _check_given_once(seeds, varied, flags)
     seed_flags = [{"seed": seed} for seed in varied.pop("seed", seeds)] or [{}]
     check_range("the number of runs", len(games) * len(seed_flags) * math.prod(map(len, varied.values())), 1, MAX_RUNS)
-    runs = {}
+    runs: dict[str, Planned] = {}
     for game, values, seed in itertools.product(games, itertools.product(*varied.values()), seed_flags):
         chosen = dict(zip(varied, values, strict=True))
         settings = {key: value for key, value in chosen.items() if key in TrainConfig.model_fields}
         options = flags.get("options", {}) | {key: value for key, value in chosen.items() if key not in settings}
-        config = resolve(our_spelling(flags) | settings | seed | {"env": game, "options": options}, file)
-        # Named by its config, so that a changed sweep never takes an old run for its own.
-        digest = hashlib.sha256(config.model_dump_json(exclude={"seed"}, exclude_defaults=True).encode()).hexdigest()
-        runs[f"{config.env}-{digest[:8]}-seed{config.seed}"] = (
-            config,
-            " ".join(f"{k}={v}" for k, v in chosen.items()),
-        )
+        config = resolve(flags | settings | seed | {"env": game, "options": options}, file)
+        name, words = _folder_name(config), " ".join(f"{key}={value}" for key, value in chosen.items())
+        if name in runs:
+            twice = " ".join(filter(None, (game, words, f"seed={config.seed}")))
+            raise BadInput(f"the run {twice} comes twice; --vary takes a list as one value like this: hidden=[[64,64]]")
+        runs[name] = Planned(config, words)
     return runs
+
+
+def _check_given_once(seeds: Sequence[int], varied: dict[str, list[Any]], flags: dict[str, Any]) -> None:
+    if "env" in varied or "env" in flags:
+        raise BadInput("give the games with --envs, not as the setting env")
+    if "options" in varied:
+        raise BadInput("--vary takes each of the game's options by its own name, not as options")
+    if sum(map(bool, (seeds, "seed" in varied, "seed" in flags))) > 1:
+        raise BadInput("give the seeds once: with --seeds, --vary seed= or --hyper seed=")
+    for key, values in varied.items():
+        if key in flags or key in flags.get("options", {}):
+            raise BadInput(f"{key} is both varied and fixed; give it once")
+        if not values:
+            raise BadInput(f"--vary gives {key} no values")
+
+
+def _folder_name(config: TrainConfig) -> str:
+    """By the config, so that a changed sweep never takes an old run for its own."""
+    digest = hashlib.sha256(config.model_dump_json(exclude={"seed"}, exclude_defaults=True).encode()).hexdigest()
+    return f"{config.env}-{digest[:8]}-seed{config.seed}"
 
 
 def _job(config: TrainConfig) -> Job:
@@ -106,57 +131,36 @@ def train_missing(runs: dict[str, TrainConfig], out: Path, workers: int | None, 
     return problems
 
 
-def sweep(runs: dict[str, tuple[TrainConfig, str]], out: Path, workers: int | None, ray_address: str | None) -> None:
+def sweep(runs: dict[str, Planned], out: Path, workers: int | None, ray_address: str | None) -> None:
     with run_folder.held(out):
-        problems = train_missing({name: config for name, (config, _) in runs.items()}, out, workers, ray_address)
-        finished = [name for name in runs if (out / name / SUMMARY).exists()]
-        if finished:
-            _gather({name: runs[name] for name in finished}, out)
+        problems = train_missing({name: run.config for name, run in runs.items()}, out, workers, ray_address)
+        if finished := {name: run for name, run in runs.items() if (out / name / SUMMARY).exists()}:
+            _gather(finished, out)
     if problems:
         raise BadInput("; ".join(problems))
 
 
-def _gather(runs: dict[str, tuple[TrainConfig, str]], out: Path) -> None:
-    settings = {name: words for name, (_, words) in runs.items()}
-    summaries = {name: read_summary(out / name) for name in settings}
-    results = [(name, summary, result) for name, summary in summaries.items() for result in summary["results"]]
-    header = [
-        "run",
-        "game",
-        "settings",
-        "seed",
-        "decisions",
-        "against",
-        "win_rate",
-        "win_low",
-        "win_high",
-        "margin",
-    ]
+def _gather(finished: dict[str, Planned], out: Path) -> None:
+    alike = defaultdict(list)
+    for name, planned in finished.items():
+        network = planned.config.network if is_bot_name(planned.config.network) else None
+        alike[planned.config.env, planned.settings].append(read_run(out / name, network))
+    methods = [TrainedMethod.of(settings or "recipe", runs) for (_, settings), runs in alike.items()]
     rows = [
-        [
-            name,
-            s["game"],
-            settings[name],
-            s["seed"],
-            s["decisions"],
-            r["against"],
-            r["win_rate"],
-            *r["win_rate_ci"],
-            r["margin"],
-        ]
-        for name, s, r in results
+        {"run": run.name, "game": game, "settings": settings, "seed": run.seed, "decisions": run.decisions} | figures
+        for (game, settings), runs in alike.items()
+        for run in runs
+        for figures in TrainedMethod.of(settings, [run]).rows()
     ]
-    write_csv(out / "sweep.csv", [header, *rows])
-    write_json(
-        out / "sweep.json",
-        {"format": RUN_FORMAT, "rows": [dict(zip(header, row, strict=True)) for row in rows]},
-    )
-    shown = [
-        [s["game"], settings[name], s["seed"], percent(r["win_rate"], r["win_rate_ci"])]
-        for name, s, r in results
-        if r["against"] == "expert"
-    ]
-    networks = {out / name: config.network for name, (config, _) in runs.items() if is_bot_name(config.network)}
-    report = write_report([out / name for name in runs], out, networks)
-    print_table("Win rates against expert", ["game", "settings", "seed", "win rate (95%)"], shown)
-    say(f"Table: {out / 'sweep.csv'}. Report: {report}")
+    means = [row for table in side_by_side(methods) for row in table.rows()]
+    for file, table in (("sweep.csv", rows), ("methods.csv", means)):
+        write_csv(out / file, [list(table[0]), *(list(row.values()) for row in table)])
+    write_json(out / "sweep.json", {"format": RUN_FORMAT, "rows": rows, "methods": means})
+    report = write_page(methods, out)
+    watched = [planned.config.watch for planned in finished.values()]
+    for methods_of_a_game in side_by_side(methods):
+        opponents = methods_of_a_game.opponents
+        shown = next(name for name in (*watched, "expert", opponents[-1]) if name in opponents)
+        print_table(methods_of_a_game.title, *methods_of_a_game.table([shown]))
+    say("An interval is over seeds. For one seed, it covers the luck of the games alone.")
+    say(f"Each run: {out / 'sweep.csv'}. Their means: {out / 'methods.csv'}. Report: {report}")

@@ -1,14 +1,15 @@
 """The commands that set training runs side by side."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from pubzoo.cli import shared
 from pubzoo.cli.shared import Hypers, Players, RayAddress, Sets, Workers
 from pubzoo.cli.training import Network, Seconds, Steps
-from pubzoo.envs.registry import find_game
+from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.registry import find_game, stored_name
 from pubzoo.outputs import check_output
 
 
@@ -18,15 +19,18 @@ def report(
         Path | None,
         Option(help="The folder to write to: the run's own, or `together` in the first of several."),
     ] = None,
-    network: Annotated[str | None, Option(metavar="FILE.py:Class", help="Your own network, for runs of it.")] = None,
+    network: Annotated[
+        list[str] | None, Option(metavar="FILE.py:Class", help="Your own network, for runs of it; may be repeated.")
+    ] = None,
     env: Annotated[str | None, Option(metavar="FILE.py", help="Your own game, for runs of it.")] = None,
 ) -> None:
     """Write one self-contained HTML page for training runs, with its plots as PNG beside it."""
     from pubzoo.terminal import say
     from pubzoo.train import report as html_report
+    from pubzoo.train.run_files import read_settings
 
-    if env:
-        find_game(env)
+    if env and find_game(env).id not in {find_game(stored_name(read_settings(run)["env"], run)).id for run in runs}:
+        raise BadInput(f"--env names {env}, but none of these runs is of that game")
     say(html_report.report(runs, out, network))
 
 
@@ -52,7 +56,22 @@ def sweep(
     from pubzoo.train import sweep as sweeps
 
     check_output(out, folder=True)
-    options = shared.game_options(players, sets)
-    flags = shared.parse_settings(hyper) | shared.given(seconds=seconds, steps=steps, options=options, network=network)
-    varied = {key: value if isinstance(value, list) else [value] for key, value in shared.parse_settings(vary).items()}
-    sweeps.sweep(sweeps.plan(envs, seeds or [], varied, flags, config), out, workers, ray_address)
+    if workers is not None and ray_address:
+        raise BadInput("--workers counts local processes, so leave it out with --ray-address")
+    options = _each_once(sets, players=players)
+    flags = _each_once(hyper, seconds=seconds, steps=steps, network=network)
+    if "options" in flags:
+        raise BadInput("give the game's options with --set, not --hyper options=")
+    varied = {key: value if isinstance(value, list) else [value] for key, value in _each_once(vary).items()}
+    runs = sweeps.plan(envs, seeds or [], varied, flags | {"options": options}, config)
+    sweeps.sweep(runs, out, workers, ray_address)
+
+
+def _each_once(pairs: list[str] | None, **flags: Any) -> dict[str, Any]:
+    """The settings of KEY=VALUE pairs, and of the flags that are given."""
+    settings = shared.given(**flags)
+    for pair in pairs or ():
+        ((key, value),) = shared.parse_settings([pair]).items()
+        if settings.setdefault(key, value) != value:
+            raise BadInput(f"{key} is given twice; give it once")
+    return settings

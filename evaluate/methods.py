@@ -1,0 +1,144 @@
+"""Methods side by side. A method makes one agent for each seed, and is judged by their mean."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.compare import Comparison, measure_of
+from pubzoo.evaluate.intervals import Interval
+from pubzoo.evaluate.wording import MEASURES, in_words
+
+Figure = tuple[float, Interval | None]
+Table = tuple[list[str], list[list[str]]]
+_UPPER_TAIL = 0.975
+_PAID_COLUMNS = ("value", "low", "high")
+_COLUMNS = {"win_rate": ("win_rate", "win_low", "win_high"), "margin": ("margin", "margin_low", "margin_high")}
+
+
+def mean_over_seeds(figures: Sequence[Figure]) -> Figure:
+    """The mean of independent seeds' figures, with Student's 95% interval. One seed keeps its own, over games.
+
+    A few seeds can agree by chance, so their variance is taken to be at least what the games' luck alone gives.
+    Where a seed has too few games to tell that, there is no interval.
+    """
+    if len(figures) == 1:
+        return figures[0]
+    values = np.array([value for value, _ in figures])
+    widths = [interval[1] - interval[0] for _, interval in figures if interval]
+    mean = float(values.mean())
+    if len(widths) < len(values):
+        return mean, None
+    luck = np.mean(np.square(np.array(widths) / (2 * special.ndtri(_UPPER_TAIL))))
+    error = math.sqrt(max(values.var(ddof=1), luck) / len(values))
+    half = float(special.stdtrit(len(values) - 1, _UPPER_TAIL) * error)
+    return mean, (mean - half, mean + half)
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    variant: Variant
+    seeds: Sequence[dict[str, Comparison]]  # each agent's results, by opponent
+
+    @property
+    def measure(self) -> str:
+        return measure_of(self.variant)
+
+    @property
+    def par(self) -> float:
+        return 1 / self.variant.players if self.measure == "win_rate" else 0.0
+
+    @property
+    def opponents(self) -> list[str]:
+        """Those that every seed has played."""
+        return [name for name in self.seeds[0] if all(name in results for results in self.seeds)]
+
+    def figure(self, against: str, measure: str) -> Figure:
+        mean, interval = mean_over_seeds([results[against].result(measure) for results in self.seeds])
+        if interval and measure == "win_rate":
+            interval = max(interval[0], 0.0), min(interval[1], 1.0)
+        return mean, interval
+
+    def words(self, against: str, measure: str) -> str:
+        return in_words(measure, *self.figure(against, measure))
+
+    def par_in_words(self) -> str:
+        return f"{self.par:.1%}" if self.measure == "win_rate" else "0"
+
+    def rows(self) -> list[dict[str, Any]]:
+        """For a spreadsheet: a row for each opponent, with what the game pays first, as `value`."""
+        rows = []
+        for against in self.opponents:
+            row: dict[str, Any] = {"against": against, "measure": self.measure}
+            for measure, columns in ((self.measure, _PAID_COLUMNS), *_COLUMNS.items()):
+                value, interval = self.figure(against, measure)
+                row |= zip(columns, (value, *(interval or (None, None))), strict=True)
+            rows.append(row)
+        return rows
+
+    def table(self) -> Table:
+        """A row for each opponent, with what the game pays first."""
+        other = next(measure for measure in MEASURES if measure != self.measure)
+        header = ["against", f"{MEASURES[self.measure]} (95%)", "par", f"{MEASURES[other]} (95%)", "truncated"]
+        return header, [
+            [
+                against,
+                self.words(against, self.measure),
+                self.par_in_words(),
+                self.words(against, other),
+                str(sum(results[against].truncated for results in self.seeds)),
+            ]
+            for against in self.opponents
+        ]
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    """Methods for one game, which pays them all in the same measure."""
+
+    methods: Sequence[Method]
+
+    @property
+    def measure(self) -> str:
+        return self.methods[0].measure
+
+    @property
+    def title(self) -> str:
+        return f"{self.methods[0].variant.game.title}: {MEASURES[self.measure]}"
+
+    @property
+    def opponents(self) -> list[str]:
+        return [name for name in self.methods[0].opponents if all(name in method.opponents for method in self.methods)]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {"game": method.variant.game.id, "method": method.name, "seeds": len(method.seeds)} | row
+            for method in self.methods
+            for row in method.rows()
+        ]
+
+    def table(self, opponents: Sequence[str] | None = None) -> Table:
+        """A row for each method, and a column for each opponent."""
+        opponents = opponents or self.opponents
+        return ["method", *(f"against {name} (95%)" for name in opponents), "par", "seeds"], [
+            [
+                method.name,
+                *(method.words(name, self.measure) for name in opponents),
+                method.par_in_words(),
+                str(len(method.seeds)),
+            ]
+            for method in self.methods
+        ]
+
+
+def side_by_side(methods: Iterable[Method]) -> list[SideBySide]:
+    alike = defaultdict(list)
+    for method in methods:
+        alike[method.variant.game.id, method.measure].append(method)
+    return [SideBySide(group) for group in alike.values()]
