@@ -16,7 +16,7 @@ from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.registry import stored_name
 from pubzoo.envs.variant import Variant
 
-RECORD_FORMAT = 2  # the newest that is read; a record that names no sitters is written as format 1
+RECORD_FORMAT = 3  # the newest that is read; a record is written in the oldest format that can hold it
 
 
 class Sitter(Settings):
@@ -39,6 +39,9 @@ class _Stored(Settings):
     # Format 2, which the browser table writes.
     seats: list[Sitter] | None = None
     hints: list[int] | None = None  # the moves, counted from 0, before which the mover saw a hint
+    # Format 3.
+    stand_ins: list[int] | None = None  # the moves that were random, since a language model named no legal one
+    taken_over: int | None = None  # a practice game: a person played on from another game after so many moves
 
 
 def _checksum(record: dict[str, Any], variant: Variant) -> str:
@@ -48,7 +51,14 @@ def _checksum(record: dict[str, Any], variant: Variant) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def make_record(chronicle: Chronicle, seats: Sequence[Sitter] = (), hints: Sequence[int] = ()) -> dict[str, Any]:
+def make_record(
+    chronicle: Chronicle,
+    seats: Sequence[Sitter] = (),
+    hints: Sequence[int] = (),
+    *,
+    stand_ins: Sequence[int] = (),
+    taken_over: int | None = None,
+) -> dict[str, Any]:
     variant, deal = chronicle.variant, chronicle.start
     if not isinstance(deal, Deal):
         raise BadInput("a resampled game has no record, since no deal led to it")
@@ -68,6 +78,10 @@ def make_record(chronicle: Chronicle, seats: Sequence[Sitter] = (), hints: Seque
     }
     if seats:
         record |= {"format": 2, "seats": [seat.model_dump() for seat in seats], "hints": list(hints)}
+    if stand_ins:
+        record |= {"format": 3, "stand_ins": list(stand_ins)}
+    if taken_over is not None:
+        record |= {"format": 3, "taken_over": taken_over}
     return record | {"checksum": _checksum(record, variant)}
 
 

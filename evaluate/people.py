@@ -1,9 +1,9 @@
-"""People as a baseline: each person's results against each agent, from the records of the browser table."""
+"""People as a baseline: each person's results against each agent, from the games of the browser table."""
 
 import functools
 import json
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,15 +11,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pubzoo.arena.journal import SUFFIX, TABLES, Journal, JournalGame
 from pubzoo.envs.aec import replay
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_json
+from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.intervals import Interval, mean_interval, share_interval
 
 PEOPLE_FORMAT = 1
 OTHER_PEOPLE = "other people"
-_RECORDS_REMEMBERED = 100_000
+MOST_STAND_INS = 0.1  # of a language model's choices; past this, a result is not one against that model
+_GAMES_REMEMBERED = 100_000
 
 
 @dataclass(frozen=True)
@@ -31,13 +34,24 @@ class PersonResult:
     options: dict[str, Any]  # `players`, and any other that is not the default
     against: str
     hints: bool  # whether the person took any in these games
-    games: int
+    games: int  # the abandoned ones too
+    abandoned: int  # each counts as a loss, until it is finished
     truncated: int
     win_rate: float
     win_rate_ci: Interval
     par: float
-    margin: float  # the person's score minus the mean of the others'
+    # The person's score minus the mean of the others'. An abandoned game has no score, and leaving it out
+    # would reward leaving, so there is then no margin.
+    margin: float | None
     margin_ci: Interval | None  # one game gives none
+    stand_in_share: float  # of the choices of `against`: random moves, where a language model named no legal one
+
+    @property
+    def opponent(self) -> str:
+        """`against`, or what really played in its name."""
+        if self.stand_in_share > MOST_STAND_INS:
+            return f"random moves ({self.stand_in_share:.0%}) in place of {self.against}"
+        return self.against + f" ({self.stand_in_share:.1%} random moves)" * (self.stand_in_share > 0)
 
 
 @dataclass(frozen=True)
@@ -46,7 +60,8 @@ class People:
     skipped: dict[str, str]  # each file that could not be counted, with the reason
 
     def as_json(self) -> dict[str, Any]:
-        return {"format": PEOPLE_FORMAT} | asdict(self)
+        results = [asdict(result) | {"opponent": result.opponent} for result in self.results]
+        return {"format": PEOPLE_FORMAT, "results": results, "skipped": self.skipped}
 
 
 class _Kind(NamedTuple):
@@ -63,55 +78,81 @@ class _Outcome(NamedTuple):
     win: float
     margin: float
     truncated: bool
+    abandoned: bool
+    opponents_choices: int
+    stand_ins: int
 
 
 def people(records: str | os.PathLike[str]) -> People:
     """Win rates and margins with 95% intervals, from the folder that `pubzoo serve --records` wrote."""
-    if not Path(records).is_dir():
+    folder = Path(records)
+    if not folder.is_dir():
         raise BadInput(f"there is no folder of records at {records}")
+    journals = [Journal(folder, path.stem) for path in folder.glob(f"{TABLES}/*{SUFFIX}")]
+    tables = [journal.path for journal in journals if not journal.record_path.exists()]
     outcomes, skipped = defaultdict(list), {}
     first_copies: dict[str, str] = {}
-    for path in sorted(Path(records).glob("*.json")):
+    for path in [*sorted(folder.glob("*.json")), *sorted(tables)]:
+        name = path.relative_to(folder).as_posix()
         try:
-            checksum, counted = _read(path, path.stat().st_mtime_ns)
-        except BadInput as error:
-            skipped[path.name] = str(error)
+            checksum, counted = _read(path, (path.stat().st_mtime_ns, path.stat().st_size))
+        except (BadInput, OSError) as error:
+            skipped[name] = str(error)
             continue
-        if first_copies.setdefault(checksum, path.name) != path.name:
-            skipped[path.name] = f"it is a copy of {first_copies[checksum]}"
+        if counted and first_copies.setdefault(checksum, name) != name:
+            skipped[name] = f"it is a copy of {first_copies[checksum]}"
             continue
         for kind, outcome in counted:
             outcomes[kind].append(outcome)
     return People([_summed(kind, outcomes[kind]) for kind in sorted(outcomes)], skipped)
 
 
-@functools.lru_cache(_RECORDS_REMEMBERED)
-def _read(path: Path, changed: int) -> tuple[str, list[tuple[_Kind, _Outcome]]]:
-    """Remembered until the file is `changed`, since the page asks again and again."""
-    record = read_json(path)
-    outcomes = list(_outcomes(record))
-    return record["checksum"], outcomes
+@functools.lru_cache(_GAMES_REMEMBERED)
+def _read(path: Path, version: object) -> tuple[str, list[tuple[_Kind, _Outcome]]]:
+    """Remembered for each `version` of the file, since the page asks again and again."""
+    if path.suffix != SUFFIX:
+        record = read_json(path)
+        env = replay(record)
+        if not record.get("seats"):
+            raise BadInput("it does not say who sat where")
+        if env.legal_moves():
+            raise BadInput("its game is not over")
+        return record["checksum"], list(_outcomes(record))
+    game = JournalGame(Journal(path.parents[1], path.stem))
+    if game.stopped:
+        raise BadInput("an agent failed, so its table has stopped")
+    record = game.record()
+    over = game.env.position.mover == NOBODY  # and its record has been moved away
+    return record["checksum"], [] if over else list(_outcomes(record))
 
 
 def _outcomes(record: dict[str, Any]) -> Iterator[tuple[_Kind, _Outcome]]:
-    env = replay(record, 0)
-    seats, hints = record.get("seats"), set(record.get("hints") or ())
-    if not seats:
-        raise BadInput("it does not say who sat where")
-    position, hinted = env.position, set()
-    for made, action in enumerate(replay(record).chronicle.actions):
-        if made in hints:
-            hinted.add(position.mover)
-        env.step(action)
-    if env.legal_moves():
-        raise BadInput("its game is not over")
-    wins, scores = position.wins(), position.table.scores[: len(seats)].astype(float)
+    seats, env = record["seats"], replay(record, 0)
+    position, movers, choices = env.position, [], Counter[int]()
+    for move in record["moves"]:
+        movers.append(position.mover)
+        choices[position.mover] += int(position.mask.sum() > 1)
+        env.step(move)
+    movers.append(position.mover)  # who may have taken a hint, and then left
+    hints, random_moves = set(record.get("hints") or ()), set(record.get("stand_ins") or ())
+    hinted = {mover for made, mover in enumerate(movers) if made in hints}
+    stand_ins = Counter(mover for made, mover in enumerate(movers) if made in random_moves)
+
+    counted = [seat for seat, sitter in enumerate(seats) if sitter["person"]]
+    abandoned = position.mover != NOBODY
+    if position.mover in counted:  # the others cannot go on without that person, so it is no loss of theirs
+        counted = [position.mover]
+    wins, scores = position.wins() * (not abandoned), position.table.scores[: len(seats)].astype(float)
     options = json.dumps(_chosen_options(env.variant))
-    for seat in (seat for seat, sitter in enumerate(seats) if sitter["person"]):
-        outcome = _Outcome(wins[seat], scores[seat] - np.delete(scores, seat).mean(), bool(position.table.truncated))
-        others = seats[:seat] + seats[seat + 1 :]
-        for against in {OTHER_PEOPLE if other["person"] else other["name"] for other in others}:
-            yield _Kind(seats[seat]["name"], env.variant.game.id, options, against, seat in hinted), outcome
+    names = [OTHER_PEOPLE if sitter["person"] else sitter["name"] for sitter in seats]
+    for seat in counted:
+        result = wins[seat], scores[seat] - np.delete(scores, seat).mean(), bool(position.table.truncated), abandoned
+        for against in set(names[:seat] + names[seat + 1 :]):
+            held = [other for other, name in enumerate(names) if name == against]
+            yield (
+                _Kind(seats[seat]["name"], env.variant.game.id, options, against, seat in hinted),
+                _Outcome(*result, sum(choices[other] for other in held), sum(stand_ins[other] for other in held)),
+            )
 
 
 def _chosen_options(variant: Variant) -> dict[str, Any]:
@@ -122,15 +163,17 @@ def _chosen_options(variant: Variant) -> dict[str, Any]:
 
 
 def _summed(kind: _Kind, outcomes: list[_Outcome]) -> PersonResult:
-    wins, margins, truncated = np.array(outcomes, float).T
-    options = json.loads(kind.options)
+    wins, margins, truncated, abandoned, opponents_choices, stand_ins = np.array(outcomes, float).T
+    options, scored = json.loads(kind.options), not abandoned.any()
     return PersonResult(
         **kind._asdict() | {"options": options},
         games=len(outcomes),
+        abandoned=int(abandoned.sum()),
         truncated=int(truncated.sum()),
         win_rate=float(wins.mean()),
         win_rate_ci=share_interval(wins),
         par=1 / options["players"],
-        margin=float(margins.mean()),
-        margin_ci=mean_interval(margins) if len(outcomes) > 1 else None,
+        margin=float(margins.mean()) if scored else None,
+        margin_ci=mean_interval(margins) if scored and len(outcomes) > 1 else None,
+        stand_in_share=float(stand_ins.sum() / max(opponents_choices.sum(), 1)),
     )

@@ -160,7 +160,7 @@ def test_flags_lie_over_a_config_file_and_that_over_the_recipe(tmp_path):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda r: r | {"format": 3}, "upgrade pubzoo"),
+        (lambda r: r | {"format": 99}, "upgrade pubzoo"),
         (lambda r: r | {"game": "kings-v9"}, "unknown game"),
         (lambda r: r | {"moves": r["moves"][:-1]}, "edited or damaged"),
         (lambda r: r | {"moves": ["x"] * 200_000}, "at most 100000"),

@@ -18,22 +18,33 @@ if TYPE_CHECKING:
     from pubzoo.evaluate.people import PersonResult
 
 SLOWEST_PACE = 60
+RECORDS = Path("records")
 
-Records = Annotated[Path, Option(help="The folder of the games played in the browser.")]
+Records = Annotated[
+    list[Path] | None, Option(help="The folder of the games played in the browser.", show_default=str(RECORDS))
+]
 OwnGames = Annotated[list[str] | None, Option(help="A game of your own, as FILE.py; may be repeated.")]
 
 
 def _register(games: list[str] | None) -> None:
     for name in games or ():
+        if not name.endswith(".py"):
+            raise BadInput(f"--env adds a game of your own, so it takes a FILE.py, not {name!r:.80}")
         find_game(name)
+
+
+def _folder(records: list[Path] | None) -> Path:
+    """The flag takes a list in other commands, so several would otherwise pass, and all but one be dropped."""
+    if records and len(records) > 1:
+        raise BadInput(f"--records takes one folder, not {len(records)}")
+    return records[0] if records else RECORDS
 
 
 def serve(
     port: Annotated[int, Option(help="0 takes any free port.", min=0, max=65535)] = 8000,
-    records: Records = Path("records"),
+    records: Records = None,
     agents: Annotated[
-        list[str] | None,
-        Option(help="More agents to offer: run folders, FILE.py:Class, llm:MODEL."),
+        list[str] | None, Option(help="More agents to offer: run folders, FILE.py:Class, llm:MODEL.")
     ] = None,
     env: OwnGames = None,
     pace: Annotated[float, Option(help="Seconds between the agents' moves.")] = 1,
@@ -47,30 +58,36 @@ def serve(
     """Play in the browser, with friends and against any agent."""
     if not 0 <= pace <= SLOWEST_PACE:
         raise BadInput(f"--pace must be from 0 to {SLOWEST_PACE} seconds, not {pace}")
+    if not any(name.startswith("llm:") for name in agents or ()):
+        for flag in shared.given(base_url=base_url, max_calls=max_calls):
+            raise BadInput(f"--{flag.replace('_', '-')} is for a language model: offer one with --agents llm:MODEL")
     if importlib.util.find_spec("aiohttp") is None:
         raise missing_extra("pubzoo serve", "web")
     from pubzoo.web import server
 
     _register(env)
     with contextlib.suppress(KeyboardInterrupt):
-        server.serve(records, agents or [], pace, host, port, allow_host or [])
+        server.serve(_folder(records), agents or [], pace, host, port, allow_host or [])
 
 
-def people(records: Records = Path("records"), env: OwnGames = None, json_file: shared.JsonFile = None) -> None:
+def people(records: Records = None, env: OwnGames = None, json_file: shared.JsonFile = None) -> None:
     """Each person's results against each agent, from the games played in the browser."""
     from pubzoo.evaluate import people as counting
     from pubzoo.terminal import print_table, say
 
     check_output(json_file)
     _register(env)
-    found = counting.people(records)
+    folder = _folder(records)
+    found = counting.people(folder)
     if json_file:
         write_json(json_file, found.as_json())
     if found.results:
-        header = ["person", "game", "against", "hints", "games", "win rate (95%)", "par", "margin (95%)"]
-        print_table(f"People in {records}", header, map(_row, found.results))
+        header = ["person", "game", "against", "hints", "games", "abandoned", "win rate (95%)", "par", "margin (95%)"]
+        print_table(f"People in {folder}", header, map(_row, found.results))
+        if any(result.abandoned for result in found.results):
+            say("Until it is finished, an abandoned game counts as a loss, and leaves the margin unknown.")
     else:
-        say(f"No person has finished a game in {records} yet. Start one with: pubzoo serve")
+        say(f"No person has played in {folder} yet. Start one with: pubzoo serve")
     for name, reason in found.skipped.items():
         say(f"Not counted: {name}: {reason}")
 
@@ -78,15 +95,19 @@ def people(records: Records = Path("records"), env: OwnGames = None, json_file: 
 def _row(result: "PersonResult") -> list[object]:
     from pubzoo.evaluate.wording import percent, signed
 
+    margin = "unknown"
+    if result.margin is not None:
+        margin = signed(result.margin, result.margin_ci) if result.margin_ci else f"{result.margin:+.2f}"
     return [
         result.person,
         " ".join([result.game, *(f"{name}={_short(value)}" for name, value in result.options.items())]),
-        result.against,
+        result.opponent,
         "yes" if result.hints else "no",
         result.games,
+        result.abandoned,
         percent(result.win_rate, result.win_rate_ci),
         f"{result.par:.1%}",
-        signed(result.margin, result.margin_ci) if result.margin_ci else f"{result.margin:+.2f}",
+        margin,
     ]
 
 

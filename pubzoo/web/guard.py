@@ -1,13 +1,18 @@
 """What stands before every route: the refusal of other hosts and origins, and errors as one line of JSON."""
 
+import contextlib
+import ipaddress
+import re
 from collections.abc import Collection
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
+from yarl import URL
 
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.web import limits
-from pubzoo.web.hall import Full, NotFound
+from pubzoo.web.hall import NotFound
+from pubzoo.web.host import Full
 from pubzoo.web.table import OutOfTurn
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -25,12 +30,23 @@ def _refusal(status: int, message: object) -> web.Response:
     return web.json_response({"error": str(message)}, status=status)
 
 
+def _allowed_name(given: str) -> str:
+    """As a browser sends it. `given` may be a whole address, such as https://lab.example:8443/."""
+    with contextlib.suppress(ValueError):
+        return str(ipaddress.ip_address(given))
+    with contextlib.suppress(ValueError):
+        name = URL(given if "//" in given else f"//{given}").raw_host
+        if name and re.fullmatch(r"[\w.:-]+", name):
+            return name
+    raise BadInput(f"--allow-host takes one name, such as lab.example, and no pattern: not {given!r:.80}")
+
+
 def only_own_site(hosts: Collection[str]) -> Middleware:
     """Another site's page can reach this server through a visitor's browser, but must then give its own name.
 
     A request may name loopback, the address at which it arrived, or one of `hosts`.
     """
-    allowed = {host.casefold() for host in (*LOOPBACK, *hosts)}
+    allowed = {*LOOPBACK, *map(_allowed_name, hosts)}
 
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:

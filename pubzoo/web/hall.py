@@ -6,23 +6,23 @@ import hashlib
 import re
 import secrets
 import unicodedata
-from collections import defaultdict
+from collections import deque
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
+from pubzoo.arena.journal import Journal, Opening
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.record import Sitter, make_record
 from pubzoo.web import limits
 from pubzoo.web.host import Host
-from pubzoo.web.journal import SUFFIX, Journal, Opening
 from pubzoo.web.offer import Offer
 from pubzoo.web.table import Table
 from pubzoo.web.threads import in_thread
 
-TABLES = "tables"  # the folder of journals, inside that of the records
 _LINK = re.compile(r"(?P<table>[\w-]{1,100})\.(?P<secret>[0-9a-f]{32})", re.ASCII)
 _JOINERS = "\u200c\u200d"  # unprintable alone, but part of Persian words and of emoji
 
@@ -31,25 +31,16 @@ class NotFound(BadInput):
     """A link or a record that leads nowhere."""
 
 
-class Full(BadInput):
-    """The server has as many tables or pages as it takes."""
-
-
 class Hall:
     """A table is read from its journal when one of its links is first used, so a restart is like any other start."""
 
     def __init__(self, folder: Path, offer: Offer, pace: float) -> None:
         self.folder, self.offer = folder, offer
         self._pace = pace
-        self._hosts: dict[str, Host] = {}
-        self._loading: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._starting: set[str] = set()
-
-    def _journal(self, table: str) -> Journal:
-        return Journal(self.folder / TABLES / f"{table}{SUFFIX}")
-
-    def _record_path(self, table: str) -> Path:
-        return self.folder / f"{table}.json"
+        # A table stays in memory while a page, a request or its agents use it, and otherwise while it is recent.
+        self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
+        self._recent: deque[Host] = deque(maxlen=limits.IDLE_TABLES)
+        self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def start(self, game: str, options: Mapping[str, Any], sitters: Sequence[Sitter]) -> dict[int, str]:
         """Deal a game. Returns each person's link by seat, or a spectator's where only agents play."""
@@ -57,47 +48,36 @@ class Hall:
         variant = await in_thread(lambda: self.offer.variant(game, options), "the game")
         if len(sitters) != variant.players:
             raise BadInput(f"this table has {variant.players} seats, not {len(sitters)}")
-        self._make_room()
         now = datetime.datetime.now()
         name = re.sub(r"[^\w-]", "_", f"{now:%Y%m%d-%H%M%S}-{variant.game.name:.60}-{secrets.token_hex(4)}", flags=re.A)
         viewers = [seat for seat, sitter in enumerate(sitters) if sitter.person] or [SPECTATOR]
         keys = {viewer: secrets.token_hex(16) for viewer in viewers}
 
+        journal = Journal(self.folder, name)
+
         def deal() -> None:
             env = TableEnv(variant)
             env.reset()
             digests = {_digest(secret): viewer for viewer, secret in keys.items()}
-            self._journal(name).begin(Opening(record=make_record(env.chronicle, sitters), viewers=digests))
+            journal.begin(Opening(record=make_record(env.chronicle, sitters), viewers=digests))
 
-        self._starting.add(name)
         try:
             await in_thread(deal, "the deal")
             await self._host(name)
         except BadInput:
-            self._journal(name).path.unlink(missing_ok=True)
+            journal.path.unlink(missing_ok=True)
             raise
-        finally:
-            self._starting.remove(name)
         return {viewer: f"{name}.{secret}" for viewer, secret in keys.items()}
-
-    def _make_room(self) -> None:
-        """Forget the finished tables that no page shows, and refuse a new one past the limit."""
-        self._hosts = {name: host for name, host in self._hosts.items() if host.pages or not host.table.saved}
-        begun = self._starting | {path.stem for path in (self.folder / TABLES).glob(f"*{SUFFIX}")}
-        if len(begun - {path.stem for path in self.folder.glob("*.json")}) >= limits.UNFINISHED_TABLES:
-            raise Full(
-                f"there are {limits.UNFINISHED_TABLES} unfinished tables already: finish one, or delete some"
-                f" from the records' {TABLES} folder"
-            )
 
     async def find(self, link: str) -> tuple[Host, int]:
         """The table that a link leads to, and the seat that its holder has there."""
         if parts := _LINK.fullmatch(link):
             name, digest = parts["table"], _digest(parts["secret"])
-            if name in self._hosts:
-                viewers = self._hosts[name].table.viewers
+            if host := self._hosts.get(name):
+                viewers = host.table.viewers
             else:
-                viewers = self._journal(name).opening().viewers if self._journal(name).path.is_file() else {}
+                journal = Journal(self.folder, name)
+                viewers = journal.opening().viewers if journal.path.is_file() else {}
             if digest in viewers:
                 host = await self._host(name)
                 host.go_on()
@@ -106,15 +86,15 @@ class Hall:
 
     async def _host(self, name: str) -> Host:
         def load() -> Table:
-            table = Table(self._journal(name), self._record_path(name), self.offer)
+            table = Table(Journal(self.folder, name), self.offer)
             table.warm_up()
             return table
 
-        async with self._loading[name]:
-            if name not in self._hosts:
-                host = Host(await in_thread(load, "seating the agents"), self._pace)
-                self._hosts[name] = host
-            return self._hosts[name]
+        async with self._loading.setdefault(name, asyncio.Lock()):
+            if not (host := self._hosts.get(name)):
+                host = self._hosts[name] = Host(await in_thread(load, "seating the agents"), self._pace)
+                self._recent.append(host)
+            return host
 
 
 def _digest(secret: str) -> str:

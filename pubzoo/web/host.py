@@ -1,6 +1,7 @@
 """A table in play: it moves for the agents, at a pace that one can follow, and tells the open pages of each change."""
 
 import asyncio
+import contextlib
 import operator
 import sys
 import time
@@ -15,6 +16,10 @@ from pubzoo.web.table import Table, is_forced
 from pubzoo.web.threads import in_thread
 
 QUIET_SHARE = 0.5  # of the pace, after a move from which nothing followed
+
+
+class Full(BadInput):
+    """A table is open in as many pages as it takes."""
 
 
 class Host:
@@ -56,9 +61,9 @@ class Host:
             yield view
             await changed.wait()
 
-    def _play(self, actions: Sequence[int]) -> None:
+    def _play(self, actions: Sequence[int], stand_in: bool = False) -> None:
         before = self.table.lines_told()
-        self.table.play(actions)
+        self.table.play(actions, stand_in)
         self._eventful = self.table.lines_told() > before + len(actions)
         self._tell_pages()
 
@@ -72,11 +77,14 @@ class Host:
             at, name = table.at, table.sitters[position.mover].name
             due = time.monotonic() + self._pace * (1 if self._eventful else QUIET_SHARE)
             try:
+                unanswered = table.invalid_replies(position.mover)
                 action = await self._choose()
                 await asyncio.sleep(due - time.monotonic())
                 if table.at == at:  # a person may have made the forced move first
-                    self._play([action])
+                    self._play([action], stand_in=table.invalid_replies(position.mover) > unanswered)
             except BadInput as error:
+                with contextlib.suppress(OSError):
+                    table.note_failed_agent()
                 self._stop(f"{name} failed", error)
             except OSError as error:
                 self._stop("A move could not be saved", error)
@@ -103,6 +111,6 @@ class Host:
 
     def _stop(self, what: str, error: Exception) -> None:
         """The cause goes only to the terminal, since an agent's error might name its cards."""
-        print(f"pubzoo: table {self.table.record_path.stem} stopped: {plain(error)}", file=sys.stderr, flush=True)
+        print(f"pubzoo: table {self.table.journal.path.stem} stopped: {plain(error)}", file=sys.stderr, flush=True)
         self.table.failure = f"{what}, so this table has stopped. The server's terminal says why."
         self._tell_pages()

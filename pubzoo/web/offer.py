@@ -12,6 +12,7 @@ from pydantic.fields import FieldInfo
 from pubzoo.agents.loader import Player, agent_names, find_player
 from pubzoo.agents.network import policy_path, read_policy
 from pubzoo.agents.policy import Policy
+from pubzoo.agents.text import TextAgent
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs import registry
 from pubzoo.envs.core.errors import BadInput, check_range, unknown
@@ -31,8 +32,11 @@ class Offer:
         self._games = {game.id: game for game in map(registry.find_game, registry.games())}
         self._named: dict[str, list[str]] = {}  # the games of each
         self._not_policies = {_SEARCH}
+        self._models: dict[str, Player] = {}  # one for all tables, so that its limit on calls is the server's
         for name in named:
-            if not any(name in agent_names(game) for game in self._games.values()):
+            if games := [game.id for game in self._games.values() if name in agent_names(game)]:
+                self._named[name] = games
+            else:
                 self._add(name)
 
     def _add(self, name: str) -> None:
@@ -43,8 +47,11 @@ class Offer:
             variant, games = Variant(self._game(header.game).id, header.options), [header.game]
         else:
             variant, games = Variant(next(iter(self._games)), {}), list(self._games)
-        if not isinstance(find_player(name, variant).source, Policy):
+        player = find_player(name, variant)
+        if not isinstance(player.source, Policy):
             self._not_policies.add(name)
+        if isinstance(player.source, TextAgent):
+            self._models[name] = player
         self._named[name] = games
 
     def _game(self, game_id: object) -> Game:
@@ -69,7 +76,7 @@ class Offer:
     def player(self, name: str, variant: Variant) -> Player:
         if name not in self.agents(variant.game):
             raise unknown("agent", name, self.agents(variant.game))
-        return find_player(name, variant)
+        return self._models.get(name) or find_player(name, variant)
 
     def variant(self, game_id: str, options: Mapping[str, Any]) -> Variant:
         """For an option that takes a TOML file, the page sends the file's text."""

@@ -64,6 +64,7 @@ def review(record: Any, seat: int | None, agent: str | None, offer: Offer) -> di
             steps[-1] |= {
                 "move": move if position.mover in shown else variant.game.overheard(move),
                 "hinted": made in hints,
+                "stand_in": made in (record.get("stand_ins") or ()),
                 "advice": adviser.advise() if adviser and position.mover in shown else None,
             }
             listener = position.mover if seat is None else seat

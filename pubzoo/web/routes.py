@@ -19,7 +19,8 @@ from pubzoo.envs.prompt import rules_text
 from pubzoo.envs.record import Sitter
 from pubzoo.evaluate.people import people
 from pubzoo.web import limits
-from pubzoo.web.hall import Full, Hall
+from pubzoo.web.hall import Hall
+from pubzoo.web.host import Full
 from pubzoo.web.review import list_records, review, stored_record
 from pubzoo.web.threads import in_thread
 

@@ -9,10 +9,11 @@ from pathlib import Path
 import filelock
 from aiohttp import web
 
+from pubzoo.arena.journal import TABLES
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.outputs import check_output
 from pubzoo.web import guard, limits
-from pubzoo.web.hall import TABLES, Hall
+from pubzoo.web.hall import Hall
 from pubzoo.web.offer import Offer
 from pubzoo.web.routes import Routes
 

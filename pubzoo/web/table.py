@@ -1,25 +1,23 @@
 """One game in the browser: who sits where, what each may see and do, and what is kept on disk."""
 
 import secrets
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from pubzoo.agents.loader import Player
 from pubzoo.agents.seat import Agent, PolicyAgent, start_game
+from pubzoo.agents.text import TextPlayer
 from pubzoo.agents.user_bot import is_bot_name
-from pubzoo.envs.aec import TableEnv, replay
+from pubzoo.arena.journal import Journal, JournalGame
+from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.files import write_json
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position
 from pubzoo.envs.prompt import explained_moves, notes, retold
-from pubzoo.envs.record import Sitter, make_record
 from pubzoo.envs.text import scene_of
 from pubzoo.web.advice import Advice, Adviser
 from pubzoo.web.frames import frame
-from pubzoo.web.journal import Entry, Journal
 from pubzoo.web.offer import Offer
 
 
@@ -47,29 +45,17 @@ def is_forced(position: Position) -> bool:
     return position.mask.sum() == 1 and scene_of(position, position.mover).open_moves
 
 
-class Table:
-    """The game in a journal, brought to its last move. `record_path` is where it is saved once it is over."""
+class Table(JournalGame):
+    """A journal's game with its agents seated."""
 
-    def __init__(self, journal: Journal, record_path: Path, offer: Offer) -> None:
-        opening = journal.opening()
-        self.env = replay(opening.record)
-        self.sitters = [Sitter(**seat) for seat in opening.record["seats"]]
-        self.viewers = opening.viewers
-        self.record_path = record_path
+    def __init__(self, journal: Journal, offer: Offer) -> None:
+        super().__init__(journal)
         self.failure: str | None = None
-        self._journal, self._offer = journal, offer
-        self._hints: set[int] = set()
+        self._offer = offer
         self._advisers: dict[str, Player] = {}  # apart from the seated agents, since a hint runs in another thread
-        for entry in journal.entries():
-            self._catch_up(entry)
-        self.saved = self.over and record_path.exists()
+        self.saved = self.over and journal.record_path.exists()
         self.agents = {} if self.over else self._seat_agents()
         self.default_adviser = next(filter(self._fits, offer.advisers(self.env.variant.game)))
-
-    @property
-    def at(self) -> int:
-        """The moves made so far."""
-        return len(self.env.chronicle.actions)
 
     @property
     def over(self) -> bool:
@@ -102,21 +88,6 @@ class Table:
                 start_game(agents[seat])
         return agents
 
-    def _catch_up(self, entry: Entry) -> None:
-        env, damaged = self.env, BadInput(f"{self._journal.path.name} is damaged after move {self.at}")
-        if entry.at != self.at:
-            raise damaged
-        self._note_hints(entry)
-        for move in entry.moves:
-            if move not in env.legal_moves():
-                raise damaged
-            env.step(env.legal_moves()[move])
-
-    def _note_hints(self, entry: Entry) -> None:
-        """A hint counts for the whole of the play that follows it."""
-        if entry.hint or entry.at in self._hints:
-            self._hints.update(range(entry.at, entry.at + max(len(entry.moves), 1)))
-
     def check_turn(self, viewer: int, at: int) -> None:
         """Refuse unless the game stands where the page saw it, and the viewer is to move."""
         if at != self.at:
@@ -124,31 +95,18 @@ class Table:
         if viewer != self.env.position.mover:
             raise OutOfTurn("it is not your turn")
 
-    def play(self, actions: Sequence[int]) -> None:
-        """Legal actions: one move, or a whole play of several. If it cannot be saved, none of it is played."""
-        trial, moves = Position(self.env.variant, self.env.position.state), []
-        for action in actions:
-            moves.append(trial.move_name(action))
-            trial.play(action)
-        self._write(Entry(at=self.at, moves=moves))
-        for action in actions:
-            self.env.step(action)
-
-    def note_hint(self) -> None:
-        if self.at not in self._hints:
-            self._write(Entry(at=self.at, hint=True))
-
-    def _write(self, entry: Entry) -> None:
-        self._journal.append(entry)
-        self._note_hints(entry)
-
     def save_record(self) -> None:
-        write_json(self.record_path, make_record(self.env.chronicle, self.sitters, sorted(self._hints)))
+        write_json(self.journal.record_path, self.record())
         self.saved = True
 
     def answers_at_once(self, seat: int) -> bool:
         """Whether a seat's agent is a policy that runs none of a user's code, and so keeps no one waiting."""
         return isinstance(self.agents[seat], PolicyAgent) and not is_bot_name(self.sitters[seat].name)
+
+    def invalid_replies(self, seat: int) -> int:
+        """How often a language model in this seat has named no legal move."""
+        agent = self.agents.get(seat)
+        return agent.invalid_replies if isinstance(agent, TextPlayer) else 0
 
     def warm_up(self) -> None:
         """Call what is compiled on first use, so that the server need not wait for it in the middle of a move."""
@@ -165,5 +123,13 @@ class Table:
         return len(self.env.chronicle.history(SPECTATOR))
 
     def view(self, viewer: int, told: int) -> dict[str, Any]:
-        record = self.record_path.name if self.saved else None
-        return seat_view(self.env, viewer, told) | {"failure": self.failure, "record": record}
+        record = self.journal.record_path.name if self.saved else None
+        marks = {"stand_ins": self._stand_ins_shown(), "failure": self.failure, "record": record}
+        return seat_view(self.env, viewer, told) | marks
+
+    def _stand_ins_shown(self) -> list[int]:
+        """Each seat's count. A stand-in shows that there was a choice, so where that is a secret it waits."""
+        counts = [0] * len(self.sitters)
+        for stand_in in self.stand_ins.values():
+            counts[stand_in.seat] += self.over or stand_in.in_the_open
+        return counts

@@ -10,8 +10,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import aiohttp
 from aiohttp import web
 
+from pubzoo.arena.journal import Journal, Opening
 from pubzoo.envs.record import Sitter, make_record
-from pubzoo.web.journal import Journal, Opening
 from pubzoo.web.server import make_app
 
 LOOPBACK = "127.0.0.1"
@@ -28,7 +28,7 @@ def deal_table(records, env, *names, name="dealt"):
     secrets = [f"{seat:032x}" for seat in range(len(names))]
     viewers = {hashlib.sha256(secret.encode()).hexdigest(): seat for seat, secret in enumerate(secrets)}
     record = make_record(env.chronicle, [Sitter(**seat) for seat in seats(*names)])
-    Journal(records / "tables" / f"{name}.jsonl").begin(Opening(record=record, viewers=viewers))
+    Journal(records, name).begin(Opening(record=record, viewers=viewers))
     return [f"{name}.{secret}" for secret in secrets]
 
 

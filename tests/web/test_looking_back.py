@@ -13,7 +13,7 @@ from pubzoo.envs.core.files import read_json, write_json
 from pubzoo.envs.record import Sitter, make_record
 from pubzoo.evaluate.people import people
 from tests.helpers import ROOT, play, play_randomly, table
-from tests.web.site import seats
+from tests.web.site import deal_table, seats
 
 
 def shapes(step, seat):
@@ -77,6 +77,22 @@ def test_results_by_person_and_agent(games):
     assert results[0].win_rate_ci == pytest.approx((0.3006, 0.9544), abs=1e-4)  # Wilson's, for 3 of 4
     assert results[0].margin_ci == pytest.approx((1 - 3.1824, 1 + 3.1824), abs=1e-4)  # Student's, with 3 degrees
     assert (results[0].par, results[1].margin_ci) == (0.5, None)
+
+
+def test_an_abandoned_game_is_a_loss_until_it_is_finished(games, site):
+    link = deal_table(games, table("blind_mans_bluff", "AC 4C", players=2), "Ada", "expert")[0]
+    left = people(games).results[0]
+    assert (left.games, left.abandoned, left.win_rate, left.margin) == (5, 1, 0.6, None)
+    record = site.finish(link)["record"]
+    finished = people(games).results[0]
+    assert (finished.games, finished.abandoned) == (5, 0) and finished.margin is not None
+    (games / record).unlink()
+    assert (people(games).results[0].games, people(games).skipped) == (4, {})
+
+
+def test_only_the_person_who_keeps_a_table_waiting_has_abandoned_it(tmp_path):
+    deal_table(tmp_path, table("blind_mans_bluff", players=2), "Ada", "Bo")
+    assert [(result.person, result.abandoned) for result in people(tmp_path).results] == [("Ada", 1)]
 
 
 def test_what_cannot_be_counted_is_named(games):

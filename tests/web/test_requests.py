@@ -1,5 +1,6 @@
 """What the server refuses, and the command that starts it."""
 
+import os
 import socket
 import sys
 
@@ -22,8 +23,15 @@ def new_table(game="four_pints-v0", names=("Ada", "casual"), **options):
 
 
 def test_other_hosts_and_origins_are_refused(tmp_path):
-    with running(tmp_path, hosts=["Lab.example"]) as site:
-        for host in ("localhost", f"localhost:{site.port}", "[::1]:80", "lab.example:8000"):
+    with running(tmp_path, hosts=["Lab.example", "https://proxy.example:8443/", "fe80::1"]) as site:
+        for host in (
+            "localhost",
+            f"localhost:{site.port}",
+            "[::1]:80",
+            "lab.example:8000",
+            "proxy.example",
+            "[fe80::1]",
+        ):
             assert site.request("/", Host=host, Origin=f"http://{host}")[0] == 200
         for host in ("other.example", "localhost.other.example", "203.0.113.5", ""):
             assert site.request("/", Host=host)[0] == 403
@@ -89,13 +97,9 @@ def test_a_bad_record_is_refused(site, change, cause):
     assert cause in site.refusal("review", {"record": table("four_pints").record() | change})
 
 
-def test_the_limits_on_requests_tables_and_pages(site, monkeypatch):
+def test_the_limits_on_requests_and_pages(site, monkeypatch):
     assert "1,000,000 bytes" in site.refusal("tables", b" " * (limits.REQUEST_BYTES + 1), 413)
-    monkeypatch.setattr(limits, "UNFINISHED_TABLES", 1)
     (link,) = site.start("red_or_black", "Ada", "casual")
-    assert "unfinished tables" in site.refusal("tables", new_table(), 429)
-    site.finish(link)
-    site.ask("tables", new_table())
     monkeypatch.setattr(limits, "PAGES_AT_A_TABLE", 0)
     with pytest.raises(aiohttp.WSServerHandshakeError, match="429"):
         site.sent(link)
@@ -103,6 +107,8 @@ def test_the_limits_on_requests_tables_and_pages(site, monkeypatch):
 
 @pytest.fixture
 def refusal(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(os, "environ", os.environ.copy())  # some flags travel there
+
     def serve(*flags):
         monkeypatch.setattr(sys, "argv", ["pubzoo", "serve", f"--records={tmp_path}", "--port=0", *flags])
         with pytest.raises(SystemExit, match="2"):
@@ -116,6 +122,10 @@ def refusal(tmp_path, monkeypatch, capsys):
 def test_serve_names_what_keeps_it_from_starting(refusal, tmp_path, monkeypatch):
     assert "unknown agent 'nobody'" in refusal("--agents", "nobody")
     assert "--pace" in refusal("--pace=nan")
+    assert "no pattern" in refusal("--allow-host=*.example")
+    assert "one folder" in refusal("--records", "other")
+    assert "FILE.py" in refusal("--env=kings")
+    assert "--max-calls is for a language model" in refusal("--max-calls=5")
     with socket.create_server((LOOPBACK, 0)) as taken:
         assert "already in use" in refusal(f"--port={taken.getsockname()[1]}")
     with filelock.FileLock(tmp_path / "tables" / ".lock"):

@@ -1,14 +1,17 @@
 """Playing through the server's own interface: moves, hints, records, restarts and failing agents."""
 
+import gc
 import json
 import shutil
 
 import pytest
 
 import pubzoo
+from pubzoo.arena.journal import Journal
 from pubzoo.envs.core.files import read_json
+from pubzoo.evaluate.people import people
 from pubzoo.web import limits
-from pubzoo.web.journal import Journal
+from pubzoo.web.host import Host
 from tests.helpers import ROOT, is_over, table
 from tests.web.site import THREES_FIRST, deal_table, running, seats
 
@@ -139,6 +142,44 @@ def test_a_failing_agent_stops_only_its_own_table(tmp_path, bot, cause, capsys, 
         assert "my cards" not in json.dumps(stopped)
         assert site.finish(*site.start("blind_mans_bluff", "Ada", "casual"))["record"]
     assert cause in capsys.readouterr().err
+    assert "an agent failed" in people(tmp_path).skipped["tables/dealt.jsonl"]
+
+
+def test_old_tables_leave_memory_and_go_on_from_their_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "IDLE_TABLES", 2)
+    with running(tmp_path) as site:
+        links = [site.start("red_or_black", "Ada", "Bo") for _ in range(6)]
+        views = [site.view(ada) for ada, _ in links]
+        gc.collect()
+        hosts = [found for found in gc.get_objects() if type(found) is Host]
+        assert sum(tmp_path in host.table.journal.path.parents for host in hosts) <= 3
+        assert [site.view(ada) for ada, _ in links] == views
+
+
+def test_a_models_stand_in_moves_are_marked(tmp_path, model):
+    with running(tmp_path, ["llm:mock"]) as site:
+        end = site.finish(*site.start("red_or_black", "Ada", "llm:mock"))
+        steps = site.ask("review", {"name": end["record"]})["steps"][:-1]
+    marked = [at for at, step in enumerate(steps) if step["stand_in"]]
+    assert marked == read_json(tmp_path / end["record"])["stand_ins"]
+    assert end["stand_ins"] == [0, len(marked)] and len(marked) >= 4
+    assert {steps[at]["frame"]["mover"] for at in marked} == {1}
+    assert people(tmp_path).results[0].opponent == "random moves (100%) in place of llm:mock"
+
+
+def test_a_stand_in_does_not_show_that_a_hidden_hand_had_a_choice(tmp_path, model):
+    link = deal_table(tmp_path, table("ninety_nine", max_steps=2), "llm:mock", "Ada", "Bo", "Cy")[1]
+    with running(tmp_path, ["llm:mock"]) as site:
+        assert site.turn(link)["stand_ins"] == [0, 0, 0, 0]
+        assert site.finish(link)["stand_ins"] == [1, 0, 0, 0]
+
+
+def test_the_limit_on_a_models_calls_holds_for_the_whole_server(tmp_path, model, monkeypatch):
+    monkeypatch.setenv("PUBZOO_MAX_CALLS", "3")
+    with running(tmp_path, ["llm:mock"]) as site:
+        for _ in range(2):
+            assert site.finish(*site.start("red_or_black", "Ada", "llm:mock"))["failure"]
+    assert model.calls == 3
 
 
 def test_a_stored_policy_is_offered_for_its_own_game(tmp_path):
@@ -160,3 +201,11 @@ def test_a_format_1_journal_goes_on_and_its_format_2_record_opens(tmp_path):
     with running(tmp_path) as site:
         assert site.view(f"unfinished.{0:032x}")["at"] == 3
         assert read_json(tmp_path / site.finish(f"unfinished.{0:032x}")["record"])["hints"] == [3]
+
+
+def test_a_format_2_journal_goes_on_and_its_format_3_record_opens(tmp_path, model):
+    shutil.copytree(ROOT / "tests" / "stored" / "tables-2", tmp_path, dirs_exist_ok=True)
+    stored = read_json(tmp_path / "finished.json")
+    assert is_over(pubzoo.replay(stored)) and stored["stand_ins"] == [0]
+    with running(tmp_path, ["llm:mock"]) as site:
+        assert read_json(tmp_path / site.finish(f"unfinished.{1:032x}")["record"])["stand_ins"][0] == 0

@@ -4,7 +4,7 @@ import { ask } from "./api.js";
 import { byId, el, fill, showAlert, table } from "./dom.js";
 import { percent } from "./words.js";
 
-const HEADER = ["Person", "Game", "Against", "Hints", "Games", "Win rate", "Par", "Against par", "Margin"];
+const HEADER = ["Person", "Game", "Against", "Hints", "Games", "Abandoned", "Win rate", "Par", "Against par", "Margin"];
 
 const signed = (value) => (value < 0 ? "−" : "+") + Math.abs(value).toFixed(2);
 
@@ -31,15 +31,16 @@ async function show() {
   const rows = results.map((result) => [
     el("bdi", {}, result.person),
     [titles.get(result.game) ?? result.game, el("small", {}, describeOptions(result.options))],
-    result.against,
+    result.opponent,
     result.hints ? "yes" : "no",
     result.games,
+    result.abandoned,
     withInterval(result.win_rate, result.win_rate_ci, percent),
     percent(result.par),
     plot(result),
-    withInterval(result.margin, result.margin_ci, signed),
+    result.margin === null ? "unknown" : withInterval(result.margin, result.margin_ci, signed),
   ]);
-  fill(byId("results"), rows.length ? table(HEADER, rows) : "No person has finished a game yet.");
+  fill(byId("results"), rows.length ? table(HEADER, rows) : "No person has played yet.");
   fill(
     byId("skipped"),
     Object.entries(skipped).map(([name, why]) => el("li", {}, `Not counted: ${name}: ${why}`)),

@@ -67,14 +67,18 @@ async function open(chosen) {
 
 function draw() {
   const at = slider.valueAsNumber;
-  const { frame, move, advice, hinted } = game.steps[at];
+  const { frame, move, advice, hinted, stand_in: standIn } = game.steps[at];
   const lines = game.steps.slice(0, at + 1).flatMap((step) => step.lines);
   board.draw(frame, lines);
   retell(byId("story"), lines.slice(-STORY_LINES), board.names);
   byId("count").textContent = `${at} of ${slider.max}`;
   const chance = new Map(advice).get(move);
   const next = move ? ["Next, ", nameOf(frame.mover, board.names), ": ", say(move, board.names)] : "The record ends";
-  const remarks = [hinted && "after a hint", advice && `${percent(chance)} by ${byId("adviser").value}`];
+  const remarks = [
+    hinted && "after a hint",
+    standIn && "a random move: the model named no legal one",
+    advice && `${percent(chance)} by ${byId("adviser").value}`,
+  ];
   fill(
     byId("next"),
     next,

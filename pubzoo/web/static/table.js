@@ -54,6 +54,7 @@ function setUp(described) {
 function receive(message) {
   view = JSON.parse(message.data);
   lines.push(...view.lines);
+  view.stand_ins.forEach((count, seat) => count && view.frame.places[seat].notes.push(`random moves: ${count}`));
   document.querySelector("main").hidden = false;
   document.body.dataset.at = view.at;
   const yourTurn = view.moves.length > 0;

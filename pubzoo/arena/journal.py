@@ -1,0 +1,125 @@
+"""A browser table's file: how the game began, and then a line for all that happens, written before anyone sees it."""
+
+import contextlib
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pubzoo.envs.aec import replay
+from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.core.files import check_format, write_whole
+from pubzoo.envs.core.options import Settings
+from pubzoo.envs.position import Position
+from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.text import scene_of
+
+JOURNAL_FORMAT = 2
+TABLES = "tables"  # the folder of journals, inside that of the records
+SUFFIX = ".jsonl"
+
+
+class Opening(Settings):
+    format: int = JOURNAL_FORMAT
+    record: dict[str, Any]  # before the first move at this table
+    viewers: dict[str, int]  # by the SHA-256 of each link's secret
+
+
+class Entry(Settings):
+    at: int  # the moves made before it
+    moves: list[str] = []  # noqa: RUF012 (pydantic copies it)
+    hint: bool = False
+    # Since format 2.
+    stand_in: bool = False  # a language model named no legal move, so this one is random
+    stopped: bool = False  # an agent failed
+
+
+class StandIn(NamedTuple):
+    seat: int
+    in_the_open: bool  # every seat could tell which moves it had
+
+
+class Journal:
+    def __init__(self, records: Path, name: str) -> None:
+        self.path = records / TABLES / f"{name}{SUFFIX}"
+        self.record_path = records / f"{name}.json"  # where the game is saved once it is over
+
+    def begin(self, opening: Opening) -> None:
+        write_whole(self.path, opening.model_dump_json())
+
+    def append(self, entry: Entry) -> None:
+        # The line break comes first, so that a line cut short by a kill or a full disk never spoils the next.
+        with self.path.open("a", encoding="utf-8") as file:
+            file.write("\n" + entry.model_dump_json(exclude_defaults=True))
+
+    def opening(self) -> Opening:
+        with self.path.open("rb") as file:
+            try:
+                data = json.loads(file.readline())
+            except ValueError:
+                raise BadInput(f"{self.path.name} is damaged") from None
+        check_format(data, self.path.name, JOURNAL_FORMAT)
+        return Opening.check(data, self.path.name)
+
+    def entries(self) -> Iterator[Entry]:
+        """A line that was cut short is passed over: no one was told of its move."""
+        for line in self.path.read_bytes().splitlines()[1:]:
+            with contextlib.suppress(ValueError):
+                yield Entry.model_validate_json(line)
+
+
+class JournalGame:
+    """The game in a journal, brought to its last move. What is played here is written there first."""
+
+    def __init__(self, journal: Journal) -> None:
+        opening = journal.opening()
+        self.journal, self.viewers = journal, opening.viewers
+        self.env = replay(opening.record)
+        self.sitters = [Sitter(**seat) for seat in opening.record["seats"]]
+        self.hints: set[int] = set()
+        self.stand_ins: dict[int, StandIn] = {}  # by the moves made before each
+        self.stopped = False
+        for entry in journal.entries():
+            self._take(entry)
+
+    @property
+    def at(self) -> int:
+        """The moves made so far."""
+        return len(self.env.chronicle.actions)
+
+    def play(self, actions: Sequence[int], stand_in: bool = False) -> None:
+        """Legal actions: one move, or a whole play of several. If it cannot be saved, none of it is played."""
+        trial, moves = Position(self.env.variant, self.env.position.state), []
+        for action in actions:
+            moves.append(trial.move_name(action))
+            trial.play(action)
+        self._write(Entry(at=self.at, moves=moves, stand_in=stand_in))
+
+    def note_hint(self) -> None:
+        if self.at not in self.hints:
+            self._write(Entry(at=self.at, hint=True))
+
+    def note_failed_agent(self) -> None:
+        self._write(Entry(at=self.at, stopped=True))
+
+    def record(self) -> dict[str, Any]:
+        return make_record(self.env.chronicle, self.sitters, sorted(self.hints), stand_ins=list(self.stand_ins))
+
+    def _write(self, entry: Entry) -> None:
+        self.journal.append(entry)
+        self._take(entry)
+
+    def _take(self, entry: Entry) -> None:
+        damaged = BadInput(f"{self.journal.path.name} is damaged after move {self.at}")
+        if entry.at != self.at:
+            raise damaged
+        if entry.hint or entry.at in self.hints:  # a hint counts for the whole of the play that follows it
+            self.hints.update(range(entry.at, entry.at + max(len(entry.moves), 1)))
+        if entry.stand_in:
+            position = self.env.position
+            self.stand_ins[entry.at] = StandIn(position.mover, scene_of(position, position.mover).open_moves)
+        self.stopped = entry.stopped
+        for move in entry.moves:
+            if move not in (legal := self.env.legal_moves()):
+                raise damaged
+            self.env.step(legal[move])
