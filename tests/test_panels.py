@@ -1,6 +1,7 @@
 """Styles, crowds and panels."""
 
 import re
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -8,7 +9,9 @@ import pytest
 import pubzoo
 from pubzoo.agents.loader import agents_module, baselines, find_player, styles
 from pubzoo.agents.panel import panel
+from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from tests.helpers import dealing, play, table, with_suits
 from tests.variants import player_counts
@@ -24,11 +27,32 @@ def test_a_panel_is_whole_at_every_table_size(name, options):
         variant = Variant(name, options | {"players": players})
         found = panel(variant)
         assert len(set(found.members)) >= 8 and len(found.networks) >= 2 and not found.left_out
-        assert "expert" in found.rule_based and "crowd" not in found.members
-        assert found.networks[0].startswith("pretrained:1") and find_player("rival:1", variant).met == []
+        assert "expert" in found.rule_based
         assert ("matched" in found.name) == bool(options) and found.version == 1
         assert bool(found.mixed) == (players > 2)
         assert all(len(seats) == players - 1 and set(seats) <= set(found.members) for seats in found.mixed)
+
+
+def look_alikes(name, agents):
+    """The pairs of agents that part ways on hardly any choice in the crowd's games."""
+    tables, rng = pubzoo.make_batch(name, 64, seed=0), np.random.default_rng(0)
+    crowd, policies = pubzoo.load_policy("crowd", tables), [pubzoo.load_policy(agent, tables) for agent in agents]
+    shown, plays = (tables.observations, tables.masks), []
+    for _ in range(150):
+        plays.append(np.stack([policy.probabilities(*shown) for policy in policies])[:, tables.masks.sum(1) > 1])
+        tables.step((crowd.probabilities(*shown) / rng.exponential(size=tables.masks.shape)).argmax(1))
+    pairs = combinations(zip(agents, np.concatenate(plays, 1), strict=True), 2)
+    return [(one, other) for (one, own), (other, others) in pairs if np.abs(own - others).sum(1).mean() / 2 < 0.005]
+
+
+@every_game
+def test_no_member_is_another_member_or_the_newest_policy_by_another_name(name):
+    assert look_alikes(name, [*panel(Variant(name, {})).members, "pretrained"]) == []
+
+
+def test_a_policy_under_another_name_is_found_out():
+    copy = shipped_files(find_game("red_or_black"))["rival:1"][0]
+    assert look_alikes("red_or_black", ["expert", "rival:1", copy]) == [("rival:1", copy)]
 
 
 def test_a_panel_names_the_networks_that_other_rules_leave_out():

@@ -15,7 +15,7 @@ from pubzoo.envs.red_or_black.view import PlayerView, View
 
 LUCKY_SUIT = 1.0  # what a suit still to be named costs a rival that goes on to win: such rivals tend to hit it
 
-# What each further draw of the crowd decides.
+# What each further habit of the crowd decides.
 SLOPPINESS, CARE = range(aiming.AIMING_HABITS, aiming.AIMING_HABITS + 2)
 
 

@@ -1,13 +1,14 @@
 """The crowd at Blind Man's Bluff."""
 
 from pubzoo.agents.baselines.blind_mans_bluff.betting import betting, boldness, highest_bet, shares_of_risk
-from pubzoo.agents.baselines.parts.habits import between, log_between, logistic, rate
+from pubzoo.agents.baselines.parts.choosing import logistic
+from pubzoo.agents.baselines.parts.habits import between, log_between, rate
 from pubzoo.envs.blind_mans_bluff.rules import FOLD, SEATS
 from pubzoo.envs.blind_mans_bluff.view import View
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles, Mask
 
-# What each draw decides.
+# What each habit decides.
 RAISES_BELOW, RAISE_SIZE, BLUFFS, TRAPS, FOLDS, FOLDS_ABOVE, READS_BETS, DECISIVENESS = range(8)
 
 

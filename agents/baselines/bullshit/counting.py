@@ -4,7 +4,7 @@ import math
 
 from pubzoo.agents.baselines.bullshit.simple import call_with_chance
 from pubzoo.agents.baselines.bullshit.tracking import chance_of_lie, chance_unchallenged, needed_last
-from pubzoo.agents.baselines.parts.habits import logistic
+from pubzoo.agents.baselines.parts.choosing import logistic
 from pubzoo.envs.bullshit import state as s
 from pubzoo.envs.bullshit.view import View
 from pubzoo.envs.core.compiled import kernel

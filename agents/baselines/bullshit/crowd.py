@@ -4,22 +4,23 @@ import math
 
 from pubzoo.agents.baselines.bullshit.simple import call_with_chance
 from pubzoo.agents.baselines.bullshit.tracking import chance_of_lie, chance_unchallenged, is_impossible, needed_last
-from pubzoo.agents.baselines.parts.habits import between, log_between, logistic, rate
+from pubzoo.agents.baselines.parts.choosing import logistic
+from pubzoo.agents.baselines.parts.habits import between, log_between, rate
 from pubzoo.envs.bullshit import state as s
 from pubzoo.envs.bullshit.view import View
 from pubzoo.envs.core.cards import RANKS
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles, Mask
 
-# What each draw decides: for laying, then for calling.
+# What each habit decides: for laying, then for calling.
 PADS, PADS_UP_TO, PADS_UNTIL_PILE, PADS_A_LIE, WARINESS, SHEDS_WISELY, HOLDS_BACK, FINISHES_HONESTLY = range(8)
 CALLS_BY, SUSPICION, MINDS_PILE, NOTICES, GUARDS, TRUST, EXPECTS_PADDING, SKILL = range(8, 16)
 
-# What makes a seat call a claim in doubt, as the top of each way's range of the CALLS_BY draw. The rest count cards.
+# What makes a seat call a claim in doubt, as the top of each way's range of the CALLS_BY habit. The rest count cards.
 NEVER_CALLS, NO_DOUBTS, WHIM, SMALL_PILES, BIG_CLAIMS, REPUTATION = 0.06, 0.26, 0.47, 0.69, 0.77, 0.88
-# And which certain lies it sees, by the NOTICES draw. The rest remember where cards went.
+# And which certain lies it sees, by the NOTICES habit. The rest remember where cards went.
 NOTICES_NONE, NOTICES_OWN_HAND = 0.15, 0.55
-# By the SKILL draw. Were all habits independent, hardly any seat would be free of every bad one.
+# By the SKILL habit. Were all habits independent, hardly any seat would be free of every bad one.
 DOZY, SHARP = 0.06, 0.6
 
 

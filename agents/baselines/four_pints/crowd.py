@@ -9,18 +9,18 @@ from pubzoo.agents.baselines.four_pints.simple import (
     spill_cost,
     tidy_up,
 )
-from pubzoo.agents.baselines.parts.choosing import choose_any
-from pubzoo.agents.baselines.parts.habits import between, log_between, logistic, rate
+from pubzoo.agents.baselines.parts.choosing import choose_any, logistic
+from pubzoo.agents.baselines.parts.habits import between, log_between, rate
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles, Mask
 from pubzoo.envs.four_pints import state as s
 from pubzoo.envs.four_pints.view import View
 
-# What each draw decides: for stopping and buying, then for elbowing.
+# What each habit decides: for stopping and buying, then for elbowing.
 COUNTS, CAUTION, AMBITION, FEARS_SPILL, FEARS_BUST, CHASES, SPRINTS, WAVERS, SNUBS, CARELESS = range(10)
 AIMS_BY, AIMS_DEAR, FAVOURITE, AIMS_WILDLY = range(10, 14)
 
-# Whom a seat elbows, as the top of each way's range of the AIMS_BY draw. The rest go for the leader.
+# Whom a seat elbows, as the top of each way's range of the AIMS_BY habit. The rest go for the leader.
 ONE_PLACE, DEAREST_PINT, THE_LAST, THE_SOBER = 0.25, 0.45, 0.52, 0.58
 
 

@@ -2,14 +2,14 @@
 
 from pubzoo.agents.baselines.kings.simple import aims, play_along
 from pubzoo.agents.baselines.parts.aiming import AIMING_HABITS, value_targets_by_habit
-from pubzoo.agents.baselines.parts.choosing import choose_any, choose_softly
-from pubzoo.agents.baselines.parts.habits import between, log_between, logistic, rate
+from pubzoo.agents.baselines.parts.choosing import choose_any, choose_softly, logistic
+from pubzoo.agents.baselines.parts.habits import between, log_between, rate
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles, Mask
 from pubzoo.envs.kings import state as s
 from pubzoo.envs.kings.view import View
 
-# What each further draw decides.
+# What each further habit decides.
 SLOPPINESS, HUNTS, CHALLENGES, WAITS, MOVES, WORD, RULE, GOES_ON, PRIES, CARELESS = range(
     AIMING_HABITS, AIMING_HABITS + 10
 )

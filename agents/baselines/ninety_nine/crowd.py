@@ -10,7 +10,7 @@ from pubzoo.envs.ninety_nine import state as s
 from pubzoo.envs.ninety_nine.rules import total_after
 from pubzoo.envs.ninety_nine.view import View
 
-# What each further draw decides.
+# What each further habit decides.
 SLOPPINESS, PACE, KEEPS_KINGS, KEEPS_TENS, KEEPS_FOURS, ENDS, SQUEEZES, FORGIVES, SAVES_KING = range(
     AIMING_HABITS, AIMING_HABITS + 9
 )

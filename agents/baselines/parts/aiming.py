@@ -8,7 +8,7 @@ from pubzoo.envs.core.records import Doubles
 
 LEADER, NEIGHBOUR, LAGGARD, CLOSEST, ANYONE = range(5)
 
-# What a crowd's first draws decide. A game numbers its own from AIMING_HABITS on.
+# What a crowd's first habits decide. A game numbers its own from AIMING_HABITS on.
 AIMING_HABITS = 4
 MINDS_LEAD, MINDS_GAP, GRUDGE, FAVOURITE = range(AIMING_HABITS)
 

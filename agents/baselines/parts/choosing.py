@@ -9,6 +9,11 @@ TIE = 1e-6
 
 
 @kernel
+def logistic(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
+
+
+@kernel
 def choose_any(weights: Doubles, first: int, end: int) -> None:
     """Any legal action from `first` up to `end`."""
     for action in range(first, end):

@@ -2,8 +2,8 @@
 
 from pubzoo.agents.baselines.parts import aiming
 from pubzoo.agents.baselines.parts.answers import answer_by_habit, value_answers
-from pubzoo.agents.baselines.parts.choosing import choose_best, choose_softly
-from pubzoo.agents.baselines.parts.habits import between, log_between, logistic, rate
+from pubzoo.agents.baselines.parts.choosing import choose_best, choose_softly, logistic
+from pubzoo.agents.baselines.parts.habits import between, log_between, rate
 from pubzoo.agents.baselines.roster import SHIPPED_NETWORKS, Roster
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles, Mask
@@ -13,7 +13,7 @@ from pubzoo.envs.parts.pyramid.view import View
 CARD_IN_DRINKS = 2.0  # how far behind `spotter` takes a rival to be, for each card that it holds
 HOARDS_ABOVE = 0.5  # matches still to be expected in the pyramid
 
-# What each further draw of the crowd decides.
+# What each further habit of the crowd decides.
 SLOPPINESS, CARE, MINDS_CARDS, HOLDS, HOPES, FORGETS = range(aiming.AIMING_HABITS, aiming.AIMING_HABITS + 6)
 
 

@@ -8,7 +8,7 @@ from pubzoo.envs.core.records import Doubles, Mask
 from pubzoo.envs.screw_the_dealer import rules as r
 from pubzoo.envs.screw_the_dealer.view import View
 
-# What each draw decides.
+# What each habit decides.
 SLOPPINESS, SPLITS_AT, SPITE, MINDS_LEAD, FORGETS_CLOSED, SNEAKS = range(6)
 A_DRINK = 100  # values are in hundredths of a drink, since chances are percentages
 OFF_CENTRE = 2.0  # what it costs that a first guess splits the cards one percent from where the seat likes
