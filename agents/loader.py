@@ -13,8 +13,8 @@ from pubzoo.agents.baselines.roster import Roster
 from pubzoo.agents.checked import CheckedPolicy, blame
 from pubzoo.agents.network import ANY_OPTIONS, check_fits, check_layout, header_of, load_network, policy_path
 from pubzoo.agents.policy import Baseline, Crowd, Policy, random
-from pubzoo.agents.search import HORIZON, MAX_SIMULATIONS, SIMULATIONS, Search
 from pubzoo.agents.search.cfr import Solved
+from pubzoo.agents.search.ismcts import HORIZON, MAX_SIMULATIONS, SIMULATIONS, Search
 from pubzoo.agents.seat import Agent, AgentMaker, MemoryAgent, PolicyAgent, Seat
 from pubzoo.agents.shipped import FIRST_RELEASE, shipped_files
 from pubzoo.agents.user_bot import find_class, is_bot_name

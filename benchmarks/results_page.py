@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from pubzoo.agents.network import read_policy
-from pubzoo.agents.search import SIMULATIONS
+from pubzoo.agents.search.ismcts import SIMULATIONS
 from pubzoo.benchmarks import gauntlet_tables
 from pubzoo.benchmarks.gauntlet_tables import link, title
 from pubzoo.benchmarks.markdown import fill_block, markdown_table

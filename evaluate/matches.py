@@ -19,8 +19,8 @@ from pubzoo.agents.loader import Player
 from pubzoo.agents.mlp import Network
 from pubzoo.agents.network import header_of
 from pubzoo.agents.policy import Baseline, Crowd, Policy
-from pubzoo.agents.search import Search
 from pubzoo.agents.search.cfr import Solved
+from pubzoo.agents.search.ismcts import Search
 from pubzoo.agents.text import TextAgent
 from pubzoo.arena.room import Room, open_room, runs_batched, tables_at_once
 from pubzoo.arena.seating import count_seatings, in_every_order

@@ -41,9 +41,14 @@ def test_a_true_claim_and_a_lie_look_the_same(agent):
         assert len({pubzoo.load_agent(agent, env, "player_1", seed).act(env.last()[0]) for env in twins}) == 1
 
 
-def test_a_network_guides_the_search_and_the_search_improves_on_a_poor_guide():
-    assert pubzoo.compare("blind_mans_bluff", "ismcts:20:pretrained", "random", 200).margin_ci[0] > 0
-    assert pubzoo.compare("blind_mans_bluff", "ismcts:200:random", "random", 400).margin_ci[0] > 0
+class Uniform(pubzoo.Policy):
+    def probabilities(self, observations, masks):
+        return masks
+
+
+@pytest.mark.parametrize("guide", ["random", f"{__file__}:Uniform"], ids=["baseline", "policy"])
+def test_the_search_beats_its_own_guide(guide):
+    assert pubzoo.compare("blind_mans_bluff", f"ismcts:200:{guide}", guide, 400, workers=1).margin_ci[0] > 0
 
 
 @pytest.mark.parametrize(("guide", "cause"), [("crowd", "remembers"), ("ismcts", "baseline or a policy")])
