@@ -1,4 +1,4 @@
-"""Finding the move in what a person typed or a language model replied."""
+"""Finding the move in what a person typed."""
 
 import re
 import unicodedata
@@ -9,46 +9,25 @@ from pubzoo.envs.core.cards import RANK_NAMES
 from pubzoo.envs.core.errors import IllegalMove
 from pubzoo.envs.position import Position
 
-DECORATION = " .!*`'\""
 
-
-def _plain(text: str) -> str:
+def plain_move(text: str) -> str:
     """Without the differences of case, spacing and spelling that mean nothing in a move."""
     text = unicodedata.normalize("NFC", text).casefold().replace("£", "")
     text = re.sub(r"\bplayer (?=\d)", "player_", " ".join(text.split()))
     return text.replace("[ ", "[").replace(" ]", "]")
 
 
-def _spellings(moves: Collection[str], shortened: bool = False) -> dict[str, str]:
+def spellings(moves: Collection[str], shortened: bool = False) -> dict[str, str]:
     """The move that each spelling means. A move's own name comes first; any other must fit only one move."""
     others = []
     for move in moves:
-        forms = {_plain(move), re.sub(" t$", " 10", _plain(move))}
+        forms = {plain_move(move), re.sub(" t$", " 10", plain_move(move))}
         if shortened:
             forms |= {form.replace("player_", "") for form in forms}
             forms |= {form.partition(" ")[2] for form in forms} - {""}
         others += [(form, move) for form in forms]
     fits = Counter(form for form, _ in others)
-    return {form: move for form, move in others if fits[form] == 1} | {_plain(move): move for move in moves}
-
-
-def read_reply(reply: str, moves: Collection[str]) -> tuple[str | None, str]:
-    """The last of `moves` that a reply has in square brackets, or the one that it names alone.
-
-    A bare list of moves names none. Where there is none, the second item tells the model why, and what to reply.
-    """
-    text, spellings = _plain(reply), _spellings(moves)
-    place, last = max((text.rfind(f"[{spelling}]"), move) for spelling, move in spellings.items())
-    rivals = tuple(f"[{spelling}]" for spelling, move in spellings.items() if move != last)
-    if place > 0 and text[:place].rstrip(" ,").endswith(rivals):  # a weak model copies out the list
-        fault = "It listed several moves."
-    elif move := last if place >= 0 else spellings.get(text) or spellings.get(text.strip(DECORATION)):
-        return move, ""
-    elif named := re.findall(r"\[([^\[\]]{1,80})\]", text):
-        fault = f"{named[-1]!r} is not one of your moves."
-    else:
-        fault = "It named no move." if text else "It was empty."
-    return None, f"{fault} Reply with one of these: {' '.join(f'[{move}]' for move in moves)}"
+    return {form: move for form, move in others if fits[form] == 1} | {plain_move(move): move for move in moves}
 
 
 def could_be_numbered(moves: Collection[str]) -> bool:
@@ -62,11 +41,11 @@ def read_moves(position: Position, typed: str) -> list[int]:
     The position is unchanged, so a play that is wrong part-way is not half made.
     """
     moves = position.legal_moves()
-    if move := _spellings(moves, shortened=True).get(_plain(typed)):
+    if move := spellings(moves, shortened=True).get(plain_move(typed)):
         return [moves[move]]
     ends_play = position.variant.game.guide.ends_play
-    verbs = {_plain(move).partition(" ")[0] for move in moves if " " in move}
-    words = [word for word in _plain(typed.replace(",", " ")).split() if word not in verbs]
+    verbs = {plain_move(move).partition(" ")[0] for move in moves if " " in move}
+    words = [word for word in plain_move(typed.replace(",", " ")).split() if word not in verbs]
     if words[-1:] == [ends_play]:
         words.pop()
     if not (ends_play and verbs and words):
@@ -82,7 +61,7 @@ def _whole_play(trial: Position, words: list[str], ends_play: str) -> list[int]:
                 raise IllegalMove(f"{len(words)} is too many: this play ends at {len(actions)}")
             break
         moves = trial.legal_moves()
-        if not (move := _spellings(moves, shortened=True).get(word)):
+        if not (move := spellings(moves, shortened=True).get(word)):
             fault = "cannot be played that many times" if word in words[: len(actions)] else "is not a move here"
             raise IllegalMove(f"{word!r:.80} {fault}")
         actions.append(moves[move])

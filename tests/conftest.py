@@ -5,6 +5,9 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from uuid import uuid4
+
+import pytest
 
 ROOT = Path(__file__).parents[1]
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
@@ -23,6 +26,14 @@ soak(env.variant, 2, 2, 0)
 for name in baselines(env.variant.game):
     baseline(name, env.variant).address
 """
+
+
+@pytest.fixture(autouse=True)
+def replies(monkeypatch, tmp_path_factory):
+    """Each test has a folder of its own for text agents' replies."""
+    folder = tmp_path_factory.getbasetemp() / uuid4().hex
+    monkeypatch.setattr("pubzoo.agents.transcript.FOLDER", folder)
+    return folder
 
 
 def pytest_sessionstart(session):

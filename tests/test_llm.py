@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -18,8 +19,12 @@ pytest.importorskip("openai")
 KEY = "sk-a-secret-of-the-test"
 
 
-def completion(content):
-    return 200, {"choices": [{"index": 0, "message": {"role": "assistant", "content": content}}]}
+def completion(content, finish_reason="stop", **more):
+    return 200, {"choices": [{"finish_reason": finish_reason, "message": {"content": content, **more}}]}
+
+
+def kept(replies):
+    return [json.loads(line) for path in replies.iterdir() for line in path.read_text().splitlines()]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -33,6 +38,8 @@ class Handler(BaseHTTPRequestHandler):
         if answer == "hang":
             self.server.closing.wait()
             return
+        with self.server.slot:
+            self.server.closing.wait(self.server.seconds_each)
         status, body = answer[0], json.dumps(answer[1]).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
@@ -54,6 +61,7 @@ def server(monkeypatch):
         server.server_bind()
         server.server_activate()
         server.requests, server.script, server.closing = [], [], threading.Event()
+        server.slot, server.seconds_each = threading.Lock(), 0
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -62,26 +70,60 @@ def server(monkeypatch):
 
 
 def match(server, **settings):
-    return pubzoo.compare(GAME, llm_agent("org/tiny:7b", base_url=server.url, at_once=1, **settings), games=2)
+    agent = llm_agent("org/tiny:7b", **{"base_url": server.url, "at_once": 1} | settings)
+    return pubzoo.compare(GAME, agent, games=2)
 
 
 def test_a_request_has_the_model_the_prompt_and_the_key(server):
-    result = match(server, request={"temperature": 0})
+    result = match(server, temperature=0, max_tokens=9, request={"top_p": 1})
     path, authorization, request = server.requests[0]
     assert (result.agent, result.invalid_replies) == ("llm:org/tiny:7b", 0)
     assert (path, authorization) == ("/v1/chat/completions", f"Bearer {KEY}")
-    assert (request["model"], request["temperature"]) == ("org/tiny:7b", 0)
+    assert [request[field] for field in ("model", "temperature", "max_tokens", "top_p")] == ["org/tiny:7b", 0, 9, 1]
 
 
-def test_rate_limits_errors_and_time_outs_are_retried(server):
+def test_rate_limits_errors_and_time_outs_are_retried(server, tmp_path):
     expected, requests = match(server), len(server.requests)
     server.script = [(429, {"error": {}}), (500, {}), "hang"]
-    assert match(server, timeout=1) == expected
+    assert match(server, timeout=1, transcript=tmp_path / "t") == expected
     assert len(server.requests) >= 2 * requests + 3
 
 
+def test_an_outage_with_status_200_is_retried_and_never_stored(server, replies):
+    server.script = [(200, {"error": {"code": 429}}), completion("[fold]", "error"), (200, {"choices": []})]
+    assert match(server).invalid_replies == 0
+    assert [line["attempt"] for line in kept(replies)] == [0] * (len(server.requests) - 3)
+
+
+def test_only_a_finished_answer_counts_and_the_rest_is_kept(server, replies):
+    parts = [{"type": "thinking", "thinking": "[fold]"}, {"type": "text", "text": "I pass"}]
+    server.script = [completion("[fold]", "length"), completion(None, reasoning_content="[fold]"), completion(parts)]
+    match(server, retries=3)
+    cut, silent, passing, *_ = kept(replies)
+    assert (cut["move"], cut["finish_reason"], silent["move"], silent["reasoning"]) == (None, "length", None, "[fold]")
+    assert (passing["move"], passing["reply"]) == (None, "I pass") and "[fold]" in passing["reasoning"]
+
+
+def test_replies_are_reused_by_default_for_the_same_server_and_settings_alone(server):
+    def asks(**settings):
+        server.requests.clear()
+        match(server, **settings)
+        return bool(server.requests)
+
+    assert asks() and asks(temperature=1) and asks(max_tokens=5) and asks(base_url=f"{server.url}/other")
+    assert not (asks(timeout=9) or asks(request={"temperature": 1.0}) or asks(base_url=f"{server.url}/"))
+
+
+def test_a_request_may_wait_its_turn_at_a_server_with_one_slot(server):
+    server.seconds_each = 0.1
+    agent = llm_agent("tiny", base_url=server.url, timeout=0.8, http_retries=0)
+    with ThreadPoolExecutor(agent.at_once) as pool:
+        replies = list(pool.map(agent.ask, ["## Your moves\n[call]"] * agent.at_once))
+    assert {reply.text for reply in replies} == {"[call]"}
+
+
 def test_empty_replies_are_invalid_replies(server):
-    server.script = [completion(None), completion(""), (200, {"choices": []}), (200, {"choices": [{}]})]
+    server.script = [completion(None), completion(""), completion([]), completion(None, refusal="No")]
     assert match(server).invalid_replies == 2
 
 
@@ -90,7 +132,8 @@ def test_empty_replies_are_invalid_replies(server):
     [
         ([(401, {"error": {"message": f"Incorrect key {KEY}"}})], "401"),
         ([(503, {})] * 2, "503"),
-        ([(200, {"hello": KEY})], "not a chat completion"),
+        ([(200, {"hello": KEY})] * 2, "not a chat completion"),
+        ([(200, {"error": {"message": "rate-limited"}})] * 2, "rate-limited"),
     ],
 )
 def test_a_lasting_error_stops_the_match_without_showing_the_key(server, script, message):
@@ -131,6 +174,10 @@ def test_mistakes_are_refused_before_any_request(server, monkeypatch):
         llm_agent("tiny", base_url=server.url.removeprefix("http://"))
     with pytest.raises(pubzoo.BadInput, match="name for a model"):
         llm_agent("", base_url=server.url)
+    with pytest.raises(pubzoo.BadInput, match="cannot set 'stream'"):
+        llm_agent("tiny", {"stream": True}, base_url=server.url)
+    with pytest.raises(pubzoo.BadInput, match="temperature is given twice"):
+        llm_agent("tiny", {"temperature": 0}, base_url=server.url, temperature=1)
     os.environ["OPENAI_API_KEY"] = "two\nlines"
     with pytest.raises(pubzoo.BadInput, match="OPENAI_API_KEY holds"):
         llm_agent("tiny", base_url=server.url)

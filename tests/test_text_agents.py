@@ -1,6 +1,6 @@
+import functools
 import json
 import re
-import shutil
 import threading
 import time
 import zlib
@@ -8,7 +8,8 @@ import zlib
 import pytest
 
 import pubzoo
-from pubzoo.agents.transcript import Transcript
+from pubzoo.agents.text import digest
+from pubzoo.agents.transcript import Reply, Transcript
 from tests.helpers import ROOT, table
 
 GAME = "blind_mans_bluff"
@@ -25,8 +26,6 @@ def sloppy(prompt):
 
 
 class Recorded:
-    __name__ = "model"
-
     def __init__(self, ask=sloppy, stop_after=None):
         self.ask, self.stop_after, self.prompts = ask, stop_after, []
 
@@ -37,8 +36,8 @@ class Recorded:
         return self.ask(prompt)
 
 
-def match(ask, games=24, **settings):
-    return pubzoo.compare(GAME, pubzoo.text_agent(ask, **settings), games=games)
+def match(ask, games=24, name="model", **settings):
+    return pubzoo.compare(GAME, pubzoo.text_agent(ask, name=name, **settings), games=games)
 
 
 @pytest.mark.parametrize("junk", ["[bet 99]", "", None, 7])
@@ -96,8 +95,8 @@ def test_a_result_does_not_depend_on_timing_or_threads():
         time.sleep(zlib.crc32(prompt.encode()) % 5 / 1000)
         return sloppy(prompt)
 
-    alone = match(sloppy, at_once=1, name="model")
-    assert alone == match(uneven, at_once=3, name="model") == match(uneven, name="model")
+    alone = match(sloppy, at_once=1)
+    assert alone == match(uneven, at_once=3) == match(uneven)
     assert alone.invalid_replies > 0
 
 
@@ -130,12 +129,56 @@ def test_a_transcript_keeps_games_with_the_same_prompt_apart(tmp_path):
     assert len(set(ask.prompts)) < 12 <= len(ask.prompts)
 
 
-@pytest.mark.parametrize("saved", [lambda data: data, lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")[:-2]])
-def test_a_format_1_transcript(tmp_path, saved):
-    path = shutil.copy(ROOT / "tests" / "stored" / "transcript-1.jsonl", tmp_path / "t.jsonl")
-    path.write_bytes(saved(path.read_bytes()))
-    Transcript(path).add("later", "[fold]")
-    assert list(Transcript(path).replies.values()) == ["Hmm.", "[call]", "[fold]"]
+def always(move):
+    def ask(prompt):
+        return f"[{move}]"
+
+    return ask
+
+
+class Always:
+    def __init__(self, move):
+        self.settings = {"move": move}
+
+    def __call__(self, prompt):
+        return self.settings["move"]
+
+
+@pytest.mark.parametrize(
+    "model", [always, Always, lambda move: Always(move).__call__, lambda move: functools.partial(min, move)]
+)
+def test_functions_of_one_name_keep_their_own_replies(tmp_path, model):
+    def calls(move):
+        agent = pubzoo.text_agent(model(move), transcript=tmp_path / "t.jsonl")
+        pubzoo.compare(GAME, agent, games=2)
+        return agent.calls
+
+    assert [bool(calls(move)) for move in ("call", "fold", "call")] == [True, True, False]
+
+
+def test_a_functions_replies_are_kept_unasked_and_reused_only_when_asked(replies):
+    first, second = Recorded(), Recorded()
+    expected = match(first, name="a/b")
+    assert match(second, name="a/b") == expected and len(second.prompts) == len(first.prompts)
+    assert match(Recorded(stop_after=0), name="a/b", transcript=replies / "a-b.jsonl") == expected
+
+
+SAVED = {
+    "as written": lambda data: data,
+    "by Notepad": lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")[:-2],
+    "with CR": lambda data: data.replace(b"\n", b"\r"),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("stored", ["transcript-1.jsonl", "transcript-2.jsonl"])
+def test_a_stored_transcript(tmp_path, stored, saved):
+    path, model = tmp_path / "t.jsonl", digest("model")
+    path.write_bytes(data := SAVED[saved]((ROOT / "tests" / "stored" / stored).read_bytes()))
+    Transcript(path, "model", model).add("later", Reply("[fold]"))
+    assert [reply.text for reply in Transcript(path, "model", model).replies.values()] == ["Hmm.", "[call]", "[fold]"]
+    assert path.read_bytes().startswith(data)
+    assert not Transcript(path, "model", digest("another")).replies
 
 
 @pytest.mark.parametrize(
@@ -145,7 +188,9 @@ def test_a_format_1_transcript(tmp_path, saved):
         (b"\xff\xfe{\x00\n", "not JSON"),
         (b'{"a": 1}\n', "no format number"),
         (b'{"format": 1, "moves": []}', "some other file"),
-        (b'{"format": 2}\n', "upgrade pubzoo"),
+        (b'{"format": 3}\n', "upgrade pubzoo"),
+        (b'{"format": 1, "key": "a", "reply": ""}\x1a', "not JSON"),
+        (b'{"format": 1, "ke {"format": 1, "key": "a", "reply": ""}', "not JSON"),
     ],
 )
 def test_another_file_is_refused_and_left_alone(tmp_path, content, message):

@@ -10,7 +10,7 @@ import pubzoo
 from pubzoo.envs.core.game import Guide
 from pubzoo.envs.kings.rulebook import STATEMENTS
 from pubzoo.envs.prompt import explained_moves
-from pubzoo.envs.typed import could_be_numbered, read_moves, read_reply
+from pubzoo.envs.typed import could_be_numbered, read_moves
 from pubzoo.testing import check_twins
 from pubzoo.testing.variants import option_sets
 from tests.helpers import dealing, play, play_randomly, table, with_suits
@@ -98,31 +98,6 @@ def test_a_game_without_a_guide_lists_its_view():
     assert "\nseats_in = 4: Seats that have not folded\n" in prompt
     assert "players.0.to_move = 1" in prompt and "players.1.to_move" not in prompt
     assert "\n[bet 1] [bet 2]\n" in prompt and "(you): score 0" in prompt
-
-
-@pytest.mark.parametrize(
-    ("reply", "move"),
-    [
-        ("[lay 4]", "lay 4"),
-        ("  Lay 4.\n", "lay 4"),
-        ("**done**", "done"),
-        ("I hold [3 face down]. Not [done], but [ LAY  10 ] [sic]", "lay T"),
-        ("[give Player 1]", "give player_1"),
-        ("[give player_10]", "give player_10"),
-        ("[buy Ale [dark]]", "buy Ale [dark]"),
-        ("[done] [done]", "done"),
-        ("[lay 4] [done]", None),
-        ("[lay 5]", None),
-        ("4", None),
-        ("I would not lay 4", None),
-        ("[" * 100_000, None),
-        ("", None),
-    ],
-    ids=lambda value: str(value)[:20],
-)
-def test_reading_a_reply(reply, move):
-    found, fault = read_reply(reply, ["lay 4", "lay T", "done", "give player_1", "give player_10", "buy Ale [dark]"])
-    assert (found, "[lay 4] [lay T]" in fault) == (move, move is None)
 
 
 @pytest.mark.parametrize(

@@ -37,11 +37,11 @@ def _is_toolchain(module: str | None) -> bool:
     return home is not None and home.__name__ in _TOOLCHAIN
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
+def names_in(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+            yield from names_in(constant)
 
 
 class _Walk:
@@ -52,7 +52,7 @@ class _Walk:
     def digest(self, function: FunctionType, is_compiled: bool) -> str:
         if function not in self.digests:
             self.digests[function] = name = f"{function.__module__}.{function.__qualname__}"  # ends any recursion
-            names = list(_names_in(function.__code__))
+            names = list(names_in(function.__code__))
             held = (function.__code__, function.__defaults__, *(c.cell_contents for c in function.__closure__ or ()))
             parts = [name, self.describe(held, names), self.members(function.__globals__, names)]
             if not is_compiled:  # Numba may have been told how to compile it elsewhere in its file

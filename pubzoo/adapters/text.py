@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pubzoo.envs.aec import TableEnv
+from pubzoo.envs.answers import read_reply, text_of
 from pubzoo.envs.chronicle import ending
 from pubzoo.envs.core.errors import BadInput, check_range, missing_extra
 from pubzoo.envs.core.events import SPECTATOR
@@ -14,7 +15,6 @@ from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.prompt import briefing, retold, situation
 from pubzoo.envs.registry import find_game, games
 from pubzoo.envs.text import table_text
-from pubzoo.envs.typed import read_reply
 from pubzoo.envs.variant import Variant
 
 try:
@@ -65,7 +65,7 @@ class TextEnv(textarena.Env):
         state, moves = self.state, self.table.legal_moves()
         if state.done:
             return True, {}
-        seat, reply = state.current_player_id, action if isinstance(action, str) else ""
+        seat, reply = state.current_player_id, text_of(action)
         state.add_observation(reply, ObservationType.PLAYER_ACTION, seat, seat)  # its reasoning may show its hand
         move, fault = read_reply(reply, moves)
         if move is None and state.set_invalid_move(fault):
