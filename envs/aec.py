@@ -1,7 +1,7 @@
 """The PettingZoo AEC driver, for every game."""
 
+import copy
 import operator
-import sys
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -10,9 +10,9 @@ import numpy as np
 from gymnasium import logger, spaces
 from pettingzoo import AECEnv
 
-from pubzoo.envs.bounds import tight_feature_space
+from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.chronicle import Chronicle, Deal
-from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range, unknown
+from pubzoo.envs.core.errors import BadInput, IllegalMove, check_flag, check_range, unknown
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.options import MAX_STEPS
 from pubzoo.envs.core.records import Floats
@@ -26,6 +26,7 @@ from pubzoo.envs.text import table_text
 from pubzoo.envs.variant import LARGEST_FEATURE, Variant
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
+RESET_OPTIONS = ("first", "deck")
 _UNSTACKED = np.zeros(0, np.int8)
 
 Observation = dict[str, np.ndarray]
@@ -38,13 +39,13 @@ class TableEnv(AECEnv[str, Any, Any]):
     """
 
     def __init__(
-        self, variant: Variant, render_mode: str | None = None, viewer: str | None = None, tight_bounds: bool = False
+        self, variant: Variant, render_mode: str | None = None, viewer: str | None = None, tight_bounds: bool = True
     ) -> None:
         if render_mode is not None and str(render_mode) not in RENDER_MODES:
             raise unknown("render_mode", render_mode, RENDER_MODES)
         self.variant = variant
         self.render_mode = render_mode
-        self.tight_bounds = tight_bounds
+        self.tight_bounds = check_flag("tight_bounds", tight_bounds)
         self.metadata = {
             "name": variant.game.id.replace("-", "_"),
             "render_modes": RENDER_MODES,
@@ -63,9 +64,9 @@ class TableEnv(AECEnv[str, Any, Any]):
     @cached_property
     def observation_spaces(self) -> dict[str, spaces.Space]:  # type: ignore[override]
         mask = (0, 1, (self.variant.actions,), np.int8)
-        features = tight_feature_space if self.tight_bounds else Variant.feature_space
+        features = feature_space(self.variant, self.tight_bounds)
         return {
-            name: spaces.Dict(observation=features(self.variant), action_mask=spaces.Box(*mask))
+            name: spaces.Dict(observation=copy.deepcopy(features), action_mask=spaces.Box(*mask))
             for name in self.possible_agents
         }
 
@@ -107,12 +108,10 @@ class TableEnv(AECEnv[str, Any, Any]):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal a new game. `options` may fix the `first` seat and the top of the `deck`."""
-        first, stacked = NOBODY, _UNSTACKED
-        if options is not None and not isinstance(options, Mapping):
-            raise BadInput(f"options must be a dict, not {options!r:.80}")
-        if options and options.get("first") is not None:
+        first, stacked, options = NOBODY, _UNSTACKED, _reset_options(options)
+        if "first" in options:
             first = check_range("first", options["first"], 0, self.variant.players - 1)
-        if options and options.get("deck") is not None:
+        if "deck" in options:
             stacked = self.variant.stacked_cards(options["deck"])
         goes_on = seed is None and self._chronicle is not None
         self.start(Deal(self._position.state[:WORDS].copy() if goes_on else seeded(seed), first, stacked))
@@ -274,11 +273,23 @@ class TableEnv(AECEnv[str, Any, Any]):
         """There is nothing to release."""
 
 
+def _reset_options(options: Any) -> dict[str, Any]:
+    """Those that are set. PettingZoo's API test sends {"options": 1}, and wants it taken."""
+    if options is None:
+        return {}
+    if not isinstance(options, Mapping):
+        raise BadInput(f"options must be a dict, not {options!r:.80}")
+    for key, value in options.items():
+        if key not in RESET_OPTIONS and not (key == "options" and isinstance(value, int)):
+            raise unknown("option of reset", key, RESET_OPTIONS)
+    return {key: value for key, value in options.items() if value is not None}
+
+
 def render(position: Position, viewer: int, mode: str | None, chronicle: Chronicle | None = None) -> Any:
     if mode == "rgb_array":
         from pubzoo.envs.picture import draw_table  # importing pubzoo loads no drawing library
 
-        return np.asarray(draw_table(position, viewer, chronicle))
+        return np.array(draw_table(position, viewer, chronicle))
     if mode == "ansi":
         return table_text(position, viewer)
     if mode == "human":
@@ -292,13 +303,13 @@ def make(
     viewer: str | None = None,
     *,
     max_cycles: int | None = None,
-    tight_bounds: bool = False,
+    tight_bounds: bool = True,
     **options: Any,
 ) -> TableEnv:
     """A PettingZoo AEC environment, for a game's name or a .py file. `options` are the game's, such as `players`.
 
     `max_cycles` is PettingZoo's way to set `max_steps`: a cycle is as many decisions as there are seats.
-    `tight_bounds` gives each feature its true range in the observation space.
+    The observation space gives each feature its true range, or with `tight_bounds=False` a range of ±2**28.
     """
     variant = Variant(name, options)
     if max_cycles is not None:
@@ -309,11 +320,17 @@ def make(
     return TableEnv(variant, render_mode, viewer, tight_bounds)
 
 
-def replay(record: dict[str, Any], moves: int | None = None, **rendering: Any) -> TableEnv:
+def replay(
+    record: dict[str, Any],
+    moves: int | None = None,
+    render_mode: str | None = None,
+    viewer: str | None = None,
+    tight_bounds: bool = True,
+) -> TableEnv:
     """An environment brought to the end of a record, or to just after its first so many `moves`."""
     variant, deal, played = read_record(record)
-    moves = None if moves is None else check_range("moves", moves, -sys.maxsize, sys.maxsize)
-    env = TableEnv(variant, **rendering)
+    moves = None if moves is None else check_range("moves", moves, -len(played), len(played))
+    env = TableEnv(variant, render_mode, viewer, tight_bounds)
     env.start(deal)
     for number, move in enumerate(played[:moves], 1):
         legal = env.legal_moves()

@@ -14,7 +14,7 @@ from pubzoo.envs import batch_loops as loops
 from pubzoo.envs.arrays import MAX_TABLES, as_array, chosen_rows, count_seeds, seeded_each, whole_numbers
 from pubzoo.envs.batch_loops import CACHE_LINE_BYTES, CHUNK
 from pubzoo.envs.core.engine import WORD_BYTES
-from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range
+from pubzoo.envs.core.errors import BadInput, IllegalMove, check_flag, check_range
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import WORDS, derive_seed, many_seeded
 from pubzoo.envs.core.table import NOBODY
@@ -91,10 +91,8 @@ class Batch:
 
     def __init__(self, variant: Variant, generators: Longs, threads: int = 1, auto_reset: bool = True) -> None:
         tables, players = len(generators), variant.players
-        if not isinstance(auto_reset, bool | np.bool_):
-            raise BadInput(f"auto_reset must be True or False, not {auto_reset!r:.80}")
         _check_memory(variant, tables)
-        self.variant, self.auto_reset = variant, bool(auto_reset)
+        self.variant, self.auto_reset = variant, check_flag("auto_reset", auto_reset)
         self._threads = _Threads(variant, min(check_range("threads", threads, 1, MAX_THREADS), -(-tables // CHUNK)))
         self.states = variant.new_states(generators)
         self._observations = np.zeros((tables, variant.features), np.float32)

@@ -1,4 +1,4 @@
-"""Each feature's true range, for `tight_bounds=True`, from the `low` and `high` that a view declares."""
+"""Each feature's true range, from the `low` and `high` that a view declares."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from pubzoo.envs.core.errors import check_flag
 from pubzoo.envs.core.options import Options
 from pubzoo.envs.core.records import Record
 from pubzoo.envs.variant import LARGEST_FEATURE, Variant
@@ -26,12 +27,14 @@ def _ranges(view: type[Record], options: Options, lows: Mapping[str, Any], highs
         yield np.array([np.broadcast_to(end, field.shape).ravel() for end in ends], np.float64)
 
 
-def tight_feature_space(variant: Variant) -> spaces.Box:
+def feature_space(variant: Variant, tight: bool = True) -> spaces.Box:
     """The space of a game's observations, [features], with the bounds that hold under its options.
 
-    A feature that declares no range keeps the default bounds. One that cannot vary gets a range of 1,
-    so that a scaler never divides by zero.
+    A feature that declares no range gets the widest, as all do without `tight`. One that cannot vary gets a range
+    of 1, so that a scaler never divides by zero.
     """
+    if not check_flag("tight_bounds", tight):
+        return spaces.Box(-LARGEST_FEATURE, LARGEST_FEATURE, (variant.features,), np.float32)
     low, high = np.hstack(list(_ranges(variant.game.view, variant.options, {}, {})))
     high = np.where(high > low, high, low + 1)
     low, high = ((end / variant.units)[: variant.features].astype(np.float32) for end in (low, high))

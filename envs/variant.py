@@ -7,7 +7,6 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
 from pubzoo.envs.arrays import as_array
 from pubzoo.envs.core import pointers
@@ -176,9 +175,6 @@ class Variant:
         if not np.isfinite(view.view(np.float32, np.ndarray)).all():
             raise BadInput("the observation holds a number that is not finite")
         return as_python(view[0])
-
-    def feature_space(self) -> spaces.Box:
-        return spaces.Box(-LARGEST_FEATURE, LARGEST_FEATURE, (self.features,), np.float32)
 
     def stacked_cards(self, names: Sequence[str]) -> Bytes:
         """Turn the `deck` option of `reset` into card numbers."""

@@ -145,9 +145,9 @@ def test_an_opponents_failure_crosses_a_process():
 
 
 def test_tight_bounds_let_a_wrapper_rescale():
-    env = gymnasium.make(ID, tight_bounds=True)
-    assert env.observation_space == pubzoo.make_sb3(GAME, 2, tight_bounds=True).observation_space
-    assert env.observation_space == gymnasium.make_vec(ID, 2, tight_bounds=True).single_observation_space
+    env = gymnasium.make(ID)
+    assert env.observation_space == pubzoo.make_sb3(GAME, 2).observation_space
+    assert env.observation_space == gymnasium.make_vec(ID, 2).single_observation_space
     env = gymnasium.wrappers.RescaleObservation(env, np.float32(0), np.float32(1))
     seen = np.array([env.reset(seed=seed)[0] for seed in range(10)])
     assert (seen.min(), seen.max()) == (0, 1)

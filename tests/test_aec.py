@@ -130,9 +130,19 @@ def test_a_move_may_be_named():
 
 
 def test_tight_bounds_change_only_the_space():
-    loose, tight = table("bullshit"), table("bullshit", tight_bounds=True)
+    loose, tight = table("bullshit", tight_bounds=False), table("bullshit")
     highs = [env.observation_space("player_0")["observation"].high.max() for env in (loose, tight.resample("player_0"))]
     assert highs[0] == 2**28 > highs[1] and loose.record() == tight.record()
+
+
+def test_a_frame_can_be_drawn_on():
+    assert table("bullshit", render_mode="rgb_array").render().flags.writeable
+
+
+def test_a_replay_does_not_go_past_its_record():
+    record = play_randomly(table("bullshit"), 1).record()
+    with pytest.raises(pubzoo.BadInput, match="moves must be a whole number from -1 to 1"):
+        pubzoo.replay(record, 2)
 
 
 def test_human_rendering_prints_the_table(capsys):

@@ -1,4 +1,4 @@
-"""`tight_bounds=True` gives each feature a range that play never leaves."""
+"""Each feature has a range that play never leaves."""
 
 import dataclasses
 import random
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pubzoo
-from pubzoo.envs.bounds import tight_feature_space
+from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.core.records import Floats, Record, feature, flag
 from pubzoo.envs.registry import find_game, game_ids
 from pubzoo.envs.variant import LARGEST_FEATURE, Variant
@@ -37,7 +37,7 @@ EXTREMES = {
 def test_every_feature_has_a_range_of_its_own(name):
     for options in option_sets(name):
         variant = Variant(name, options)
-        tight, usual = tight_feature_space(variant), variant.feature_space()
+        tight, usual = feature_space(variant), feature_space(variant, tight=False)
         assert (tight.shape, tight.dtype) == (usual.shape, usual.dtype)
         assert (tight.low < tight.high).all() and (tight.high - tight.low < 10_000).all()
 
@@ -51,7 +51,7 @@ def test_random_play_stays_in_range_under_any_mix_of_options(name):
 
 @pytest.mark.parametrize("name", game_ids())
 def test_every_seat_stays_in_range_to_the_end_and_most_features_use_their_range(name):
-    env, rng, seen = pubzoo.make(name, tight_bounds=True), random.Random(0), []
+    env, rng, seen = pubzoo.make(name), random.Random(0), []
     while len(seen) < 3000:
         env.reset(seed=len(seen))
         for _ in env.agent_iter():
@@ -77,6 +77,6 @@ class View(Record):
 def test_how_ranges_are_declared(monkeypatch):
     game = find_game("red_or_black")
     monkeypatch.setattr("pubzoo.envs.red_or_black.GAME", dataclasses.replace(game, view=View))
-    space = tight_feature_space(Variant("red_or_black", {"players": 6}))
+    space = feature_space(Variant("red_or_black", {"players": 6}))
     assert space.low.tolist() == [-LARGEST_FEATURE, -3, 0, 0, 0, 0, 0, 0]
     assert space.high.tolist() == [LARGEST_FEATURE, 3, 3, 1, 1, 5, 1, 5]

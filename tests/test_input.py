@@ -25,6 +25,7 @@ CARDS = (CONFIGS / "four_pints_cards.toml").read_text("utf-8")
     ("name", "options", "message"),
     [
         ("poker", {}, "choose from: four_pints, bullshit"),
+        ("kings", {"tight_bounds": "no"}, "tight_bounds must be True or False"),
         ("kings", {"plyers": 3}, "unknown option 'plyers'; did you mean 'players'"),
         ("bullshit", {"players": 2}, "from 3 to 6, not 2"),
         ("bullshit", {"players": 3.5}, "whole number"),
@@ -51,6 +52,8 @@ def test_a_bad_option_names_the_valid_ones(name, options, message):
         ({"options": {"deck": ["1X"]}}, "unknown card '1X'"),
         ({"options": {"deck": ["2H", "2h"]}}, "2H 2 times"),
         ({"options": {"deck": "2H"}}, "a list"),
+        ({"options": {"frist": 1}}, "'frist'; did you mean 'first'"),
+        ({"options": {"options": {"first": 1}}}, "unknown option of reset"),
         ({"seed": -1}, "seed must be"),
     ],
 )

@@ -23,6 +23,7 @@ from pubzoo.agents.network import GRU
 from pubzoo.agents.policy import checked_inputs
 from pubzoo.agents.stored import MAX_BYTES
 from pubzoo.agents.torch_networks import memory_size
+from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.core.rng import derive_seed, seeded
@@ -61,7 +62,7 @@ class SelfPlayAlgorithm(Learner):
         else:
             raise BadInput(f"self-play takes a game's name as env, not {env!r:.80}; for a VecEnv, use MaskablePPO")
         super().__init__(config, given.agents, given.network)
-        self.observation_space, self.action_space = self.variant.feature_space(), spaces.Discrete(self.variant.actions)
+        self.observation_space, self.action_space = feature_space(self.variant), spaces.Discrete(self.variant.actions)
         self.verbose, self.tensorboard_log, self._custom_logger = verbose, tensorboard_log, False
         self._predicting, self._last_memory = seeded(derive_seed(config.seed, "predict")), np.zeros((0, 0), np.float32)
 

@@ -5,6 +5,8 @@ import difflib
 import operator
 from collections.abc import Iterable
 
+import numpy as np
+
 
 class BadInput(ValueError):
     """A name, value or file that pubzoo cannot use. The message names the cause."""
@@ -28,6 +30,12 @@ def check_range(name: str, value: object, low: int, high: int) -> int:
         if not isinstance(value, bool) and low <= (number := operator.index(value)) <= high:  # type: ignore[arg-type]
             return number
     raise BadInput(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r:.80}")
+
+
+def check_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise BadInput(f"{name} must be True or False, not {value!r:.80}")
+    return bool(value)
 
 
 def plain(text: object) -> str:

@@ -55,7 +55,7 @@ def derived(*shape: int) -> Any:
 def feature(meaning: str, *shape: int, unit: int = 1, low: Bounds | None = None, high: Bounds | None = None) -> Any:
     """Declare a field of an observation. The flat vector holds it divided by `unit`.
 
-    `low` and `high` are its range before that division, for `tight_bounds=True`. Each is a number, one for each
+    `low` and `high` are its range before that division, for the observation space. Each is a number, one for each
     element, or a function from the game's options to either. With `high` alone, the range starts at 0.
     For a nested record, a dict by field name gives the ends that the record cannot know by itself.
     """

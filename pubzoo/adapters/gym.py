@@ -36,7 +36,7 @@ class SeatEnv(gymnasium.Env):
         opponents: Opponents = "expert",
         illegal: Illegal = "raise",
         render_mode: str | None = None,
-        tight_bounds: bool = False,
+        tight_bounds: bool = True,
         **options: Any,
     ) -> None:
         self._lobby = Lobby(name, 1, opponents, illegal, options, render_mode, tight_bounds)
@@ -93,7 +93,7 @@ class SeatVectorEnv(VectorEnv):
         opponents: Opponents = "expert",
         illegal: Illegal = "raise",
         render_mode: str | None = None,
-        tight_bounds: bool = False,
+        tight_bounds: bool = True,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:

@@ -12,7 +12,7 @@ from pubzoo.arena.room import CALLER, Room, open_room
 from pubzoo.arena.seating import Opponents, find_opponents, in_every_order
 from pubzoo.envs.aec import RENDER_MODES, render
 from pubzoo.envs.batch import MAX_TABLES, checked_actions
-from pubzoo.envs.bounds import tight_feature_space
+from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range, unknown
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs
 from pubzoo.envs.core.rng import WORDS
@@ -47,7 +47,7 @@ class Lobby:
         illegal: Illegal,
         options: dict[str, Any],
         render_mode: str | None = None,
-        tight_bounds: bool = False,
+        tight_bounds: bool = True,
     ) -> None:
         if illegal not in ("raise", "random"):
             raise unknown("illegal", illegal, ["raise", "random"])
@@ -55,7 +55,7 @@ class Lobby:
             raise unknown("render_mode", render_mode, RENDER_MODES)
         self.variant, self.render_mode, self._illegal = Variant(name, options), render_mode, illegal
         self.rows = np.arange(check_range("tables", tables, 1, MAX_TABLES))
-        self.observation_space = tight_feature_space(self.variant) if tight_bounds else self.variant.feature_space()
+        self.observation_space = feature_space(self.variant, tight_bounds)
         self.action_space: gymnasium.Space = gymnasium.spaces.Discrete(self.variant.actions)
         seated = find_opponents(opponents, self.variant)
         self._players = list({id(player): player for player in seated}.values())

@@ -115,13 +115,13 @@ def make_sb3(
     seed: int | None = None,
     illegal: Illegal = "raise",
     render_mode: str | None = None,
-    tight_bounds: bool = False,
+    tight_bounds: bool = True,
     **options: Any,
 ) -> SeatVecEnv:
     """An SB3 VecEnv for stock MaskablePPO, with float32 observations [tables, features]. `options` are the game's.
 
     `opponents` is one agent, or a list with one for each other seat. With `illegal="random"` an illegal action
-    plays a random legal move, for algorithms that know no masks. `tight_bounds` gives each feature its true range.
+    plays a random legal move, for algorithms that know no masks. `tight_bounds` is as in `make`.
     """
     return SeatVecEnv(Lobby(name, tables, opponents, illegal, options, render_mode, tight_bounds), seed)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.batch import Batch
-from pubzoo.envs.bounds import tight_feature_space
+from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.pointers import address_of, call, link
 from pubzoo.envs.core.records import Longs
@@ -54,7 +54,7 @@ def audit(variant: Variant, states: Longs) -> None:
 
 def soak(variant: Variant, tables: int, steps: int, seed: int) -> int:
     """Play a batch at random, and check it at every decision. Returns the number of games finished."""
-    batch, finished, space = Batch(variant, many_seeded(seed, tables)), 0, tight_feature_space(variant)
+    batch, finished, space = Batch(variant, many_seeded(seed, tables)), 0, feature_space(variant)
     for _ in range(steps):
         audit(variant, batch.states)
         assert batch.masks.any(1).all(), "a mover has no legal move"
