@@ -1,4 +1,4 @@
-"""From an agent's name to the agent."""
+"""From whatever names an agent to the agent. Every call and command that takes one asks `find_player`."""
 
 import importlib
 import inspect
@@ -11,16 +11,16 @@ import numpy as np
 
 from pubzoo.agents.baselines.roster import Roster
 from pubzoo.agents.checked import CheckedPolicy, blame
-from pubzoo.agents.network import ANY_OPTIONS, check_fits, check_layout, header_of, load_network, policy_path
 from pubzoo.agents.policy import Baseline, Crowd, Policy, random
+from pubzoo.agents.policy_file import check_fits, check_layout, header_of
 from pubzoo.agents.search.cfr import Solved
 from pubzoo.agents.search.ismcts import HORIZON, MAX_SIMULATIONS, SIMULATIONS, Search
 from pubzoo.agents.seat import Agent, AgentMaker, MemoryAgent, PolicyAgent, Seat
-from pubzoo.agents.shipped import FIRST_RELEASE, shipped_files
+from pubzoo.agents.shipped import shipped_files
+from pubzoo.agents.trained import find_trained
 from pubzoo.agents.user_bot import find_class, is_bot_name
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput, check_range, unknown
-from pubzoo.envs.core.files import read_toml
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.registry import listing_of
@@ -96,20 +96,6 @@ def agent_names(game: Game) -> list[str]:
     return [*baselines(game), *styles(game), *(name for name in extra if extra[name]), *shipped_files(game)]
 
 
-def _shipped(name: str, variant: Variant, any_options: bool) -> Policy:
-    """The first of the name's files that fits the options."""
-    refusals = []
-    for path in shipped_files(variant.game)[name]:
-        try:
-            policy: Any = load_network(path, variant, name, any_options=any_options)
-        except BadInput as refusal:
-            refusals.append(refusal)
-            continue
-        policy.header = policy.header.model_copy(update=read_toml(FIRST_RELEASE).get(path.name, {}))
-        return policy
-    raise refusals[0]
-
-
 def _users_class(name: str) -> Policy | AgentMaker:
     def fits(kind: type) -> bool:
         return hasattr(kind, "act") or (issubclass(kind, Policy) and not inspect.isabstract(kind))
@@ -123,19 +109,6 @@ def _new_policy(name: str, make: Callable[[], Policy]) -> Policy:
         return make()
     except (Exception, SystemExit) as error:
         raise blame(name, error) from error
-
-
-def _trained(name: str, variant: Variant) -> Policy | None:
-    """A policy from a file. `NAME@any` lifts the check of its options, and `NAME@FILE.py:Class` names its network."""
-    stored, network, any_options = name, None, False
-    while stored not in shipped_files(variant.game) and not os.path.exists(stored):  # noqa: PTH110 (Path raises on a long name)
-        stored, at, request = stored.rpartition("@")
-        if not at or not (request == ANY_OPTIONS or is_bot_name(request)):
-            return None
-        any_options, network = (True, network) if request == ANY_OPTIONS else (any_options, request)
-    if stored in shipped_files(variant.game):
-        return _shipped(stored, variant, any_options)
-    return None if is_bot_name(stored) else load_network(policy_path(stored), variant, stored, network, any_options)
 
 
 def _search(detail: str, variant: Variant) -> Search:
@@ -163,7 +136,7 @@ def _named(name: str, variant: Variant) -> Policy | AgentMaker:
         return Crowd(agents_module(game).crowd, variant)
     if name == "cfr" and name in agent_names(game):
         return Solved(variant)
-    if policy := _trained(name, variant):
+    if policy := find_trained(name, variant):
         return policy
     if is_bot_name(name):
         return _users_class(name)
@@ -175,6 +148,8 @@ def find_player(spec: AgentSpec | Player, variant: Variant) -> Player:
         return spec
     if isinstance(spec, str | os.PathLike):
         return Player(os.fspath(spec), _named(os.fspath(spec), variant))
+    if hasattr(spec, "as_policy"):  # a model in training
+        spec = spec.as_policy()
     if not isinstance(spec, Policy) and not callable(spec):
         raise BadInput(f"an agent must be a name, a path, a Policy or a bot's class, not {spec!r:.80}")
     name = getattr(spec, "__name__", type(spec).__name__)

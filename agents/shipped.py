@@ -11,7 +11,6 @@ from pubzoo.envs.core.game import Game
 
 SHIPPED = Path(__file__).with_name("pretrained")
 PRETRAINED = "pretrained"
-FIRST_RELEASE = SHIPPED / "format-1.toml"  # what the headers of the oldest files do not say
 
 
 def shipped_files(game: Game) -> dict[str, list[Path]]:
@@ -23,11 +22,6 @@ def shipped_files(game: Game) -> dict[str, list[Path]]:
     if numbers := [int(name.partition(":")[2]) for name in files if name.startswith(PRETRAINED)]:
         files[PRETRAINED] = files[f"{PRETRAINED}:{max(numbers)}"]
     return dict(sorted(files.items()))
-
-
-def shipped_policy(game: Game) -> Path:
-    """The file of `pretrained`, for the default options."""
-    return shipped_files(game).get(PRETRAINED, [SHIPPED / f"{game.id}.safetensors"])[0]
 
 
 def lasting_name(name: str, game: Game) -> str:

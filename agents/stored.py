@@ -1,8 +1,12 @@
 """Arrays with a JSON header, in one safetensors file. Loading one never runs code."""
 
+import contextlib
 import hashlib
 import json
+import os
+import tempfile
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -51,3 +55,25 @@ def load_arrays(path: Path, newest_format: int) -> tuple[dict[str, Any], dict[st
     if checksum != _checksum(text, arrays):
         raise BadInput(f"{path} does not match its checksum: it was edited or damaged")
     return header, arrays
+
+
+@contextlib.contextmanager
+def unpacked(source: Any, *names: str) -> Iterator[Path]:
+    """A folder with these files of a run: the run's own, or one that a saved model is unpacked into."""
+    if isinstance(source, str | os.PathLike) and Path(source).is_dir():
+        yield Path(source)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            with zipfile.ZipFile(source) as archive:
+                for name in names:
+                    if archive.getinfo(name).file_size > MAX_BYTES:
+                        raise BadInput(f"{name} in {source} is larger than the limit of {MAX_BYTES:,} bytes")
+                    archive.extract(name, folder)
+        except OSError as error:
+            raise BadInput(f"cannot read {source}: {error.strerror}") from None
+        except KeyError:
+            raise BadInput(f"{source} is not from SelfPlayPPO.save; for a model of SB3's own, see sb3_agent") from None
+        except (zipfile.BadZipFile, EOFError, RuntimeError) as error:
+            raise BadInput(f"{source} is damaged, or not from SelfPlayPPO.save: {error}") from None
+        yield Path(folder)

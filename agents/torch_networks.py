@@ -17,8 +17,8 @@ import torch
 from torch import Tensor, nn
 
 from pubzoo.agents.mlp import masked_softmax
-from pubzoo.agents.network import BUILT_IN_NETWORKS, GRU, MLP, Header
 from pubzoo.agents.policy import MemoryPolicy, Policy, Turns, checked_inputs
+from pubzoo.agents.policy_file import BUILT_IN_NETWORKS, GRU, MLP, Header
 from pubzoo.agents.user_bot import find_class, is_bot_name
 from pubzoo.envs.core.errors import BadInput, unknown
 from pubzoo.envs.core.records import Doubles, Floats, Mask
@@ -173,7 +173,7 @@ def as_policy(net: nn.Module, variant: Variant, temperature: float = 1) -> Torch
     return (RecurrentPolicy if memory_size(net) else TorchPolicy)(net, variant.features, variant.actions, temperature)
 
 
-def load_policy(header: Header, arrays: dict[str, Floats], variant: Variant, name: object, network: Any) -> Policy:
+def stored_policy(header: Header, arrays: dict[str, Floats], variant: Variant, name: object, network: Any) -> Policy:
     if header.network == GRU:
         if not header.hidden or not all(0 < width <= WIDEST_LAYER for width in header.hidden):
             raise BadInput(f"{name} gives no sound widths for its layers")

@@ -5,11 +5,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from pubzoo.agents.network import read_policy
-from pubzoo.agents.shipped import FIRST_RELEASE
+from pubzoo.agents.policy_file import read_policy
 from pubzoo.benchmarks.markdown import markdown_table
 from pubzoo.benchmarks.measurements import SHIPPED_AGENTS, Measurements, Row
-from pubzoo.envs.core.files import read_toml
 from pubzoo.evaluate.wording import MEASURES
 from pubzoo.train.run_files import SUMMARY, read_summary
 
@@ -47,7 +45,7 @@ def _mean(result: Result) -> str:
 
 def _time(policy: Path) -> str:
     header = read_policy(policy)[0]
-    seconds = header.seconds or read_toml(FIRST_RELEASE).get(policy.name, {}).get("seconds")
+    seconds = header.seconds
     if (policy.parent / SUMMARY).exists():
         seconds = read_summary(policy.parent)["train_seconds"]
     length = f"{seconds:,.0f} s" if seconds else f"{header.decisions / 1e6:,.0f} million decisions"

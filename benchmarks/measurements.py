@@ -11,7 +11,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 import pubzoo
 from pubzoo.agents.loader import baselines, find_player
-from pubzoo.agents.network import POLICY_FILE, check_fits, read_policy
+from pubzoo.agents.policy_file import POLICY_FILE, check_fits, read_policy
 from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.core.errors import BadInput, unknown
 from pubzoo.envs.core.files import CONFIGS, read_json, read_toml, write_json

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pubzoo.agents.network import read_policy
+from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.search.ismcts import SIMULATIONS
 from pubzoo.benchmarks import gauntlet_tables
 from pubzoo.benchmarks.gauntlet_tables import link, title

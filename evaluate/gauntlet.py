@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from pubzoo.agents.loader import AgentSpec, Player, find_player
-from pubzoo.agents.network import ANY_OPTIONS
 from pubzoo.agents.panel import Panel, panel
+from pubzoo.agents.policy_file import ANY_OPTIONS
 from pubzoo.arena.room import runs_batched
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_whole

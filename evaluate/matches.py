@@ -17,8 +17,8 @@ import numpy as np
 
 from pubzoo.agents.loader import Player
 from pubzoo.agents.mlp import Network
-from pubzoo.agents.network import header_of
 from pubzoo.agents.policy import Baseline, Crowd, Policy
+from pubzoo.agents.policy_file import header_of
 from pubzoo.agents.search.cfr import Solved
 from pubzoo.agents.search.ismcts import Search
 from pubzoo.agents.text import TextAgent

@@ -23,7 +23,7 @@ _LAZY = {
     "SelfPlayPPO": "pubzoo.train.ppo",
     "compute_gae": "pubzoo.train.gae",
     "exploit": "pubzoo.train.exploit",
-    "load_run": "pubzoo.agents.network",
+    "load_run": "pubzoo.agents.trained",
     "text_agent": "pubzoo.agents.text",
     "make_text": "pubzoo.adapters.text",
     "make_sb3": "pubzoo.adapters.sb3",

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pubzoo
+from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.core.cards import CARD_NAMES
 from pubzoo.testing import play_randomly as play_randomly
 from pubzoo.testing import received as received
@@ -66,3 +67,7 @@ def python(*words, cwd=ROOT, text=None, timeout=500, **environment):
     return subprocess.run(
         command, cwd=cwd, input=text, env=environment, capture_output=True, text=True, timeout=timeout
     )
+
+
+def shipped_policy(game):
+    return shipped_files(game)["pretrained"][0]

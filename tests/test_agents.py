@@ -5,13 +5,13 @@ import pytest
 
 import pubzoo
 from pubzoo.agents.loader import baselines, find_player
-from pubzoo.agents.network import read_policy
+from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.search.game_tree import GameTree
-from pubzoo.agents.shipped import shipped_files, shipped_policy
+from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.exact import exploit_exactly, tabulate
-from tests.helpers import play_randomly, table, with_suits
+from tests.helpers import play_randomly, shipped_policy, table, with_suits
 from tests.variants import option_sets, player_counts
 
 every_game = pytest.mark.parametrize("name", pubzoo.games())

@@ -8,15 +8,14 @@ import pytest
 import safetensors.numpy
 
 import pubzoo
-from pubzoo.agents.network import read_policy
-from pubzoo.agents.shipped import shipped_policy
+from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.stored import save_arrays
 from pubzoo.envs.core.engine import MAX_FEATURES
 from pubzoo.envs.core.files import CONFIGS, read_json
 from pubzoo.envs.core.options import MAX_DRINKS_AT_ONCE, MAX_STEPS
 from pubzoo.envs.registry import find_game
 from pubzoo.train.config import resolve
-from tests.helpers import moves, play_randomly, table
+from tests.helpers import moves, play_randomly, shipped_policy, table
 
 CARDS = (CONFIGS / "four_pints_cards.toml").read_text("utf-8")
 

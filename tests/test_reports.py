@@ -10,14 +10,13 @@ import pytest
 import pubzoo
 from pubzoo.agents.loader import Player, find_player
 from pubzoo.agents.policy import MemoryPolicy, Policy
-from pubzoo.agents.shipped import shipped_policy
 from pubzoo.benchmarks.gauntlet_tables import side_by_side
 from pubzoo.benchmarks.measurements import Measurements
 from pubzoo.benchmarks.results_page import write_results
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.behaviour import sample_positions
 from pubzoo.evaluate.exact import exploit_exactly
-from tests.helpers import ROOT
+from tests.helpers import ROOT, shipped_policy
 
 BLUFF = "blind_mans_bluff"
 TINY = {"players": 2, "ranks": 2, "max_bet": 2}

@@ -15,8 +15,8 @@ import torch
 
 import pubzoo
 from pubzoo.agents.loader import find_player
-from pubzoo.agents.network import read_policy
 from pubzoo.agents.panel import panel
+from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.stored import load_arrays
 from pubzoo.agents.torch_networks import Mlp
 from pubzoo.arena.room import CALLER

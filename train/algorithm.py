@@ -19,8 +19,8 @@ from stable_baselines3.common.vec_env import VecEnv
 from pubzoo.adapters.sb3 import make_sb3
 from pubzoo.agents.loader import Player
 from pubzoo.agents.mlp import masked_softmax, sample_actions
-from pubzoo.agents.network import GRU
 from pubzoo.agents.policy import checked_inputs
+from pubzoo.agents.policy_file import GRU
 from pubzoo.agents.stored import MAX_BYTES
 from pubzoo.agents.torch_networks import memory_size
 from pubzoo.envs.bounds import feature_space

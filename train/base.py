@@ -16,8 +16,8 @@ from torch import nn
 
 from pubzoo.agents.loader import Player, baseline, find_player
 from pubzoo.agents.mlp import Network
-from pubzoo.agents.network import ANY_OPTIONS, BUILT_IN_NETWORKS, MLP
 from pubzoo.agents.policy import Policy
+from pubzoo.agents.policy_file import ANY_OPTIONS, BUILT_IN_NETWORKS, MLP
 from pubzoo.agents.shipped import lasting_name
 from pubzoo.agents.torch_networks import Critic, as_policy, frozen, memory_size, new_network, weights_of
 from pubzoo.agents.user_bot import is_bot_name

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
-from pubzoo.agents.network import POLICY_FILE, save_policy
+from pubzoo.agents.policy_file import POLICY_FILE, save_policy
 from pubzoo.agents.stored import load_arrays, save_arrays
 from pubzoo.agents.torch_networks import load_weights, weights_of
 from pubzoo.envs.core.errors import BadInput

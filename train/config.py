@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from pubzoo.agents.loader import baselines
-from pubzoo.agents.network import BUILT_IN_NETWORKS, MLP, Temperature
+from pubzoo.agents.policy_file import BUILT_IN_NETWORKS, MLP, Temperature
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import CONFIGS, read_toml

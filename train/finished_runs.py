@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from pubzoo.agents.loader import Player
-from pubzoo.agents.network import BUILT_IN_NETWORKS, POLICY_FILE, load_network, read_policy
+from pubzoo.agents.policy_file import BUILT_IN_NETWORKS, POLICY_FILE, read_policy
+from pubzoo.agents.trained import load_network
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.registry import stored_name
 from pubzoo.envs.variant import Variant

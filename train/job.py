@@ -9,7 +9,7 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 
 from pubzoo.agents.loader import Player, baselines, find_player
-from pubzoo.agents.network import POLICY_FILE, read_policy
+from pubzoo.agents.policy_file import POLICY_FILE, read_policy
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_json
 from pubzoo.envs.registry import find_game

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pubzoo.agents.loader import Player, find_player
-from pubzoo.agents.network import BUILT_IN_NETWORKS
+from pubzoo.agents.policy_file import BUILT_IN_NETWORKS
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from pubzoo.agents.loader import Player, agent_names, find_player
-from pubzoo.agents.network import policy_path, read_policy
 from pubzoo.agents.policy import Policy
+from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.text import TextAgent
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs import registry
@@ -43,7 +43,7 @@ class Offer:
         """It is loaded once now, to find a mistake early. A stored policy plays only the game that it learned."""
         stored = name if os.path.exists(name) else name.partition("@")[0]  # noqa: PTH110 (Path raises on a long name)
         if os.path.exists(stored) and not is_bot_name(stored):  # noqa: PTH110
-            header, _ = read_policy(policy_path(stored))
+            header, _ = read_policy(stored)
             variant, games = Variant(self._game(header.game).id, header.options), [header.game]
         else:
             variant, games = Variant(next(iter(self._games)), {}), list(self._games)

@@ -6,13 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from pubzoo.agents.mlp import Network, check_layers
-from pubzoo.agents.policy import Policy
-from pubzoo.agents.stored import load_arrays, save_arrays
+from pubzoo.agents.stored import load_arrays, save_arrays, unpacked
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.options import Options, Settings
 from pubzoo.envs.core.records import Floats
-from pubzoo.envs.registry import stored_name
 from pubzoo.envs.variant import Variant
 
 POLICY_FORMAT = 2
@@ -44,8 +41,12 @@ def save_policy(path: Path, variant: Variant, arrays: dict[str, Floats], **about
     save_arrays(path, Header(format=POLICY_FORMAT, **game, **about).model_dump(), arrays)
 
 
-def read_policy(path: Path) -> tuple[Header, dict[str, Floats]]:
-    header, arrays = load_arrays(path, POLICY_FORMAT)
+def read_policy(path: str | os.PathLike[str]) -> tuple[Header, dict[str, Floats]]:
+    """From a policy's file, a run folder or a saved model."""
+    if Path(path).is_dir() or Path(path).suffix == ".zip":
+        with unpacked(path, POLICY_FILE) as folder:
+            return read_policy(folder / POLICY_FILE)
+    header, arrays = load_arrays(Path(path), POLICY_FORMAT)
     return Header.check(header, f"{path} is not a policy"), arrays
 
 
@@ -73,44 +74,3 @@ def check_fits(header: Header, variant: Variant, name: object) -> None:
 def check_layout(header: Header, variant: Variant, name: object) -> None:
     if header.layout != variant.layout:
         raise BadInput(f"{name} was trained on observation layout {header.layout}, not {variant.layout}")
-
-
-def _build(header: Header, arrays: dict[str, Floats], variant: Variant, name: object, network: Any) -> Policy:
-    if header.network == MLP:
-        check_layers(arrays, variant.features, variant.actions, name)
-        policy: Any = Network(arrays, header.temperature)
-    else:
-        from pubzoo.agents.torch_networks import load_policy  # the default network plays without torch
-
-        policy = load_policy(header, arrays, variant, name, network)
-    policy.header = header
-    return policy
-
-
-def load_network(path: Path, variant: Variant, name: object, network: Any = None, any_options: bool = False) -> Policy:
-    """The policy in a file, if it fits the variant. `name` stands for it in errors."""
-    header, arrays = read_policy(path)
-    if any_options:
-        check_layout(header, variant, name)
-        header = header.model_copy(update={"game": variant.game.id, "options": {}})
-    check_fits(header, variant, name)
-    return _build(header, arrays, variant, name, network)
-
-
-def policy_path(run: str | os.PathLike[str]) -> Path:
-    return Path(run, POLICY_FILE) if Path(run).is_dir() else Path(run)
-
-
-def load_run(run: str | os.PathLike[str], network: Any = None, any_options: bool = False) -> Policy:
-    """The policy of a run folder or a `.safetensors` file, as an agent for any evaluation.
-
-    A network of your own is never imported unless `network` names it again, as its class or as "FILE.py:Class".
-    With `any_options` the policy may play under other options than it was trained with, where its layout fits.
-    """
-    if not isinstance(run, str | os.PathLike):
-        raise BadInput(f"run must be a run folder or a policy's file, not {run!r:.80}")
-    header, _ = read_policy(policy_path(run))
-    variant = Variant(stored_name(header.game, run), header.options)
-    policy: Any = load_network(policy_path(run), variant, run, network, any_options)
-    policy.__name__ = os.fspath(run)
-    return policy
