@@ -159,7 +159,7 @@ class Measurements:
         if (run / CHECKPOINT).exists():
             job.resume(run, {}, quiet=True)
         else:
-            job.train(resolve(flags, recipe), run, "pubzoo results", quiet=True)
+            job.train(resolve(flags, recipe), run, "python benchmarks/results_page.py", quiet=True)
         say(f"finished {run}")
 
     def measure(self, parts: Collection[str] = PARTS, only_games: Collection[str] = ()) -> None:

@@ -1,25 +1,28 @@
 """Writing the measurements into docs/results.md, each game's page and the README. What is not measured is left out."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.search.ismcts import SIMULATIONS
 from pubzoo.benchmarks import gauntlet_tables
 from pubzoo.benchmarks.gauntlet_tables import link, title
 from pubzoo.benchmarks.markdown import fill_block, markdown_table
-from pubzoo.benchmarks.measurements import SHIPPED_AGENTS, Measurements, Row
-from pubzoo.envs.core.files import write_whole
+from pubzoo.benchmarks.measurements import PARTS, SHIPPED_AGENTS, Measurements, Row
+from pubzoo.envs.core.files import CONFIGS, write_whole
 from pubzoo.evaluate import plots
 from pubzoo.evaluate.wording import percent, signed
+from pubzoo.outputs import check_output
 from pubzoo.terminal import say
 from pubzoo.train.finished_runs import read_run
 from pubzoo.train.report import behaviour_plots, learning_plots
 
 INTRODUCTION = """# Results
 
-`pubzoo results` writes this page, by the plan in `configs/results.toml`, on the hardware of
-[Performance](performance.md). Tables have four players and default options unless they say otherwise, so par is a
+`python benchmarks/results_page.py` writes this page, by the plan in `configs/results.toml`, on the
+hardware of [Performance](performance.md). Tables have four players and default options unless they say otherwise, so par is a
 win rate of 25% and a margin of 0. No training or tuning saw these deals. Intervals are 95%. A game or an agent that
 a table lacks was not measured."""
 
@@ -136,3 +139,22 @@ def write_results(found: Measurements, docs: Path) -> None:
         _fill(docs / "games" / f"{game}.md", "\n\n".join(filter(None, tables)))
     _fill(docs.parent / "README.md", gauntlet_tables.headline(found, "docs/"))
     say(docs / "results.md")
+
+
+def main(
+    docs: Annotated[Path, typer.Option(exists=True, file_okay=False)] = Path("docs"),
+    work: Annotated[Path, typer.Option(help="Holds runs and measurements.")] = Path("sweeps/results"),
+    plan: Annotated[Path, typer.Option(help="What to measure, and at what cost.")] = CONFIGS / "results.toml",
+    parts: Annotated[str, typer.Option(help="Measure only these, or `none`.")] = ",".join(PARTS),
+    envs: Annotated[str, typer.Option(help="Measure only these games, as A,B.")] = "",
+    workers: int | None = None,
+) -> None:
+    """Make the measurements that the work folder lacks, and write the pages from all that it has."""
+    check_output(docs, work, folder=True)
+    found = Measurements(plan, work, workers)
+    found.measure([] if parts == "none" else parts.split(","), envs.split(",") if envs else ())
+    write_results(found, docs)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -26,7 +26,6 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "serve": serving.serve,
     "people": serving.people,
     "bench": evaluating.bench,
-    "results": evaluating.results,
 }
 LIST_FLAGS = ("--against", "--agents", "--envs", "--opponents", "--records", "--seeds")
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130

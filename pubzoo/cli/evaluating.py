@@ -10,11 +10,10 @@ from typer import Exit, Option
 from pubzoo.cli import shared
 from pubzoo.cli.shared import Env, Games, JsonFile, Players, RayAddress, Seed, Sets, Workers
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.files import CONFIGS, write_json
+from pubzoo.envs.core.files import write_json
 from pubzoo.envs.registry import find_game
 from pubzoo.outputs import check_output
 
-RESULTS_PLAN = CONFIGS / "results.toml"
 MatchWorkers = Annotated[
     int | None,
     Option(help="Local processes. By default a long match of pubzoo's own agents uses every core.", show_default=False),
@@ -196,25 +195,3 @@ def bench(
     if json:
         write_json(json, figures)
     print_figures(figures)
-
-
-def results(
-    docs: Annotated[Path, Option(help="The docs folder of a checkout.", exists=True, file_okay=False)] = Path("docs"),
-    work: Annotated[Path, Option(help="Holds the measurements; those it has are not made again.")] = Path(
-        "sweeps/results"
-    ),
-    workers: Workers = None,
-    envs: Annotated[list[str] | None, Option("--envs", "--env", help="Measure only these games.")] = None,
-    parts: Annotated[
-        str, Option(metavar="A,B", help="Measure only these. With `none`, the pages are written from what there is.")
-    ] = "recipes,gauntlet,leaderboard,exact,exploit,search",
-    plan: Annotated[Path, Option(help="What to measure, and at what cost.", show_default=False)] = RESULTS_PLAN,
-) -> None:
-    """Measure every game's agents and recipes, and write the results page."""
-    from pubzoo.benchmarks.measurements import Measurements
-    from pubzoo.benchmarks.results_page import write_results
-
-    check_output(docs, work, folder=True)
-    found = Measurements(plan, work, workers)
-    found.measure([] if parts == "none" else [part.strip() for part in parts.split(",")], envs or ())
-    write_results(found, docs)
