@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pubzoo
+from pubzoo.benchmarks.markdown import markdown_table
 
 # Besides what `pubzoo` exports: the objects that its calls return, and calls that stay where a release had them.
 RETURNED = [
@@ -29,6 +30,37 @@ IN_MODULES = [
     "pubzoo.train.job:resume",
     "pubzoo.adapters.sb3:Sb3Policy",
 ]
+# By module of `pubzoo.envs`: what it is for, and its public names.
+FOR_GAMES = {
+    "core.game": ("The contract", "Game Guide Seen"),
+    "core.compiled": ("Compiled functions", "kernel widen"),
+    "core.pointers": ("Working space in a kernel", "scratch"),
+    "core.records": (
+        "States and views",
+        "Record array derived feature flag Long Bits Bools Bytes Ints Longs Floats Doubles Mask",
+    ),
+    "core.table": ("Seats, scores and the mover", "Table left_of seat_at places_from clock NOBODY MAX_SEATS"),
+    "core.cards": (
+        "Decks and playing cards",
+        "Deck fresh_deck clear add stack draw forget_order refill_by_rank copies_in rank_of suit_of card_of "
+        "CARDS RANKS SUITS NO_CARD CARD_NAMES RANK_NAMES TWO THREE FOUR FIVE SIX SEVEN EIGHT NINE TEN JACK QUEEN KING "
+        "ACE CLUBS DIAMONDS HEARTS SPADES",
+    ),
+    "core.rng": ("Other luck, from `table.rng`", "below uniform happens weighted"),
+    "core.events": ("What happened, and who saw it", "event announce tell only all_but SPECTATOR"),
+    "core.options": ("Options", "Options Settings seats reward from_file Reward Drinks Chance Beer"),
+    "core.scene": (
+        "The table as it is shown",
+        "Scene Row Place Piece card rank_cards rank_counts pile seat_name counted",
+    ),
+    "parts.drinks": ("Drinks, and aiming them", "drink social Gift give allow_others aimed_at aimed_moves"),
+    "parts.hands": ("A hand of playing cards", "Hand holds put take_rank add_hand empty audit_hand cards_in"),
+    "parts.rivals": ("A view of who is winning", "RivalView rival_feature show_rival best_rival_score"),
+    "parts.guide": ("Words for a `Guide`", "paragraphs drinks drinks_score copies seats_with"),
+}
+HOUSE_RULES = """\
+A [house rule](adding-a-game.md#a-house-rule) may also use a game's `GAME`, its modules `state`, `rules` and `view`,
+and the `BASELINES` in `pubzoo.agents.baselines.NAME`."""
 # Any other class shows the methods that have a docstring.
 METHODS = {
     "SelfPlayPPO": ["learn", "predict", "save", "load", "as_policy", "get_env", "collect_rollouts", "train", "losses"],
@@ -45,7 +77,7 @@ and the [glossary](glossary.md) explains the words.
 
 - every name on this page, and the methods that these classes have from PettingZoo, Gymnasium and SB3;
 - the commands, flags, settings and JSON keys that the docs name, and the registered ids, such as `pubzoo/bullshit-v0`;
-- all of `pubzoo.envs.core` and `pubzoo.envs.parts`, for [games of your own](adding-a-game.md);
+- the [parts for a game of your own](#for-a-game-of-your-own);
 - `env.variant`, `tables.variant`, `tables.states`, and a loaded agent's `policy`.
 
 Anything else may change. A public module that moves keeps its old import.
@@ -99,6 +131,14 @@ def _entry(title: str, name: str, thing: Any, called: bool = True) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def _parts_for_games() -> str:
+    rows = []
+    for module, (purpose, names) in FOR_GAMES.items():
+        found = [name for name in names.split() if pkgutil.resolve_name(f"pubzoo.envs.{module}:{name}") is not None]
+        rows.append([f"`pubzoo.envs.{module}`", purpose, ", ".join(f"`{name}`" for name in found)])
+    return markdown_table(["module", "for", "names"], rows)
+
+
 def api_page() -> str:
     exported = exports()
     index = ", ".join(f"[{name}](#{name.lower()})" for name in exported)
@@ -111,4 +151,5 @@ def api_page() -> str:
     contract = own_docstring(pkgutil.resolve_name("pubzoo.agents.torch_networks")).partition("\n\n")[2]
     parts += ["## A network of your own", contract, "## In other modules"]
     parts += [_entry(name := path.replace(":", "."), name, pkgutil.resolve_name(path)) for path in IN_MODULES]
+    parts += ["## For a game of your own", _parts_for_games(), HOUSE_RULES]
     return "\n\n".join(parts) + "\n"

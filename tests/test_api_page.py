@@ -1,8 +1,9 @@
 """PUBZOO_WRITE=1 brings the page up to date."""
 
+import ast
 import os
 
-from pubzoo.benchmarks.api_page import api_page, exports, own_docstring
+from pubzoo.benchmarks.api_page import FOR_GAMES, api_page, exports, own_docstring
 from tests.helpers import ROOT
 
 
@@ -15,3 +16,10 @@ def test_the_api_page_is_current():
 
 def test_every_export_has_a_docstring():
     assert [name for name, thing in exports().items() if not own_docstring(thing)] == []
+
+
+def test_the_examples_use_only_the_public_parts_of_a_game():
+    nodes = [node for path in (ROOT / "examples").glob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
+    used = {f"{node.module}.{name.name}" for node in nodes if isinstance(node, ast.ImportFrom) for name in node.names}
+    public = {f"pubzoo.envs.{module}.{name}" for module, (_, names) in FOR_GAMES.items() for name in names.split()}
+    assert {name for name in used if name.startswith(("pubzoo.envs.core", "pubzoo.envs.parts"))} <= public
