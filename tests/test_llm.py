@@ -156,6 +156,12 @@ def test_the_cap_stops_a_command_and_the_transcript_lets_it_go_on(server, run, t
     assert ((tmp_path / "result.json").read_text(), len(server.requests)) == (expected, calls)
 
 
+def test_a_game_in_the_terminal_and_its_replay_mark_a_stand_in(server, run):
+    server.script = [completion("Hmm.")] * 2
+    played = run(f"play --env {GAME} --against llm:tiny --base-url {server.url} --seed 0 --out g.json", "call\n" * 9)
+    assert played[1].count("stood in") == run("replay g.json")[1].count("stood in") == 1
+
+
 def test_an_echoed_key_stays_out_of_the_transcript(server, tmp_path):
     server.script = [completion(f"Your key is {KEY}")]
     match(server, transcript=tmp_path / "t.jsonl")

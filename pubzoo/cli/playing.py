@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from pubzoo.cli import shared
-from pubzoo.cli.screen import is_interactive, read_line, show
+from pubzoo.cli.screen import is_interactive, read_line, show, stand_in_note
 from pubzoo.cli.shared import Env, Players, Sets
 from pubzoo.envs import aec, registry
 from pubzoo.envs.core.errors import BadInput, check_range, plain
@@ -18,6 +18,7 @@ from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.files import read_json, write_json, write_whole
 from pubzoo.envs.core.options import valid_values
 from pubzoo.envs.prompt import retold
+from pubzoo.envs.record import make_record
 from pubzoo.envs.text import table_text
 from pubzoo.outputs import check_output
 
@@ -56,6 +57,7 @@ def play(
     seed: Annotated[int | None, Option(help="Fixes the deal; a new one by default.", show_default=False)] = None,
     out: Annotated[Path | None, Option(help="Where to save the record; a new file here by default.")] = None,
     base_url: shared.BaseUrl = None,
+    transcript: shared.Transcript = None,
 ) -> None:
     """Play a game in the terminal, seeing only what your seat sees."""
     from pubzoo.agents.loader import find_player
@@ -74,9 +76,10 @@ def play(
     try:
         game.play("No pretrained policy fits these options." * stands_in)
     finally:
+        record = make_record(table.chronicle, stand_ins=game.stand_ins)
         if out:
-            write_json(out, table.record())
-        saved = out or shared.save_record(table.record(), Path(), "game")
+            write_json(out, record)
+        saved = out or shared.save_record(record, Path(), "game")
         own_game = ["--env", env] if env and env.endswith(".py") else []
         print(f"\nSaved. Watch it with: {plain(shlex.join(['pubzoo', 'replay', str(saved), *own_game]))}")
 
@@ -113,6 +116,8 @@ def replay(
         question = f"[move {number} of {len(actions)}] Enter for the next, q to stop: "
         if action is None or (pauses and read_line(question) != ""):
             return
+        if number in (stored.get("stand_ins") or ()):
+            print(stand_in_note(table.agent_selection))
         table.step(action)
 
 

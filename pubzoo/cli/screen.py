@@ -44,3 +44,7 @@ def read_line(prompt: str) -> str | None:
         return input(prompt).strip()
     except (EOFError, OSError, KeyboardInterrupt):
         return None
+
+
+def stand_in_note(seat: str) -> str:
+    return f"{seat} named no legal move, so a random one stood in."

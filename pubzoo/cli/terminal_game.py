@@ -11,7 +11,7 @@ from pubzoo.agents.checked import BotFailure, blame
 from pubzoo.agents.loader import Player, agent_names, find_player
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.seat import start_game
-from pubzoo.cli.screen import page, read_line, show
+from pubzoo.cli.screen import page, read_line, show, stand_in_note
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput, IllegalMove
 from pubzoo.envs.core.table import NOBODY
@@ -51,6 +51,7 @@ class TerminalGame:
             for name in set(env.possible_agents) - {you}:
                 self._bots[name] = opponent.take_seat(env, name, seed)
                 start_game(self._bots[name])
+        self.stand_ins: list[int] = []  # the moves that were random, since a language model named no legal one
         self._told = 0
         self._waits = 0.0  # how many more times to decline the game's standing offer without asking
         self._greeting: list[str] = []
@@ -62,8 +63,7 @@ class TerminalGame:
         show(*rules_text(env.variant).splitlines())
         while env.position.mover != NOBODY:
             if env.agent_selection != self._you:
-                with self._blaming_bot():
-                    env.step(self._bots[env.agent_selection].act(env.observe(env.agent_selection)))
+                self._play_for_bot(env.agent_selection)
                 continue
             actions = self._played_for_you() or self._ask()
             if not actions:
@@ -71,6 +71,15 @@ class TerminalGame:
             for action in actions:
                 env.step(action)
         self._show_table()
+
+    def _play_for_bot(self, seat: str) -> None:
+        env, bot = self._env, self._bots[seat]
+        invalid = getattr(bot, "invalid_replies", 0)
+        with self._blaming_bot():
+            env.step(bot.act(env.observe(seat)))
+        if getattr(bot, "invalid_replies", 0) > invalid:
+            self.stand_ins.append(len(env.chronicle.actions) - 1)
+            show(stand_in_note(seat))
 
     @contextlib.contextmanager
     def _blaming_bot(self) -> Iterator[None]:
