@@ -22,9 +22,9 @@ from pubzoo.train.report import behaviour_plots, learning_plots
 INTRODUCTION = """# Results
 
 `python benchmarks/results_page.py` writes this page, by the plan in `configs/results.toml`, on the
-hardware of [Performance](performance.md). Tables have four players and default options unless they say otherwise, so par is a
-win rate of 25% and a margin of 0. No training or tuning saw these deals. Intervals are 95%. A game or an agent that
-a table lacks was not measured."""
+hardware of [Performance](performance.md). Tables have four players and default options unless they say otherwise,
+so par is a win rate of 25% and a margin of 0. No training or tuning saw these deals. Intervals are 95%. A game or an
+agent that a table lacks was not measured."""
 
 GAUNTLET = """## The gauntlet
 
