@@ -10,7 +10,7 @@ import types
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pubzoo.envs.core.fingerprint import names_in
+from pubzoo.envs.core.fingerprint import globals_used
 
 DEPTH = 7  # reaches the settings of an object that a function's helper uses
 WIDTH = 200  # keeps out most of a tokenizer's vocabulary
@@ -24,8 +24,7 @@ def makeup(value: Any, depth: int = DEPTH) -> Any:
         return getattr(value, "__name__", type(value).__name__)
     parts: Iterable[Any]
     if inspect.isfunction(value):
-        used = [value.__globals__.get(name) for name in names_in(value.__code__)]
-        parts = value.__code__, value.__defaults__, value.__kwdefaults__, value.__closure__, used
+        parts = value.__code__, value.__defaults__, value.__kwdefaults__, value.__closure__, globals_used(value)
     elif isinstance(value, types.CellType):
         with contextlib.suppress(ValueError):  # it may not be filled yet
             return makeup(value.cell_contents, depth)

@@ -181,3 +181,9 @@ print(source_digest("pubzoo.envs.pyramid.rules"), source_digest("pubzoo.envs.bul
         file.write("BUS_CARDS = 11\n")
     after = python("-c", code, cwd=tmp_path).stdout.split()
     assert [old == new for old, new in zip(before, after, strict=True)] == [False, True]
+
+
+@pytest.mark.parametrize("name", pubzoo.games())
+def test_every_kernel_of_a_game_can_be_cached(name):
+    game = pubzoo.make(name).variant.game
+    assert all(map(fingerprint, [game.rules.reset, game.rules.step, game.rules.resample, game.observe]))

@@ -5,6 +5,7 @@ and however a helper was imported.
 """
 
 import contextlib
+import dis
 import enum
 import functools
 import hashlib
@@ -37,11 +38,22 @@ def _is_toolchain(module: str | None) -> bool:
     return home is not None and home.__name__ in _TOOLCHAIN
 
 
-def names_in(code: CodeType) -> Iterator[str]:
+def _names_in(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from names_in(constant)
+            yield from _names_in(constant)
+
+
+def globals_used(function: FunctionType) -> dict[str, Any]:
+    """Not those that only share a name with an attribute, through which two kernels would seem to call each other."""
+    return {name: function.__globals__[name] for name in _loads(function.__code__) if name in function.__globals__}
+
+
+@functools.cache
+def _loads(code: CodeType) -> list[str]:
+    inner = [name for constant in code.co_consts if isinstance(constant, CodeType) for name in _loads(constant)]
+    return [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"] + inner
 
 
 class _Walk:
@@ -52,9 +64,10 @@ class _Walk:
     def digest(self, function: FunctionType, is_compiled: bool) -> str:
         if function not in self.digests:
             self.digests[function] = name = f"{function.__module__}.{function.__qualname__}"  # ends any recursion
-            names = list(names_in(function.__code__))
+            names = list(_names_in(function.__code__))
             held = (function.__code__, function.__defaults__, *(c.cell_contents for c in function.__closure__ or ()))
-            parts = [name, self.describe(held, names), self.members(function.__globals__, names)]
+            used = globals_used(function)
+            parts = [name, self.describe(held, names), self.members(used, names)]
             if not is_compiled:  # Numba may have been told how to compile it elsewhere in its file
                 parts.append(module_source(function.__module__))
             digest = self.digests[function] = hashlib.sha256(repr(parts).encode()).hexdigest()
