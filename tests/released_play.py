@@ -31,7 +31,7 @@ def cases(name):
 
 
 def digests(name, options, agent, seed, moves=MOST_MOVES):
-    env, seen = pubzoo.make(f"{name}-v0", **options), defaultdict(hashlib.sha256)
+    env, seen = pubzoo.make(f"{name}-v0", tight_bounds=False, **options), defaultdict(hashlib.sha256)
     env.reset(seed=seed)
     seats = env.possible_agents
     agents = {seat: pubzoo.load_agent(agent, env, seat, seed) for seat in seats}

@@ -44,7 +44,8 @@ def check_pettingzoo(name: str, sets: Sets) -> None:
 def check_spaces(name: str, sets: Sets) -> None:
     envs = [dealt(name, {"players": players}) for players in _player_counts(name)]
     for env in envs:
-        assert env.observation_space("player_1") == envs[0].observation_space("player_0"), "spaces depend on players"
+        assert env.observation_space("player_1") == env.observation_space("player_0"), "spaces depend on the seat"
+        assert env.variant.features == envs[0].variant.features, "the number of features depends on players"
         assert env.action_space("player_1") == envs[0].action_space("player_0"), "actions depend on players"
         assert env.state_space.contains(env.state()), "state() is outside state_space"
 
