@@ -60,7 +60,7 @@ def frame(env):
 def seeded_twice(env):
     firsts = []
     for _ in range(2):
-        returned = env.reset(seed=4, options={"unknown": 1})
+        returned = env.reset(seed=4, options={"options": 1})
         firsts.append((env.agent_selection, env.last()[0]["observation"].tobytes()))
         run_out(env)
     return returned, firsts[0] == firsts[1]
