@@ -126,7 +126,7 @@ class CompiledPolicy:
     """
 
     def __init__(self, rule: Callable[..., None], variant: Variant) -> None:
-        self._rule, self._variant = rule, variant
+        self._rule, self._variant, self.name = rule, variant, rule.__name__
         view = pointers.NUMBER if rule is random else variant.game.view  # one copy of random serves all games
         self._arguments = (view, *[DOUBLES] * isinstance(self, Crowd), pointers.MASK, DOUBLES)
 

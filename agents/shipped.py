@@ -22,9 +22,3 @@ def shipped_files(game: Game) -> dict[str, list[Path]]:
     if numbers := [int(name.partition(":")[2]) for name in files if name.startswith(PRETRAINED)]:
         files[PRETRAINED] = files[f"{PRETRAINED}:{max(numbers)}"]
     return dict(sorted(files.items()))
-
-
-def lasting_name(name: str, game: Game) -> str:
-    """`pretrained` as the numbered name that will still mean it in a later release."""
-    files = shipped_files(game)
-    return next((other for other in files if other != PRETRAINED and files[other] == files.get(name)), name)

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from pubzoo.agents.mlp import masked_softmax
 from pubzoo.agents.policy import MemoryPolicy, Policy, Turns, checked_inputs
@@ -126,9 +127,19 @@ def load_weights(net: nn.Module, arrays: dict[str, np.ndarray], name: object) ->
     net.load_state_dict({key: torch.tensor(array) for key, array in arrays.items()})
 
 
+class _Detaching(TorchFunctionMode):
+    """Torch refuses to copy a tensor that is part of a graph, such as an activation that a network has kept."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return func(*args, **(kwargs or {}))
+
+
 def frozen(net: nn.Module, arrays: dict[str, np.ndarray] | None = None) -> nn.Module:
     """A copy on the CPU, with these weights if any are given."""
-    twin = copy.deepcopy(net).cpu()
+    with _Detaching():
+        twin = copy.deepcopy(net).cpu()
     twin.zero_grad()
     if arrays:
         load_weights(twin, arrays, "a snapshot")
@@ -148,7 +159,7 @@ class TorchPolicy(Policy):
     def _forward(self, observations: Floats, masks: Mask, *memory: Floats) -> tuple[Doubles, list[Tensor]]:
         observations, masks = checked_inputs(observations, masks, *self._sizes)
         with torch.inference_mode():
-            logits, _, *remembered = self.net(*map(torch.from_numpy, (observations, *memory)))
+            logits, _, *remembered = self.net(*map(torch.tensor, (observations, *memory)))
         if logits.shape != masks.shape:
             raise BadInput(f"the network's logits must have shape {masks.shape}, not {tuple(logits.shape)}")
         return masked_softmax(logits.float().contiguous().numpy(), masks, self.temperature), remembered

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.search.ismcts import SIMULATIONS
 from pubzoo.benchmarks import gauntlet_tables
 from pubzoo.benchmarks.gauntlet_tables import link, title
@@ -104,13 +103,14 @@ def _leaderboards(found: Measurements) -> str:
 
 def _commands(found: Measurements) -> str:
     commands = [
-        f"# {title(row)}, {label}\n{read_policy(file)[0].command}"
+        f"pubzoo train --config agents/pretrained/{file.with_suffix('.toml').name}"
         for row in found.rows
         for label, file in found.trained(row).items()
         if label in SHIPPED_AGENTS
     ]
     return (
-        "## How the shipped policies were made\n\nEach file holds its command.\n\n```sh\n"
+        "## How the shipped policies were made\n\nEach has its run's whole config beside it. Those runs had budgets in "
+        "seconds, so a config makes a policy of the same kind, not the same bytes.\n\n```sh\n"
         + "\n".join(commands)
         + "\n```"
     )

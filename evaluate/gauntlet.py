@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from pubzoo.agents.loader import AgentSpec, Player, find_player
+from pubzoo.agents.met import members_met
 from pubzoo.agents.panel import Panel, panel
-from pubzoo.agents.policy_file import ANY_OPTIONS
 from pubzoo.arena.room import runs_batched
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_whole
@@ -141,14 +141,6 @@ def _default_games(agent: Player, cells: int, seats: int) -> int:
     return seats * math.ceil((BATCHED_GAMES if runs_batched([agent]) else SEATED_GAMES) / cells / seats)
 
 
-def _met(player: Player, chosen: Panel) -> list[str] | None:
-    """A network is the same member whatever options it was asked to play under."""
-    if player.met is None:
-        return None
-    met = {name.removesuffix(f"@{ANY_OPTIONS}") for name in player.met}
-    return [name for name in chosen.members if name.removesuffix(f"@{ANY_OPTIONS}") in met]
-
-
 def play_gauntlet(
     variant: Variant,
     agent: AgentSpec,
@@ -169,7 +161,7 @@ def play_gauntlet(
     ]
     outcomes = play_matches(matches, workers, follow)
     cells = dict(zip(tables, map(summarise, matches, outcomes), strict=True))
-    return Gauntlet(variant, player.name, chosen, seed, cells, _met(player, chosen))
+    return Gauntlet(variant, player.name, chosen, seed, cells, members_met(player, chosen.members, variant))
 
 
 def gauntlet(

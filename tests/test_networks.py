@@ -91,14 +91,13 @@ class Counter(torch.nn.Module):
 
 def test_memory_is_kept_for_each_seat_and_cleared_for_each_game():
     model = pubzoo.SelfPlayPPO(Counter, "ninety_nine", **SMALL | {"rollout": 150, "opponent_share": 0})
-    with model.seated():
-        model.collect_rollouts(model._init_callback(None))
-        buffer, counts = model.buffer, np.zeros((32, 4))
-        for step in buffer.steps:
-            movers = np.arange(32), buffer.seats[step]
-            assert buffer.memories[step, :, 0].tolist() == counts[movers].tolist()
-            counts[movers] += 1
-            counts[buffer.dones[step]] = 0
+    model.collect_rollouts(model._init_callback(None))
+    buffer, counts = model.buffer, np.zeros((32, 4))
+    for step in buffer.steps:
+        movers = np.arange(32), buffer.seats[step]
+        assert buffer.memories[step, :, 0].tolist() == counts[movers].tolist()
+        counts[movers] += 1
+        counts[buffer.dones[step]] = 0
     assert buffer.dones.any()
 
 
@@ -140,12 +139,11 @@ def test_an_agent_with_memory_catches_up_and_may_be_asked_twice(tmp_path):
 
 def test_the_critic_sees_the_hidden_card_and_the_policy_does_not(tmp_path):
     model = pubzoo.SelfPlayPPO("MlpPolicy", "blind_mans_bluff", critic="state", **SMALL | {"opponent_share": 0})
-    with model.seated():
-        room, views = model.tables.room, model.tables.others_views().reshape(32, 3, -1)
-        for row in range(32):
-            position = pubzoo.envs.position.Position(room.variant, room.states[row])
-            wanted = [position.observe((position.mover + place) % 4) for place in (1, 2, 3)]
-            np.testing.assert_array_equal(views[row], wanted)
+    room, views = model.tables.room, model.tables.others_views().reshape(32, 3, -1)
+    for row in range(32):
+        position = pubzoo.envs.position.Position(room.variant, room.states[row])
+        wanted = [position.observe((position.mover + place) % 4) for place in (1, 2, 3)]
+        np.testing.assert_array_equal(views[row], wanted)
     before = [parameter.clone() for parameter in model.critic.parameters()]
     model.learn(500).save(tmp_path / "model.zip")
     assert not any(map(torch.equal, before, model.critic.parameters()))

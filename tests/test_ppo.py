@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
+from stable_baselines3.common import callbacks
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 
 import pubzoo
 from pubzoo.agents.loader import find_player
 from pubzoo.agents.torch_networks import as_policy
 from pubzoo.train.buffer import Sequences
-from pubzoo.train.checkpoint import save_learner
+from pubzoo.train.checkpoint import save_model
 from pubzoo.train.optimizers import WARM_UP_STEPS, new_optimizer
 from pubzoo.train.run_files import read_progress
 from tests.training import SMALL
@@ -84,12 +85,11 @@ def test_a_choice_left_open_is_learned_from_once_in_a_later_rollout():
 
     def learned(rollouts, length):
         model, found = model_for(rollout=length, reward="score"), []
-        with model.seated():
-            for _ in range(rollouts):
-                model.collect_rollouts(model._init_callback(None))
-                advantages, usable = model.buffer.compute_gae(0.9, 0)
-                rows = (usable.nonzero()[1], model.buffer.actions[usable], model.buffer.logprobs[usable])
-                found += zip(*rows, model.buffer.observations.numpy()[usable].sum(1), advantages[usable], strict=True)
+        for _ in range(rollouts):
+            model.collect_rollouts(model._init_callback(None))
+            advantages, usable = model.buffer.compute_gae(0.9, 0)
+            rows = (usable.nonzero()[1], model.buffer.actions[usable], model.buffer.logprobs[usable])
+            found += zip(*rows, model.buffer.observations.numpy()[usable].sum(1), advantages[usable], strict=True)
         return np.array(sorted(found))
 
     whole = learned(1, 60)
@@ -98,12 +98,11 @@ def test_a_choice_left_open_is_learned_from_once_in_a_later_rollout():
 
 
 def a_minibatch(model):
-    with model.seated():
-        model.collect_rollouts(model._init_callback(None))
-        advantages, usable = model.buffer.compute_gae(1, 1)
-        sequences = model.buffer.sequences(usable, 4 if model.recurrent else 1)
-        assert sorted(sequences.places[sequences.places >= 0]) == np.flatnonzero(usable).tolist()
-        return model.buffer.minibatch(sequences, advantages, model.buffer.values)
+    model.collect_rollouts(model._init_callback(None))
+    advantages, usable = model.buffer.compute_gae(1, 1)
+    sequences = model.buffer.sequences(usable, 4 if model.recurrent else 1)
+    assert sorted(sequences.places[sequences.places >= 0]) == np.flatnonzero(usable).tolist()
+    return model.buffer.minibatch(sequences, advantages, model.buffer.values)
 
 
 @pytest.mark.parametrize(("ratio", "advantage", "loss", "learns"), [
@@ -116,7 +115,7 @@ def test_the_objective_is_clipped(ratio, advantage, loss, learns):
     losses, figures = model.losses(dataclasses.replace(batch, **changed))
     losses.sum().backward()
     assert losses.tolist() == pytest.approx([loss] * len(losses), abs=1e-5)
-    assert bool(model.gradient.any()) == learns
+    assert any(parameter.grad.any() for parameter in model.policy.parameters()) == learns
     assert figures["clip_fraction"] == (abs(ratio - 1) > 0.2)
     assert figures["approx_kl"] == pytest.approx(ratio - 1 - np.log(ratio), abs=1e-5)
 
@@ -196,8 +195,8 @@ def test_stock_callbacks_and_a_callbacks_own_keys(tmp_path):
     evaluation = MaskableEvalCallback(
         pubzoo.make_sb3("red_or_black", 4), eval_freq=10, best_model_save_path=tmp_path, verbose=0
     )
-    callbacks = [OwnMetric(), CheckpointCallback(10, tmp_path / "saved"), evaluation]
-    run = pubzoo.learn("red_or_black", out=tmp_path / "run", steps=10**6, callback=callbacks, quiet=True, **SELF_PLAY)
+    stock = [OwnMetric(), CheckpointCallback(10, tmp_path / "saved"), evaluation]
+    run = pubzoo.learn("red_or_black", out=tmp_path / "run", steps=10**6, callback=stock, quiet=True, **SELF_PLAY)
     log = read_progress(run)
     assert [row["custom/steps"] for row in log if "train/approx_kl" in row] == [8, 16]
     assert {"train/clip_fraction", "train/explained_variance", "eval/mean_reward"} <= {
@@ -213,6 +212,11 @@ def test_what_self_play_cannot_do_is_refused_by_name():
         (lambda: model_for(target_kl=0.1), "target_kl"),
         (lambda: model_for(policy="CnnPolicy"), "CnnPolicy"),
         (lambda: model_for().learn(10, use_masking=False), "use_masking"),
+        (lambda: model_for(policy="GruPolicy", network="mlp"), "network"),
+        (lambda: model_for(teacher="casual"), "teacher does nothing without imitation"),
+        (lambda: model_for(sequence_length=4), "sequence_length does nothing"),
+        (lambda: model_for(lerning_rate=0.1), "did you mean 'learning_rate'"),
+        (lambda: pubzoo.learn("red_or_black", rewind=True), "rewind goes with resume"),
         (lambda: model_for().predict(np.zeros((2, 5))), "features"),
     ):
         with pytest.raises(pubzoo.BadInput, match=message):
@@ -227,17 +231,38 @@ def test_a_saved_model_keeps_changed_settings_its_agents_and_its_class(tmp_path)
     model.gamma, model.learning_rate = 0.5, 1e-5
     model.save(tmp_path / "model")
     loaded = MyPPO.load(tmp_path / "model")
-    assert (loaded.gamma, loaded.learning_rate) == (0.5, (1e-5, 1e-5))
+    assert (loaded.gamma, loaded.learning_rate) == (0.5, 1e-5)
     with pytest.raises(pubzoo.BadInput, match="trained by MyPPO"):
         pubzoo.SelfPlayPPO.load(tmp_path / "model")
-    with pytest.raises(pubzoo.BadInput, match="cannot change its agents"):
-        MyPPO.load(tmp_path / "model", opponents=["random"])
+    for name in ("random", "expert"):  # the second is also the one that it watches
+        assert MyPPO.load(tmp_path / "model", opponents=[name]).learn(100).met == {name}
+    assert MyPPO.load(tmp_path / "model", custom_objects={"n_steps": 4}, verbose=0).n_steps == 4
 
 
-def test_learning_on_after_the_schedule_has_run_down_gives_a_warning():
-    model = model_for().learn(10_000)
-    with pytest.warns(UserWarning, match="run down"):
-        model.learn(100, reset_num_timesteps=False)
+def test_a_finished_model_goes_on_learning_and_a_new_schedule_starts_at_its_first_value():
+    model, rates = model_for(learning_rate=(0.004, 0), margin_bonus=(1, 0)).learn(10_000), []
+
+    def note(*_):
+        rates.append((model.scheduled("learning_rate"), model.scheduled("margin_bonus")))
+        return True
+
+    model.learn(1000, callback=note, reset_num_timesteps=False)
+    assert rates[0][0] == pytest.approx(0.001) and rates[0][1] < 0.1
+    model.learning_rate, before = (0.002, 0.001), len(rates)
+    model.learn(5000, callback=note, reset_num_timesteps=False)
+    assert (rates[before][0], rates[-1][0]) == pytest.approx((0.002, 0.001), rel=0.1)
+
+
+def test_the_progress_bar_and_the_episodes_are_as_in_sb3(monkeypatch):
+    bars, tqdm = [], callbacks.tqdm
+    monkeypatch.setattr(callbacks, "tqdm", lambda **given: bars.append(tqdm(**given)) or bars[-1])
+    model = model_for(opponents=["random"], opponent_share=1, reward="win", reward_scale=7).learn(
+        5000, progress_bar=True
+    )
+    assert bars[0].n == model.num_timesteps >= bars[0].total == 5000
+    returns = [episode["r"] for episode in model.ep_info_buffer]
+    assert (min(returns), max(returns)) == pytest.approx((-1 / 3, 1))
+    assert all(episode["l"] >= 16 for episode in model.ep_info_buffer)
 
 
 def test_the_stored_policy_is_the_moving_average_of_the_weights(tmp_path):
@@ -255,7 +280,7 @@ def test_the_stored_policy_is_the_moving_average_of_the_weights(tmp_path):
 @pytest.mark.parametrize("policy", ["MlpPolicy", "GruPolicy"])
 def test_the_temperature_sharpens_the_stored_policy_and_leaves_training_alone(policy, tmp_path):
     plain, sharp = (model_for(policy=policy, temperature=own).learn(2000) for own in (1, 0.5))
-    save_learner(tmp_path, sharp, "")
+    save_model(tmp_path, sharp, "")
     tables = pubzoo.make_batch("red_or_black", 20, seed=0)
 
     def probs(agent):

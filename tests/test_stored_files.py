@@ -24,7 +24,7 @@ def test_a_format_1_record(name):
     assert env.scores() == stored["scores"] | CORRECTED.get(name, {})
 
 
-@pytest.mark.parametrize("stored", ["run-1", "run-1-soap", "run-2", "run-2-gru"])
+@pytest.mark.parametrize("stored", ["run-1", "run-1-soap", "run-2", "run-2-gru", "run-3"])
 def test_a_run_folder(stored, tmp_path):
     options = {} if stored == "run-1" else {"max_bet": 2}
     folder = shutil.copytree(STORED / stored, tmp_path / "run")
@@ -41,7 +41,7 @@ def test_a_saved_model():
     assert model.learn(100, reset_num_timesteps=False).met == {"crowd"}
 
 
-def test_a_format_1_run_keeps_its_schedules_and_does_not_know_whom_it_met(tmp_path):
+def test_a_format_1_run_learns_on_and_does_not_know_whom_it_met(tmp_path):
     folder = job.resume(shutil.copytree(STORED / "run-1", tmp_path / "run"), {"steps": 900}, quiet=True)
-    assert read_progress(folder)[-1]["train/learning_rate"] == 0
+    assert read_progress(folder)[-1]["train/learning_rate"] > 0
     assert pubzoo.load_run(folder).header.met is None

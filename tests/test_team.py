@@ -1,5 +1,6 @@
 """One run on several workers: in one process's care, and on two hosts under torchrun."""
 
+import errno
 import json
 import os
 import shutil
@@ -8,14 +9,16 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import psutil
 import pytest
 import torch
 
 import pubzoo
-from pubzoo.train import job
+from pubzoo.train import job, team
 from pubzoo.train.config import resolve
+from pubzoo.train.machine import find_device, free_memory, worker_count
 from pubzoo.train.run_files import read_progress
 from tests.helpers import ROOT, python
 from tests.training import SMALL, weights
@@ -64,8 +67,48 @@ def test_workers_share_gradients_from_a_notebook_and_repeat_to_the_byte(tmp_path
 
 def test_by_default_there_is_a_worker_a_core_up_to_the_cap(monkeypatch):
     for cores, tables, workers in ((1, 1024, 1), (3, 1024, 3), (64, 4096, 4), (64, 32, 1)):
-        monkeypatch.setattr("pubzoo.train.config.count_workers", lambda _, cores=cores: cores)
-        assert resolve({"env": "kings", "tables": tables}).worker_count() == workers
+        monkeypatch.setattr("pubzoo.train.machine.count_workers", lambda _, cores=cores: cores)
+        assert worker_count(resolve({"env": "kings", "tables": tables})) == workers
+
+
+def test_each_accelerator_gets_one_worker_and_a_cpu_run_asks_for_none(monkeypatch):
+    monkeypatch.setattr("pubzoo.train.machine.count_workers", lambda _: 8)
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda check_available: torch.device("cuda"))
+    for count, device, workers in ((1, "auto", 1), (3, "auto", 3), (3, "cuda", 3), (3, "cuda:1", 1), (3, "cpu", 4)):
+        monkeypatch.setattr(torch.accelerator, "device_count", lambda count=count: count)
+        assert worker_count(resolve({"env": "kings", "device": device})) == workers
+    assert [find_device("cuda", rank).index for rank in range(3)] == [0, 1, 2]
+    for name, value in {"RANK": "4", "LOCAL_RANK": "2", "WORLD_SIZE": "6", "MASTER_ADDR": "first"}.items():
+        monkeypatch.setenv(name, value)
+    assert find_device("cuda", 4).index == 2
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", None)
+    assert find_device("cpu").type == "cpu"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="cgroups are Linux's")
+@pytest.mark.parametrize(
+    ("groups", "limit"),
+    [
+        ("0::/", "/sys/fs/cgroup/memory.max"),
+        ("0::/slurm/job_7/step_0", "/sys/fs/cgroup/slurm/job_7/memory.max"),
+        ("4:memory:/job\n1:cpu,cpuacct:/", "/sys/fs/cgroup/memory/job/memory.limit_in_bytes"),
+    ],
+)
+def test_free_memory_is_within_the_jobs_own_limit(groups, limit, monkeypatch):
+    files = {"/proc/self/cgroup": groups, limit: "1500000000\n"}
+    monkeypatch.setattr(Path, "read_text", lambda path: files.get(str(path), "max\n"))
+    assert free_memory() < 1.5e9
+
+
+def test_workers_that_nobody_asked_for_are_done_without_where_they_cannot_start(monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr("pubzoo.train.machine.count_workers", lambda _: 2)
+    monkeypatch.setattr(os, "sched_setscheduler", refuse, raising=False)
+    with team._polite_threads():
+        monkeypatch.setattr(team, "Worker", refuse)
+    assert pubzoo.SelfPlayPPO("MlpPolicy", "red_or_black", **SMALL | {"tables": 512}).learn(1).workers == 1
 
 
 def wait_for_updates(folder, *runs):

@@ -7,25 +7,30 @@ import random
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
 import pytest
 import torch
+from numba.core import event
+from stable_baselines3.common.callbacks import ConvertCallback
 
 import pubzoo
 from pubzoo.agents.loader import find_player
+from pubzoo.agents.met import lasting_name
 from pubzoo.agents.panel import panel
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.stored import load_arrays
 from pubzoo.agents.torch_networks import Mlp
-from pubzoo.arena.room import CALLER
+from pubzoo.arena.room import CALLER, Room
 from pubzoo.envs.core.files import CONFIGS
 from pubzoo.envs.variant import Variant
 from pubzoo.train import job, run_folder
-from pubzoo.train.checkpoint import CHECKPOINT_FORMAT, load_checkpoint, save_checkpoint
+from pubzoo.train.checkpoint import CHECKPOINT_FORMAT, save_model
 from pubzoo.train.config import resolve
 from pubzoo.train.exploit import exploit_by_training
+from pubzoo.train.machine import stopwatch
 from pubzoo.train.optimizers import new_optimizer
 from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.report import write_report
@@ -64,9 +69,19 @@ def test_every_recipe_runs(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", pubzoo.games())
-def test_no_recipe_imitates_anyone_or_meets_the_panel(name):
-    config = resolve({"env": name})
-    assert not any(config.imitation) and not set(config.opponents) & set(panel(config.variant()).members)
+def test_a_recipe_is_in_steps_and_never_asks_a_member_of_the_panel(name, monkeypatch):
+    """Every agent that training or the choice of a form seats is noted, whatever the settings call it."""
+    model, seated, open_tables = SelfPlayPPO("MlpPolicy", name, tables=8, rollout=2, max_steps=20), set(), Room.__init__
+    assert model.config.seconds is None and not any(model.config.imitation)
+
+    def note(room, variant, players, *rest, **more):
+        seated.update(lasting_name(player, variant).partition(" ")[0] for player in players)
+        open_tables(room, variant, players, *rest, **more)
+
+    monkeypatch.setattr(Room, "__init__", note)
+    monkeypatch.setattr("pubzoo.train.stored_policy.FEWEST_GAMES", 64)
+    model.learn(1).as_policy()
+    assert {"crowd"} <= seated <= {"crowd", "policy"} and "crowd" not in panel(model.variant).members
 
 
 def test_the_same_seed_and_steps_give_the_same_policy(tmp_path):
@@ -98,14 +113,12 @@ def test_resume_goes_on_and_keeps_the_log(tmp_path):
 
 @pytest.mark.parametrize(("optimizer", "other"), [("adam", "soap"), ("soap", "adam")])
 def test_a_checkpoint_brings_the_whole_optimizer_back(optimizer, other, tmp_path):
-    stored = train(tmp_path / "run", optimizer=optimizer) / "checkpoint.safetensors"
-    model = SelfPlayPPO.from_config(resolve({"env": "red_or_black", "optimizer": optimizer} | SMALL))
-    load_checkpoint(stored, model)
-    save_checkpoint(tmp_path / "again", model)
-    assert (tmp_path / "again").read_bytes() == stored.read_bytes()
+    run = train(tmp_path / "run", optimizer=optimizer)
+    save_model(tmp_path, model := SelfPlayPPO.load(run), "")
+    assert (tmp_path / "checkpoint.safetensors").read_bytes() == (run / "checkpoint.safetensors").read_bytes()
     assert all(tensor.any() for state in model.optimizer.state.values() for tensor in state.values())
     with pytest.raises(ValueError, match=f"{other} optimizer needs"):
-        load_checkpoint(stored, SelfPlayPPO.from_config(resolve({"env": "red_or_black", "optimizer": other} | SMALL)))
+        SelfPlayPPO.load(run, optimizer=other)
 
 
 def test_soap_fits_correlated_features_sooner_than_adam():
@@ -218,21 +231,71 @@ def test_a_stored_config_cannot_run_a_networks_or_a_games_file(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_an_edited_copy_of_the_script_is_not_run_in_silence(tmp_path):
-    (tmp_path / "mine.py").write_text((ROOT / "train/ppo.py").read_text() + "# edited")
-    assert "differs from the installed" in python(tmp_path / "mine.py", "--env", "kings").stderr
+def test_an_edited_copy_of_the_script_trains_by_its_own_code(tmp_path):
+    edited = (ROOT / "train/ppo.py").read_text().replace('"entropy": entropy,', '"mine": entropy,')
+    (tmp_path / "mine.py").write_text(edited)
+    flags = [f"--hyper={name}={json.dumps(value)}" for name, value in SMALL.items()]
+    done = python("mine.py", "--env", "blind_mans_bluff", "--steps", "500", "--out", "run", *flags, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "train/mine" in read_progress(tmp_path / "run")[-1]
+    with pytest.raises(ValueError, match="--algorithm"):
+        job.resume(tmp_path / "run")
 
 
-def test_a_larger_budget_winds_no_schedule_back_unless_asked(tmp_path):
-    def rates():
-        return [row["train/learning_rate"] for row in read_progress(tmp_path)]
+def test_a_larger_budget_winds_the_learning_rate_back_and_the_other_schedules_if_asked(tmp_path):
+    def first_values(steps, **how):
+        seen = []
+        note = ConvertCallback(lambda own, _: seen.append([own["self"].scheduled(n) for n in names]) or True)
+        job.resume(tmp_path, {"steps": steps} | how.pop("flags", {}), quiet=True, callbacks=[note], **how)
+        return seen[0]
 
-    train(tmp_path, learning_rate=[1e-3, 0])
-    job.resume(tmp_path, {"steps": 9000}, quiet=True)
-    assert rates() == sorted(rates(), reverse=True) and rates()[-1] > 0
-    before = len(rates())
-    job.resume(tmp_path, {"steps": 18_000}, quiet=True, rewind=True)
-    assert rates()[before] == pytest.approx(5e-4, rel=0.1)
+    names = ("learning_rate", "entropy")
+    train(tmp_path, learning_rate=[1, 0], entropy=[1, 0], max_grad_norm=1e-9, optimizer="adam")
+    assert first_values(6000) == pytest.approx([0.5, 0], abs=0.15)
+    assert first_values(12_000, rewind=True) == pytest.approx([0.5, 0.5], abs=0.15)
+    assert first_values(13_000, flags={"learning_rate": [0.01, 0]})[0] == 0.01
+
+
+def test_a_runs_config_makes_the_same_policy_on_other_cores_and_under_another_recipe(tmp_path, monkeypatch):
+    first = train(tmp_path / "first", "kings", steps=1000, value_lambda=None, options={"max_steps": 50})
+    monkeypatch.setattr("pubzoo.train.machine.count_workers", lambda _: 8)
+    monkeypatch.setattr("pubzoo.train.machine.FEWEST_TABLES_A_WORKER", 1)
+    again = job.train(resolve({}, first / "config.toml"), tmp_path / "again", quiet=True)
+    assert weights(first) == weights(again)
+
+
+def test_compiling_is_off_the_clock(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(event, "timer", lambda: now[0])
+    with stopwatch(5) as clock:
+        with event.trigger_event("numba:compiler_lock"):
+            now[0] += 30
+        now[0] += 2
+        assert clock() == 7
+
+
+def test_a_diverged_run_keeps_its_last_good_checkpoint(tmp_path):
+    def ruin(own, _):
+        for parameter in own["self"].policy.parameters() if own["self"].updates > 2 else ():
+            parameter.data *= 3  # finite for a long while yet
+        return True
+
+    with pytest.raises(ValueError, match="diverged"):
+        pubzoo.learn("red_or_black", out=tmp_path, callback=ruin, checkpoint_seconds=0, quiet=True, **SMALL)
+    assert max(np.abs(array).max() for array in read_policy(tmp_path)[1].values()) < 10
+    job.resume(tmp_path, {"steps": 3000}, quiet=True)
+
+
+def test_a_full_disk_under_the_log_is_one_error_that_names_the_folder(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr("tensorboard.summary.writer.record_writer.RecordWriter.write", full)
+    monkeypatch.setattr(threading, "excepthook", (printed := []).append)
+    with pytest.raises(OSError, match="No space left") as raised:
+        train(tmp_path)
+    assert (raised.value.filename, printed) == (str(tmp_path), [])
 
 
 def test_settings_that_cannot_fit_in_memory_are_refused_before_any_work(tmp_path, monkeypatch):
@@ -248,14 +311,6 @@ def test_sb3s_spellings_and_single_numbers_are_settings_too():
     assert config.hidden == [16]
     with pytest.raises(ValueError, match="one setting"):
         resolve({"env": "kings", "n_steps": 5, "rollout": 6})
-
-
-def test_a_policy_says_whom_it_met_and_who_taught_it(tmp_path):
-    def met(name, **flags):
-        return read_policy(train(tmp_path / name, steps=300, **flags) / "policy.safetensors")[0].met
-
-    assert met("alone", opponents=["casual"], opponent_share=0, imitation=0) == []
-    assert met("taught", opponents=["casual", "pretrained:1"], imitation=1) == ["casual", "expert", "pretrained:1"]
 
 
 def test_different_opponents_share_a_table_on_request():

@@ -8,6 +8,7 @@ SMALL = {
     "rollout": 8,
     "minibatch": 64,
     "hidden": [16],
+    "choose_form": False,
     "checks": 1,
     "check_games": 4,
     "final_games": 4,

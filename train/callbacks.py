@@ -1,12 +1,13 @@
 """What happens between updates: checks of the win rate, logs, the progress bar and checkpoints."""
 
+import contextlib
 import csv
 import numbers
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat, filter_excluded_keys
@@ -17,8 +18,12 @@ from pubzoo.envs.core.rng import derive_seed
 from pubzoo.evaluate.compare import Comparison, play_match
 from pubzoo.outputs import write_csv
 from pubzoo.terminal import progress_bar, say
-from pubzoo.train.base import Learner
+from pubzoo.train import run_folder
+from pubzoo.train.checkpoint import save_model
+from pubzoo.train.config import with_flags
+from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.run_files import DECISIONS, PROGRESS, TENSORBOARD, read_progress
+from pubzoo.workers.pool import WorkerLost
 from pubzoo.workers.process import STOP_SIGNALS
 
 FIRST_COLUMNS = (DECISIONS, "time/choices", "time/seconds", "eval/win_rate", "eval/margin")
@@ -68,7 +73,7 @@ def open_logs(folder: Path, decisions: int) -> Logger:
 class Monitor(BaseCallback):
     """Measures the win rate now and then, and draws the bar."""
 
-    model: Learner
+    model: SelfPlayPPO
 
     def __init__(self, quiet: bool) -> None:
         super().__init__()
@@ -77,6 +82,15 @@ class Monitor(BaseCallback):
         self._checks = 0
         self.bar = progress_bar(quiet)
         self._task = self.bar.add_task("", total=1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.bar.stop()
+
+    def _on_rollout_start(self) -> None:
+        self.bar.start()  # not sooner, since its thread would keep the workers from being forks
 
     def _on_step(self) -> bool:
         return True
@@ -99,41 +113,71 @@ class Monitor(BaseCallback):
             say(f"{model.progress:4.0%}  {line}")
 
 
+class Stopped(KeyboardInterrupt):
+    """The run was interrupted, and its checkpoint is saved."""
+
+
 class Checkpoints(BaseCallback):
-    """Saves now and then, and at the end. A signal stops the run at its next move, and a second Ctrl-C at once."""
+    """Fills the run folder now and then. A signal stops the run at its next move, and a second Ctrl-C at once."""
 
-    model: Learner
+    model: SelfPlayPPO
 
-    def __init__(self, save: Callable[[], None]) -> None:
+    def __init__(self, folder: Path, command: str, quiet: bool) -> None:
         super().__init__()
-        self._save = save
-        self._handlers: dict[int, Any] = {}
-        self.stopped = False
+        self._folder, self._command, self._quiet = folder, command, quiet
+        self._cleanup, self._stopped = contextlib.ExitStack(), False
+        self._saved_at: float | None = None
 
-    def __enter__(self) -> "Checkpoints":
-        if threading.current_thread() is threading.main_thread():
-            unhandled = [number for number in STOP_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
-            self._handlers = {number: signal.signal(number, self._stop) for number in (signal.SIGINT, *unhandled)}
+    def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        for number, handler in self._handlers.items():
-            signal.signal(number, handler)
-
-    def _stop(self, *_: object) -> None:
-        self.stopped = True
-        signal.signal(signal.SIGINT, self._handlers[signal.SIGINT])
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        with self._cleanup:
+            if isinstance(error, WorkerLost) and self._saved_at is not None:
+                self._save()
+        if self._stopped and isinstance(error, WorkerLost | None):
+            raise Stopped(f"stopped and saved; go on with --resume {self._folder}")
 
     def _on_training_start(self) -> None:
+        model = self.model
+        if threading.current_thread() is threading.main_thread():
+            self._ctrl_c = signal.getsignal(signal.SIGINT)
+            for number in (signal.SIGINT, *(n for n in STOP_SIGNALS if signal.getsignal(n) == signal.SIG_DFL)):
+                self._cleanup.callback(signal.signal, number, signal.signal(number, self._stop))
+        model.check_not_diverged()  # which deals the tables, so that a refusal leaves the folder as it was
+        run_folder.write_config(self._folder, with_flags(model.config, {"workers": model.workers}))
+        self._cleanup.enter_context(_without_tensorboards_traceback())
+        model.set_logger(self._cleanup.enter_context(contextlib.closing(open_logs(self._folder, model.num_timesteps))))
+        if not self._quiet:
+            workers = f", with {model.workers} workers" * (model.workers > 1)
+            say(f"Training {model.variant.game.id} in {self._folder}{workers}")
+
+    def _stop(self, *_: object) -> None:
+        self._stopped = True
+        signal.signal(signal.SIGINT, self._ctrl_c)
+
+    def _save(self) -> None:
+        self.model.check_not_diverged()
+        save_model(self._folder, self.model, self._command)
         self._saved_at = self.model.seconds
-        self._save()
 
     def _on_rollout_start(self) -> None:
-        if self.model.seconds - self._saved_at > self.model.config.checkpoint_seconds:
-            self._on_training_start()
+        if self._saved_at is None or self.model.seconds - self._saved_at > self.model.config.checkpoint_seconds:
+            self._save()
 
     def _on_step(self) -> bool:
-        return not self.stopped
+        return not self._stopped
 
     def _on_training_end(self) -> None:
         self._save()
+
+
+@contextlib.contextmanager
+def _without_tensorboards_traceback() -> Iterator[None]:
+    """Its thread prints the error of a full disk, and then hands it to ours, which reports it in a line."""
+    usual = threading.excepthook
+    threading.excepthook = lambda failure: None if "tensorboard" in type(failure.thread).__module__ else usual(failure)
+    try:
+        yield
+    finally:
+        threading.excepthook = usual

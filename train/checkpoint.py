@@ -1,6 +1,7 @@
-"""Saving a learner and bringing it back. The games in play are not kept: a resumed run deals anew."""
+"""Saving a model and bringing it back. The games in play are not kept: a resumed run deals anew."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,11 +12,13 @@ from pubzoo.agents.stored import load_arrays, save_arrays
 from pubzoo.agents.torch_networks import load_weights, weights_of
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.options import Chance, Settings
-from pubzoo.train.base import Learner
-from pubzoo.train.config import TrainConfig
+from pubzoo.train.config import ALGORITHM, TrainConfig
 from pubzoo.train.run_files import CHECKPOINT
+from pubzoo.train.schedules import SCHEDULES, Schedules
+from pubzoo.train.stored_policy import Form
 
-CHECKPOINT_FORMAT = 2
+CHECKPOINT_FORMAT = 3
+Model = Any  # a SelfPlayPPO, which stands above this file
 
 
 class _Header(Settings):
@@ -29,14 +32,19 @@ class _Header(Settings):
     seconds: NonNegativeFloat
     snapshots: int = Field(ge=0, le=100)
     # Since format 2.
-    schedule_position: Chance | None = None
     choices_learned_from: NonNegativeInt | None = None
     seconds_in_sums: NonNegativeFloat = 0
     met: list[str] | None = None
-    algorithm: str = "SelfPlayPPO"
+    algorithm: str = ALGORITHM
+    schedule_position: Chance | None = None  # of them all; in format 1 they followed the budget
+    # Since format 3.
+    schedule_positions: dict[str, Chance] = Field({})
+    form: Form | None = None
+    form_is_final: bool = False
+    trained: list[str] | None = None  # the parameters that are not frozen
 
 
-def _optimizer_tensors(model: Learner) -> dict[str, torch.Tensor]:
+def _optimizer_tensors(model: Model) -> dict[str, torch.Tensor]:
     return {
         f"{kind}/{name}": tensor
         for name, parameter in model.trained_parameters().items()
@@ -45,14 +53,9 @@ def _optimizer_tensors(model: Learner) -> dict[str, torch.Tensor]:
     }
 
 
-def _met(model: Learner) -> list[str] | None:
-    return None if model.met is None else sorted(model.met)
-
-
-def save_checkpoint(path: Path, model: Learner) -> None:
-    groups = {"net": weights_of(model.policy), "critic": weights_of(model.critic) if model.critic else {}}
-    groups["average"] = model.average
-    groups |= {f"snapshot{n}": snapshot for n, snapshot in enumerate(model.league.snapshots)}
+def save_model(folder: Path, model: Model, command: str) -> None:
+    """The checkpoint and the policy. `command` says what made them."""
+    config, form, trained = model.config, model.stored_form(), list(model.trained_parameters())
     header = _Header(
         format=CHECKPOINT_FORMAT,
         game=model.variant.game.id,
@@ -60,41 +63,41 @@ def save_checkpoint(path: Path, model: Learner) -> None:
         decisions=model.num_timesteps,
         choices=model.choices,
         updates=model.updates,
-        gradient_steps=int(next(iter(model.optimizer.state.values()))["step"]),
+        gradient_steps=max((int(state.get("step", 0)) for state in model.optimizer.state.values()), default=0),
         seconds=model.seconds,
         snapshots=len(model.league.snapshots),
-        schedule_position=model.schedule_position,
         choices_learned_from=model.choices_learned_from,
         seconds_in_sums=model.seconds_in_sums,
-        met=_met(model),
+        met=None if model.met is None else sorted(model.met),
         algorithm=type(model).__name__,
+        schedule_positions=model.schedules.positions,
+        form=model.stored.chosen,
+        form_is_final=model.stored.is_final,
+        trained=trained,
     )
+    groups = {"net": weights_of(model.policy), "critic": weights_of(model.critic) if model.critic else {}}
+    groups["average"] = model.stored.average
+    groups |= {f"snapshot{n}": snapshot for n, snapshot in enumerate(model.league.snapshots)}
     arrays = {f"{group}/{name}": array for group, members in groups.items() for name, array in members.items()}
     arrays |= {name: tensor.cpu().numpy() for name, tensor in _optimizer_tensors(model).items()}
-    save_arrays(path, header.model_dump(), arrays)
-
-
-def save_learner(folder: Path, model: Learner, command: str) -> None:
-    """The checkpoint and the policy. `command` says what made them."""
-    config = model.config
-    save_checkpoint(folder / CHECKPOINT, model)
+    save_arrays(folder / CHECKPOINT, header.model_dump(exclude={"schedule_position"}), arrays)
     save_policy(
         folder / POLICY_FILE,
         model.variant,
-        model.played_weights(),
+        model.stored.weights(model.policy, form),
         command=command,
         decisions=model.num_timesteps,
         network=config.network,
         hidden=config.hidden,
-        temperature=config.temperature,
-        met=_met(model),
+        temperature=form.temperature,
+        met=header.met,
         seconds=None if config.steps else round(model.seconds, 1),  # a run by steps is repeatable to the byte
-        workers=max(model.workers, 1),
+        workers=model.workers,
     )
 
 
-def load_checkpoint(path: Path, model: Learner, stored: TrainConfig | None = None) -> None:
-    """`stored` is the config that the checkpoint was saved under, if the model's has another budget."""
+def load_checkpoint(path: Path, model: Model, stored: TrainConfig) -> None:
+    """`stored` is the config that the checkpoint was saved under. The model's may have another budget or schedules."""
     fields, arrays = load_arrays(path, CHECKPOINT_FORMAT)
     header = _Header.check(fields, f"{path} is not a checkpoint")
     if (header.game, header.layout) != (model.variant.game.id, model.variant.layout):
@@ -102,18 +105,19 @@ def load_checkpoint(path: Path, model: Learner, stored: TrainConfig | None = Non
     if header.algorithm not in (kind.__name__ for kind in type(model).__mro__):
         raise BadInput(f"{path} was trained by {header.algorithm}; name that class again, as algorithm= or by its load")
 
-    def group(prefix: str) -> dict[str, np.ndarray]:
-        return {name.partition("/")[2]: array for name, array in arrays.items() if name.partition("/")[0] == prefix}
+    def load(net: torch.nn.Module, prefix: str) -> dict[str, np.ndarray]:
+        group = {name.partition("/")[2]: array for name, array in arrays.items() if name.partition("/")[0] == prefix}
+        load_weights(net, group, path)
+        return weights_of(net)
 
-    if group("average"):
-        load_weights(model.policy, group("average"), path)
-        model.average = weights_of(model.policy)
-    for name in (*(f"snapshot{number}" for number in range(header.snapshots)), "net"):
-        load_weights(model.policy, group(name), path)
-        if name != "net":
-            model.league.add(model.policy)
+    if any(name.startswith("average/") for name in arrays):
+        model.stored.average = load(model.policy, "average")
+    model.league.snapshots = [load(model.policy, f"snapshot{number}") for number in range(header.snapshots)]
+    load(model.policy, "net")
     if model.critic:
-        load_weights(model.critic, group("critic"), path)
+        load(model.critic, "critic")
+    for name, parameter in model.networks().named_parameters() if header.trained else ():
+        parameter.requires_grad_(name.removeprefix("policy.") in header.trained)  # type: ignore[operator]
     for name, tensor in _optimizer_tensors(model).items():
         array = arrays.get(name, np.zeros(0))
         if array.shape != tensor.shape or array.dtype != np.float32 or not np.isfinite(array).all():
@@ -122,11 +126,12 @@ def load_checkpoint(path: Path, model: Learner, stored: TrainConfig | None = Non
     for state in model.optimizer.state.values():
         state["step"].fill_(header.gradient_steps)
     model.num_timesteps, model.choices, model.updates = header.decisions, header.choices, header.updates
-    model.seconds, model.seconds_in_sums = header.seconds, header.seconds_in_sums
+    model.choices_learned_from = header.choices_learned_from or header.choices  # format 1 learned from every one
+    model.seconds, model.seconds_in_sums, model.workers = header.seconds, header.seconds_in_sums, stored.workers or 1
     model.met = None if header.met is None else set(header.met)
-    if header.schedule_position is None or header.choices_learned_from is None:
-        # In format 1 the schedules followed the budget, and every choice was learned from.
-        model.schedule_position = (stored or model.config).spent(header.decisions, header.seconds)
-        model.choices_learned_from = header.choices
-    else:
-        model.schedule_position, model.choices_learned_from = header.schedule_position, header.choices_learned_from
+    model.stored.chosen, model.stored.is_final = header.form, header.form_is_final
+    model.note_the_weights()
+    spent = stored.spent(header.decisions, header.seconds)
+    shared = spent if header.schedule_position is None else header.schedule_position
+    model.schedules = Schedules({name: header.schedule_positions.get(name, shared) for name in SCHEDULES}, spent)
+    model.schedules.refit(stored, model.config, model.progress)

@@ -2,13 +2,13 @@
 
 import math
 import os
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from pubzoo.agents.loader import baselines
-from pubzoo.agents.policy_file import BUILT_IN_NETWORKS, MLP, Temperature
+from pubzoo.agents.policy_file import MLP, Temperature
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import CONFIGS, read_toml
@@ -18,12 +18,11 @@ from pubzoo.envs.core.table import MAX_SEATS
 from pubzoo.envs.registry import find_game, games, stored_name
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.matches import MAX_GAMES
-from pubzoo.workers.pool import count_workers
 
-MAY_CHANGE_ON_RESUME = ("seconds", "steps", "device", "workers", "threads", "learning_rate", "entropy")
+ALGORITHM, SNAPSHOT = "SelfPlayPPO", "snapshot"
+RECIPE = "recipe"  # false in a file that is whole, as a run's is: it is then not laid over the game's recipe
+STEPS_WITHOUT_A_RECIPE = 30_000_000
 MAX_ROLLOUT = 4_194_304
-WORKER_CAP = 4
-FEWEST_TABLES_A_WORKER = 256
 Rate = Annotated[float, Field(ge=0, le=100)]
 # From the first value to the second, linearly over the run. One number stays constant.
 Schedule = Annotated[
@@ -44,6 +43,14 @@ SB3_SPELLINGS = {
     "net_arch": "hidden",
     "total_timesteps": "steps",
     "vf_coef": "value_weight",
+}
+
+
+# A setting that does nothing unless one of the others is on.
+NEEDS = {
+    **dict.fromkeys(("teacher", "teacher_noise", "imitation_span"), ("imitation",)),
+    **dict.fromkeys(("league_size", "snapshot_every"), ("league_share", "imitation")),
+    **dict.fromkeys(("mix_opponents", "learner_seats", "alike_share"), ("opponent_share",)),
 }
 
 
@@ -70,6 +77,7 @@ class TrainConfig(Settings):
     snapshot_every: int = Field(20, ge=1, le=10**6, description="Updates between snapshots")
 
     network: str = Field(MLP, description="`mlp`, `gru`, or your own as `FILE.py:Class`")
+    algorithm: str = Field(ALGORITHM, description="Your own trainer, as `FILE.py:Class`")
     hidden: Widths = Field([128, 128], min_length=1, max_length=8, description="The built-in networks' widths")
     critic: Literal["observation", "state"] = Field(
         "observation", description="`state` adds a value network that sees every seat's hidden cards"
@@ -91,6 +99,9 @@ class TrainConfig(Settings):
         0, ge=0, lt=1, description="The stored policy is a moving average of the weights, with this decay an update"
     )
     temperature: Temperature = Field(1, description="Divides the stored policy's logits; below 1 it plays more surely")
+    choose_form: bool = Field(
+        False, description="Store the latest weights, or a temperature nearer 1, if that plays better"
+    )
     entropy: Schedule = Field((0.02, 0), description="The weight of the entropy bonus")
     entropy_reward: Schedule = Field((0, 0), description="Extra reward for each nat of surprise in a seat's choices")
     log_barrier: Schedule = Field((0, 0), description="The weight of a bonus that keeps every legal action in use")
@@ -112,7 +123,7 @@ class TrainConfig(Settings):
 
     device: str = Field("cpu", description="A torch device, such as `cuda`")
     workers: int | None = Field(
-        None, ge=1, le=256, description=f"Processes that share the tables; one a core by default, up to {WORKER_CAP}"
+        None, ge=1, le=1024, description="Processes that share the tables; by default one a core, up to 4"
     )
     threads: int = Field(1, ge=1, le=256, description="Torch's CPU threads in each worker")
     checkpoint_seconds: float = Field(10, ge=0, le=1e6, description="Time between checkpoints")
@@ -140,15 +151,6 @@ class TrainConfig(Settings):
         """The share of the budget that these use up."""
         return min(max(decisions / (self.steps or math.inf), seconds / (self.seconds or math.inf)), 1.0)
 
-    def worker_count(self) -> int:
-        """Unless they are asked for, there are no more workers than have enough tables to be worth starting."""
-        worth_it = self.tables // FEWEST_TABLES_A_WORKER if self.device in ("cpu", "auto") else 1
-        by_default = max(min(count_workers(None) // self.threads, worth_it, WORKER_CAP), 1)
-        workers = launcher_size() or self.workers or by_default
-        if workers > self.tables:
-            raise BadInput(f"{workers} workers need at least as many tables, not {self.tables}")
-        return workers
-
 
 def launcher_size() -> int:
     """How many workers `torchrun` started, or 0 if it did not start this process."""
@@ -175,6 +177,8 @@ def _overlay(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
     merged = lower | upper | {"options": lower.get("options", {}) | upper.get("options", {})}
     if "seconds" in upper or "steps" in upper:  # one budget replaces the other
         merged |= {"seconds": upper.get("seconds"), "steps": upper.get("steps")}
+    if ("temperature" in upper or "averaging" in upper) and "choose_form" not in upper:  # what is named is stored
+        merged["choose_form"] = False
     if "opponents" in upper and "opponent_share" not in upper:  # naming opponents means playing them
         merged["league_share"] = league = upper.get("league_share", 0)
         merged["opponent_share"] = 1 - league if upper["opponents"] and isinstance(league, int | float) else 0
@@ -194,22 +198,33 @@ def check_runs_no_code(stored: TrainConfig, flags: dict[str, Any], where: object
         raise BadInput(f"{where} names the network {stored.network}, whose file would be run; {advice}")
 
 
-def _no_recipe(game: Game) -> dict[str, Any]:
-    rules = list(baselines(game))
-    return {"seconds": 60, "watch": "expert" if "expert" in rules else rules[-1]}
+def _recipe(game: Game) -> dict[str, Any]:
+    rules, file = list(baselines(game)), CONFIGS / f"{game.name}.toml"
+    bare = {"steps": STEPS_WITHOUT_A_RECIPE, "watch": "expert" if "expert" in rules else rules[-1]}
+    return bare | (read_toml(file) if file.exists() else {})
 
 
-def resolve(flags: dict[str, Any], file: Path | None = None) -> TrainConfig:
+def _check_all_take_effect(config: TrainConfig, flags: dict[str, Any]) -> None:
+    for name, needed in NEEDS.items():
+        if name in flags and not any(other in flags or np.any(getattr(config, other)) for other in needed):
+            raise BadInput(f"{name} does nothing without {' or '.join(needed)}")
+    if "sequence_length" in flags and config.network == MLP:
+        raise BadInput("sequence_length does nothing without a recurrent network")
+
+
+def resolve(flags: dict[str, Any], file: str | os.PathLike[str] | None = None) -> TrainConfig:
     """The result holds every option of the game, and the contents of any file that one names."""
     own = read_toml(file) if file else {}
     name = flags.get("env") or stored_name(own.get("env", ""), file)
     if not name:
         raise BadInput(f"give a game with --env; choose from: {', '.join(games())}")
-    game = find_game(name)
-    recipe = CONFIGS / f"{game.name}.toml"
-    settings = _overlay(_overlay(read_toml(recipe) if recipe.exists() else _no_recipe(game), own), flags)
-    config = TrainConfig.check(settings, file or "training")
+    recipe = _recipe(find_game(name))
+    if not isinstance(uses_recipe := own.pop(RECIPE, True), bool):
+        raise BadInput(f"{file}: {RECIPE} must be true or false, not {uses_recipe!r:.80}")
+    recipe = recipe if uses_recipe else {key: recipe[key] for key in ("steps", "watch")}
+    config = TrainConfig.check(_overlay(_overlay(recipe, own), flags), file or "training")
     check_runs_no_code(config, flags, file)
+    _check_all_take_effect(config, flags)
     variant = config.variant()
     for players in config.player_counts:
         variant.changed(players=players)
@@ -218,26 +233,3 @@ def resolve(flags: dict[str, Any], file: Path | None = None) -> TrainConfig:
 
 def with_flags(config: TrainConfig, flags: dict[str, Any]) -> TrainConfig:
     return TrainConfig.check(_overlay(config.model_dump(), flags), "training")
-
-
-def resumed(stored: TrainConfig, flags: dict[str, Any], where: object) -> TrainConfig:
-    """The config of a run that goes on. Flags that name its agents, network or game only allow their code to run."""
-    check_runs_no_code(stored, flags, where)
-    if "env" in flags and find_game(flags["env"]).id != find_game(stored.env).id:
-        raise BadInput(f"{where} is a run of {stored.env}, not of {flags['env']}")
-    networks = {stored.network, flags.get("network", stored.network)}
-    if len(networks) > 1 and networks & set(BUILT_IN_NETWORKS):
-        raise BadInput(f"{where} is a run of the network {stored.network}, not of {flags['network']}")
-    for name in {*flags.get("opponents", ()), flags.get("watch", stored.watch)} - {*stored.opponents, stored.watch}:
-        raise BadInput(f"{where} is a run without the agent {name}, and a run cannot change its agents")
-    return with_flags(stored, {k: v for k, v in flags.items() if k not in ("opponents", "watch", "env", "network")})
-
-
-def check_resumable(stored: TrainConfig, flags: dict[str, Any]) -> None:
-    """Refuse flags that would make it another run. One that repeats what the run already has is fine."""
-    flags = {key: value for key, value in our_spelling(flags).items() if key not in ("env", "network")}
-    after = with_flags(stored, flags)
-    for key in flags.keys() - MAY_CHANGE_ON_RESUME:
-        same = after.variant().options == stored.variant().options if key == "options" else None
-        if not (same or getattr(after, key) == getattr(stored, key)):
-            raise BadInput(f"--resume cannot change {key}; only {', '.join(MAY_CHANGE_ON_RESUME)}")

@@ -1,7 +1,5 @@
 """A training run from start to finish: its folder, the training, and the closing table."""
 
-import contextlib
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +8,7 @@ from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 
 from pubzoo.agents.loader import Player, baselines, find_player
 from pubzoo.agents.policy_file import POLICY_FILE, read_policy
+from pubzoo.agents.user_bot import find_class, is_bot_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_json
 from pubzoo.envs.registry import find_game
@@ -18,21 +17,15 @@ from pubzoo.evaluate.wording import print_comparisons
 from pubzoo.outputs import check_output
 from pubzoo.terminal import say
 from pubzoo.train import run_folder, team
-from pubzoo.train.callbacks import Checkpoints, Monitor, open_logs
-from pubzoo.train.checkpoint import load_checkpoint, save_learner
-from pubzoo.train.config import TrainConfig, check_resumable, follows_another, resolve, resumed
-from pubzoo.train.keywords import read_keywords
+from pubzoo.train.callbacks import Checkpoints, Monitor
+from pubzoo.train.checkpoint import load_checkpoint
+from pubzoo.train.config import ALGORITHM, TrainConfig, follows_another
 from pubzoo.train.machine import torch_threads
+from pubzoo.train.plan import Folder, Given, Plan, make_plan
 from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.report import write_report
 from pubzoo.train.run_files import CHECKPOINT, RUN_FORMAT, SUMMARY
-from pubzoo.workers.pool import WorkerLost
-
-Folder = str | os.PathLike[str]
-
-
-class Stopped(KeyboardInterrupt):
-    """The run was interrupted, and its checkpoint is saved."""
+from pubzoo.train.sb3 import Sb3Interface
 
 
 def learn(
@@ -42,7 +35,7 @@ def learn(
     resume: Folder | None = None,
     config: Folder | None = None,
     callback: BaseCallback | Sequence[BaseCallback] = (),
-    algorithm: type[SelfPlayPPO] = SelfPlayPPO,
+    algorithm: type[SelfPlayPPO] | str | None = None,
     rewind: bool = False,
     quiet: bool = False,
     **settings: Any,
@@ -55,18 +48,8 @@ def learn(
     """
     listed = callback if isinstance(callback, Sequence) else [callback] * bool(callback)
     callbacks = [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in listed]
-    find_game(name)  # a user's own game, before any stored file names it
-    stored = run_folder.read_config(Path(resume)) if resume and not follows_another() else None
-    given = read_keywords(name, settings, stored.variant() if stored else None)
-    extras = {"callbacks": callbacks, "cast": given.agents, "network": given.network, "algorithm": algorithm}
-    if resume is None:
-        resolved = resolve(given.flags, Path(config) if config else None)
-        return train(resolved, Path(out) if out else None, "pubzoo.learn", quiet, **extras)  # type: ignore[arg-type]
-    if config or (out and Path(out).resolve() != Path(resume).resolve()):
-        raise BadInput("a resumed run goes on in its own folder with its own config; leave out `out` and `config`")
-    if stored:
-        check_resumable(stored, given.flags)
-    return _resume(Path(resume), given.flags, quiet, rewind=rewind, **extras)  # type: ignore[arg-type]
+    plan = make_plan(name, settings | {"algorithm": algorithm}, config, out, resume, rewind)
+    return run(plan, "pubzoo.learn", quiet, callbacks) or Path(resume or out or "runs")
 
 
 def train(
@@ -75,27 +58,15 @@ def train(
     command: str = "",
     quiet: bool = False,
     callbacks: Sequence[BaseCallback] = (),
-    cast: dict[str, Player] | None = None,
+    agents: dict[str, Player] | None = None,
     network: Any = None,
-    algorithm: type[SelfPlayPPO] = SelfPlayPPO,
+    algorithm: type[SelfPlayPPO] | None = None,
 ) -> Path:
-    """Start a run, and return its folder. `command` is stored in the policy, and `cast` holds agents by name."""
-    if follows_another():
-        team.follow()
-        return Path(out or "runs")
-    check_output(out or "runs", folder=True)
-    if out:
-        run_folder.check_unused(Path(out))
-    model = algorithm.from_config(config, cast, network)
-    model.agent(config.watch)
-    with contextlib.ExitStack() as holding:
-        with model.seated():  # all that can be refused is, before a folder is made
-            folder = Path(out or run_folder.new_folder(find_game(config.env).name))
-            holding.enter_context(run_folder.held(folder))
-            run_folder.check_unused(folder)
-            _run(model, folder, command, quiet, callbacks)
-        _finish(model, folder, quiet)
-    return folder
+    """Start a run, and return its folder. `command` is stored in the policy, and `agents` holds agents by name."""
+    network = network or (config.network if is_bot_name(config.network) else None)
+    given = Given(agents or {}, network, algorithm or (config.algorithm if is_bot_name(config.algorithm) else None))
+    plan = None if follows_another() else Plan(config, given, run_folder.check_unused(Path(out)) if out else None)
+    return run(plan, command, quiet, callbacks) or Path(out or "runs")
 
 
 def resume(
@@ -105,84 +76,71 @@ def resume(
     *,
     rewind: bool = False,
     callbacks: Sequence[BaseCallback] = (),
-    cast: dict[str, Player] | None = None,
+    agents: dict[str, Player] | None = None,
     network: Any = None,
-    algorithm: type[SelfPlayPPO] = SelfPlayPPO,
+    algorithm: type[SelfPlayPPO] | None = None,
 ) -> Path:
     """Go on from a run's checkpoint. `seconds` and `steps` among the flags set the whole run's budget.
 
-    The schedules go on from where they are. `rewind` puts them where they would be had that budget been the first.
+    A larger budget winds the learning rate back to suit it, and `rewind` the other schedules too.
     """
-    folder = Path(folder)
-    if follows_another():
+    settings = {"network": network, "algorithm": algorithm} | (flags or {})
+    if plan := make_plan(settings.pop("env", None), settings, resume=folder, rewind=rewind):
+        plan.given.agents.update(agents or {})
+    return run(plan, "", quiet, callbacks) or Path(folder)
+
+
+def run(plan: Plan | None, command: str, quiet: bool = False, callbacks: Sequence[BaseCallback] = ()) -> Path | None:
+    """Every run starts and goes on here. Returns its folder, but not to a worker that follows another."""
+    if plan is None:
         team.follow()
-        return folder
-    given = read_keywords(None, flags or {})
-    stored, flags = run_folder.read_config(folder), given.flags
-    config = resumed(stored, flags, folder)
+        return None
+    check_output(plan.folder or "runs", folder=True)
+    model = _algorithm(plan)("MlpPolicy", plan)
+    for name in (*plan.config.opponents, plan.config.watch):  # all that can be refused is, before a folder is made
+        model.agent(name)
+    folder = plan.folder or run_folder.new_folder(find_game(plan.config.env).name)
     with run_folder.held(folder):
-        model = algorithm.from_config(config, cast, network or given.network)
-        model.agent(config.watch)
-        if (folder / CHECKPOINT).exists() or (folder / POLICY_FILE).exists():  # else it died before any work
-            load_checkpoint(folder / CHECKPOINT, model, stored)
-        command = read_policy(folder / POLICY_FILE)[0].command if (folder / POLICY_FILE).exists() else ""
-        if changes := _changes(stored, config) + " --rewind" * rewind:
-            command += f" && pubzoo train --resume RUN{changes}"
-        if rewind:
-            model.schedule_position = model.progress
-        if not quiet:
-            _say_what_is_spent(model)
-        with model.seated():
-            _run(model, folder, command, quiet, callbacks)
+        if not plan.resumes:
+            run_folder.check_unused(folder)
+        elif (folder / CHECKPOINT).exists() or (folder / POLICY_FILE).exists():  # else it died before any work
+            command = _restore(model, folder, plan.rewind, quiet)
+        with Checkpoints(folder, command, quiet) as checkpoints, Monitor(quiet) as monitor:
+            model.learn(callback=[monitor, *callbacks, checkpoints], reset_num_timesteps=False)
         _finish(model, folder, quiet)
     return folder
 
 
-_resume = resume  # `learn` has an argument of that name
+def _algorithm(plan: Plan) -> type[SelfPlayPPO]:
+    def fits(kind: Any) -> bool:
+        return isinstance(kind, type) and issubclass(kind, Sb3Interface)
+
+    named = plan.given.algorithm
+    if named in (None, ALGORITHM) and plan.config.algorithm == ALGORITHM:
+        return SelfPlayPPO
+    if isinstance(named, str) and is_bot_name(named):
+        return find_class(named, "algorithm", fits, "that is like SelfPlayPPO").load()
+    if not fits(named):
+        advice = "name its class with --algorithm FILE.py:Class, or with algorithm=Class in Python"
+        raise BadInput(f"the algorithm {plan.config.algorithm} is not built in; {advice}")
+    return named
 
 
-def _changes(stored: TrainConfig, config: TrainConfig) -> str:
-    """What a resumed run changed that bears on its policy, as flags."""
-    changed = {name: value for name, value in config if value not in (None, getattr(stored, name))}
-    budgets = (f" --{name} {changed[name]:.15g}" for name in ("seconds", "steps") if name in changed)
-    pairs = (f" --hyper {n}={changed[n][0]},{changed[n][1]}" for n in ("learning_rate", "entropy") if n in changed)
-    return "".join((*budgets, *pairs))
-
-
-def _say_what_is_spent(model: SelfPlayPPO) -> None:
-    rate = model.scheduled(model.learning_rate)
-    if model.progress == 1:
+def _restore(model: SelfPlayPPO, folder: Path, rewind: bool, quiet: bool) -> str:
+    """Bring the model to its checkpoint. Returns the commands that will have made its policy."""
+    stored = run_folder.read_config(folder)
+    load_checkpoint(folder / CHECKPOINT, model, stored)
+    if rewind:
+        model.schedules.rewind()
+    if model.progress == 1 and not quiet:
         spent = f"{model.seconds:.0f} s and {model.num_timesteps:,} decisions"
         say(f"The run has spent its budget, with {spent}; a larger --seconds or --steps trains on.")
-    elif model.has_run_down:
-        say(
-            f"The learning rate has run down to {rate:.1g}, so the policy will barely change. "
-            "--hyper learning_rate=RATE sets a new one, and --rewind winds back every schedule."
-        )
-
-
-def _run(model: SelfPlayPPO, folder: Path, command: str, quiet: bool, callbacks: Sequence[BaseCallback]) -> None:
-    def save() -> None:
-        save_learner(folder, model, command)
-
-    run_folder.write_config(folder, model.config)
-    if not quiet:
-        say(f"Training {model.variant.game.id} in {folder}" + f", with {model.workers} workers" * (model.workers > 1))
-    monitor = Monitor(quiet)
-    with (
-        contextlib.closing(open_logs(folder, model.num_timesteps)) as logger,
-        monitor.bar,
-        Checkpoints(save) as checkpoints,
-    ):
-        model.set_logger(logger)
-        try:
-            model.run_with([monitor, *callbacks, checkpoints])
-        except WorkerLost:
-            save()
-            if not checkpoints.stopped:
-                raise
-    if checkpoints.stopped:
-        raise Stopped(f"stopped and saved; go on with --resume {folder}")
+    before, after = (own.model_dump(mode="json", exclude={"workers", "options"}) for own in (stored, model.config))
+    changed = {key: value for key, value in after.items() if value not in (None, before[key])}
+    changes = "".join(f" --hyper {key}={str(value).replace(' ', '')}" for key, value in changed.items())
+    changes += " --rewind" * rewind
+    command = read_policy(folder)[0].command if (folder / POLICY_FILE).exists() else ""
+    return command + f" && pubzoo train --resume RUN{changes}" * bool(changes)
 
 
 def _finish(model: SelfPlayPPO, folder: Path, quiet: bool) -> None:
@@ -212,6 +170,6 @@ def _finish(model: SelfPlayPPO, folder: Path, quiet: bool) -> None:
     }
     write_json(folder / SUMMARY, summary)
     if not quiet:
-        report = write_report([folder], folder, network=model.network_source)
+        report = write_report([folder], folder, network=model.given.network)
         print_comparisons(results)
         say(f"Report: {report}")

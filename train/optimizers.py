@@ -78,8 +78,16 @@ def adam(parameters: list[nn.Parameter], weight_decay: float = 0) -> torch.optim
     return optimizer
 
 
-def new_optimizer(name: str, parameters: list[nn.Parameter], weight_decay: float = 0) -> torch.optim.Optimizer:
-    return (Soap if name == "soap" else adam)(parameters, weight_decay)
+def new_optimizer(
+    name: str, parameters: list[nn.Parameter], weight_decay: float = 0, earlier: torch.optim.Optimizer | None = None
+) -> torch.optim.Optimizer:
+    """It takes over the state that `earlier` had for the same parameters."""
+    optimizer = (Soap if name == "soap" else adam)(parameters, weight_decay)
+    for parameter, state in optimizer.state.items():
+        known = earlier.state.get(parameter, {}) if earlier else {}
+        if known.keys() == state.keys() and all(known[kind].shape == state[kind].shape for kind in state):
+            state.update(known)
+    return optimizer
 
 
 def flat_gradient(parameters: list[nn.Parameter]) -> Tensor:

@@ -2,36 +2,47 @@
 
     python train/ppo.py --env four_pints        # the same as `pubzoo train`; see --help
 
-This file is the algorithm. Its parts are in gae.py (credit by seat), buffer.py, tables.py (who plays whom),
-team.py (workers), base.py (networks and schedules) and algorithm.py (Stable-Baselines3's interface).
+A decision goes from `collect_rollouts` and `act` into the buffer, gets its advantage in `train`, and its gradient
+from `losses`. The settings are in config.py, and each game's recipe in configs/. A copy of this file runs too.
 """
 
 if __name__ == "__main__":  # before the imports, so that a mistyped flag need not wait for torch
     try:
-        from pubzoo.cli import main
+        from pubzoo.script import run_trainer
     except ModuleNotFoundError as missing:
         raise SystemExit(f"{missing}: run `pip install -e .` in the checkout first") from None
-    from pubzoo.cli.training import refuse_an_edited_copy
+    run_trainer(__file__)
 
-    refuse_an_edited_copy(__file__)
-    main("train")
+from functools import cached_property
 
 import numpy as np
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import explained_variance
-from torch import Tensor
+from torch import Tensor, nn
 
+from pubzoo.agents.loader import Player
 from pubzoo.agents.mlp import sample_actions
+from pubzoo.agents.policy import Policy
+from pubzoo.agents.torch_networks import Critic, memory_size, new_network
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.train.algorithm import SelfPlayAlgorithm
-from pubzoo.train.buffer import Minibatch
-from pubzoo.train.tables import Rows
+from pubzoo.envs.core.rng import derive_seed, seeded
+from pubzoo.train.buffer import Minibatch, RolloutBuffer
+from pubzoo.train.league import League
+from pubzoo.train.machine import check_memory, find_device, stopwatch, torch_seeded, torch_threads
+from pubzoo.train.network_trial import refresh_statistics, try_network
+from pubzoo.train.optimizers import flat_gradient, new_optimizer
+from pubzoo.train.sb3 import Sb3Interface
+from pubzoo.train.stored_policy import StoredPolicy
+from pubzoo.train.tables import Rows, TrainingTables
+from pubzoo.train.team import Team
 
 ILLEGAL = -1e30  # added to a logit, it leaves a probability of exactly 0; -inf would make the entropy NaN
+DIVERGED = "training diverged; lower the learning_rate, and go on from the last checkpoint"
+RUNAWAY, PROBED_ROWS = 1000, 64  # no sound value is so many times the largest reward
 
 
-class SelfPlayPPO(SelfPlayAlgorithm):
+class SelfPlayPPO(Sb3Interface):
     """PPO for a table of several seats, as a Stable-Baselines3 algorithm.
 
     `SelfPlayPPO("MlpPolicy", "bullshit", seed=0).learn(1_000_000)` trains by the game's recipe. `policy` may also be
@@ -39,18 +50,29 @@ class SelfPlayPPO(SelfPlayAlgorithm):
     the tables, and `choices` the learner's own.
     """
 
-    def run(self, callback: BaseCallback) -> None:
+    def run(self, team: Team, callback: BaseCallback) -> None:
         """Play, then learn from what was played, until the budget is spent. Every worker runs this."""
-        while self.progress < 1:
-            self.advance_schedules()
-            callback.on_rollout_start()
-            goes_on = self.collect_rollouts(callback)
-            if not self.all_go_on(goes_on):
-                break
-            callback.on_rollout_end()
-            self.follow_the_lead()
-            self.train()
-            self.end_update()
+        self.join(team)
+        callback.on_training_start({"self": self, "total_timesteps": self.config.steps or 0}, {})
+        self.follow_the_lead()
+        self.league.start(self.policy)
+        with torch_threads(self.config.threads), torch_seeded(self.worker_seed), stopwatch(self.seconds) as clock:
+            while self.progress < 1:
+                self.schedules.advance(self.progress)
+                self.league.rotate(self.config, self.rng)
+                callback.on_rollout_start()
+                before = self.num_timesteps
+                goes_on = self.collect_rollouts(callback)
+                own = (not goes_on, self.num_timesteps - before, clock() * team.leads)
+                stops, made, self.seconds = team.sum_numbers(*own)  # so that all workers agree
+                self.num_timesteps = before + int(made)
+                if stops:
+                    break
+                callback.on_rollout_end()
+                self.follow_the_lead()
+                self.train()
+                self.end_update()
+            self.seconds = max(self.seconds, clock())
 
     def collect_rollouts(self, callback: BaseCallback) -> bool:  # type: ignore[override]
         """Make `n_steps` moves at every table. Returns False if a callback says stop."""
@@ -60,9 +82,9 @@ class SelfPlayPPO(SelfPlayAlgorithm):
         for step in buffer.steps:
             rows = tables.learners_rows()  # at the other tables, an opponent is to move
             actions = None if rows is None else self.act(step, rows)
-            rewards, dones = tables.step(rows, actions, self.scheduled(self.config.margin_bonus))
+            rewards, dones = tables.step(rows, actions, self.scheduled("margin_bonus"))
             buffer.add_outcomes(step, rewards, dones)
-            if entropy_reward := self.scheduled(self.config.entropy_reward):
+            if entropy_reward := self.scheduled("entropy_reward"):
                 buffer.pay_movers(step, -entropy_reward * buffer.logprobs[step])
             self.num_timesteps += tables.take_decisions()
             callback.update_locals({"actions": actions, "rewards": rewards, "dones": dones, "infos": [{}] * len(dones)})
@@ -75,6 +97,8 @@ class SelfPlayPPO(SelfPlayAlgorithm):
         """Sample an action at each of these tables, and keep what learning will need."""
         buffer = self.buffer
         observations, others_views = buffer.add_observations(step, self.tables, rows)
+        if self.given.network:  # which may change its input in place
+            observations = observations.clone()
         if self.recurrent:
             logits, values, memory = self.policy(observations, buffer.recall(step, rows))
             buffer.remember(step, rows, memory)
@@ -89,13 +113,13 @@ class SelfPlayPPO(SelfPlayAlgorithm):
     def train(self) -> None:
         """Take gradient steps on the latest rollout."""
         buffer, config = self.buffer, self.config
-        self.policy.train()
+        self.policy.train(not self.traits.differs_in_train_mode)  # dropout or batch norm would skew the ratio
 
         # A choice's advantage looks ahead to the same seat's next choice, not to the next row.
-        advantages, usable = buffer.compute_gae(self.gamma, self.gae_lambda)
+        advantages, usable = buffer.compute_gae(config.gamma, config.gae_lambda)
         returns = advantages + buffer.values
         if config.value_lambda is not None:  # values are better for a longer view, and advantages for less luck
-            returns = buffer.compute_gae(self.gamma, config.value_lambda)[0] + buffer.values
+            returns = buffer.compute_gae(config.gamma, config.value_lambda)[0] + buffer.values
 
         # A recurrent network learns from runs of one seat's choices.
         sequences = buffer.sequences(usable, config.sequence_length if self.recurrent else 1)
@@ -109,53 +133,56 @@ class SelfPlayPPO(SelfPlayAlgorithm):
         if kept < 2:
             return
         self.choices_learned_from += int(kept)
-        if self.normalize_advantage:
+        if config.normalize_advantage:
             mean = total / choices
             advantages = (advantages - mean) / (max(squares / choices - mean**2, 0) ** 0.5 + 1e-8)
 
-        self.optimizer.param_groups[0]["lr"] = self.scheduled(self.learning_rate)
-        minibatches, statistics = max(round(kept / self.batch_size), 1), []
-        for _ in range(self.n_epochs):
+        gradient = flat_gradient(list(self.trained_parameters().values()))
+        for group in self.optimizer.param_groups:
+            group.update(lr=self.scheduled("learning_rate"), weight_decay=config.weight_decay)
+        minibatches, statistics = max(round(kept / config.minibatch), 1), []
+        for _ in range(config.epochs):
             for part in sequences.minibatches(minibatches, self.rng):
-                self.gradient.zero_()
+                gradient.zero_()
                 if part.choices:  # a worker without any still joins in the sum
                     batch = buffer.minibatch(part, advantages, returns)
                     losses, figures = self.losses(batch)
                     ((losses * batch.weights).sum() * (minibatches / kept)).backward()
                     statistics.append(figures)
-                self.team.sum(self.gradient)
-                norm = self.gradient.norm().item()
+                self.team.sum(gradient)
+                norm = gradient.norm().item()
                 if not np.isfinite(norm):
-                    raise BadInput("training diverged: the gradient is not finite; lower the learning_rate")
-                self.gradient.mul_(min(self.max_grad_norm / (norm + 1e-6), 1))
+                    raise BadInput(DIVERGED)
+                gradient.mul_(min(config.max_grad_norm / (norm + 1e-6), 1))
                 self.optimizer.step()
 
         if statistics:
+            if self.traits.differs_in_train_mode and self.scheduled("learning_rate"):
+                refresh_statistics(self.policy, batch)
             for name in statistics[0]:
                 self.logger.record(f"train/{name}", torch.stack([own[name] for own in statistics]).mean().item())
             self.logger.record("train/explained_variance", explained_variance(buffer.values[usable], returns[usable]))
 
     def losses(self, batch: Minibatch) -> tuple[Tensor, dict[str, Tensor]]:
         """Each choice's loss, [rows], and the figures to log."""
-        logits, values = self.forward(batch)
+        config, (logits, values) = self.config, self.forward(batch)
         all_logprobs = (logits + (1 - batch.masks) * ILLEGAL).log_softmax(1) * batch.masks  # 0 where illegal
         log_ratio = all_logprobs.gather(1, batch.actions[:, None]).squeeze(1) - batch.logprobs
         ratio = log_ratio.exp()
 
-        clip_range = self.scheduled(self.clip_range)
-        clipped = ratio.clamp(1 - clip_range, 1 + clip_range)
+        clipped = ratio.clamp(1 - config.clip_range, 1 + config.clip_range)
         policy_loss = -torch.minimum(ratio * batch.advantages, clipped * batch.advantages)
         value_loss = (values - batch.returns).square()
         entropy = -(all_logprobs.exp() * all_logprobs).sum(1)
-        losses = policy_loss + self.vf_coef * value_loss - self.scheduled(self.ent_coef) * entropy
+        losses = policy_loss + config.value_weight * value_loss - self.scheduled("entropy") * entropy
 
-        if log_barrier := self.scheduled(self.config.log_barrier):  # unlike entropy's, its pull on a rare action lasts
+        if log_barrier := self.scheduled("log_barrier"):  # unlike entropy's, its pull on a rare action lasts
             losses = losses - log_barrier * all_logprobs.sum(1) / batch.masks.sum(1)
         if self.critic:  # its values made the advantages; the policy's own value head goes on as an extra task
             value_loss = (self.critic(batch.observations, batch.others_views) - batch.returns).square()
-            losses = losses + self.vf_coef * value_loss
-        if imitation := self.scheduled(self.config.imitation, self.config.imitation_span):
-            losses = losses - imitation * (self.teachers_probs(batch) * all_logprobs).sum(1)
+            losses = losses + config.value_weight * value_loss
+        if imitation := self.scheduled("imitation"):
+            losses = losses - imitation * (self.league.teachers_probs(batch, config) * all_logprobs).sum(1)
 
         figures = {
             "policy_loss": policy_loss,
@@ -172,7 +199,92 @@ class SelfPlayPPO(SelfPlayAlgorithm):
             return self.policy(batch.observations)
         outputs, memory = [], batch.memory
         for observations in batch.observations.split(batch.rows_a_step):
-            logits, values, memory = self.policy(observations, memory[: len(observations)])
+            logits, values, memory = self.policy(observations.clone(), memory[: len(observations)])
             outputs.append((logits, values))
         all_logits, all_values = zip(*outputs, strict=True)
         return torch.cat(all_logits), torch.cat(all_values)
+
+    def scheduled(self, name: str) -> float:
+        """The value that a setting such as `entropy = [0.02, 0]` has reached."""
+        return self.schedules.value(name, self.config)
+
+    def end_update(self) -> None:
+        self.updates += 1
+        if self.traits.differs_in_train_mode:
+            self.follow_the_lead()  # each worker has refreshed its own statistics
+        self.check_not_diverged()
+        self.stored.update(self.policy, self.config, self.updates)
+        if self.team.leads and self.stored.is_due(self.updates):
+            self.stored.choose(self.policy, self.config, self.opponents, self.num_timesteps, final=False)
+        self.league.update(self.policy, self.config, self.updates)
+        self.log_update(self.tables.take_habits(), self.tables.take_episodes())
+
+    @torch.no_grad()
+    def check_not_diverged(self) -> None:
+        """Weights are ruined well before they stop being finite, and the values show it."""
+        observations = torch.tensor(self.tables.room.observations[:PROBED_ROWS], device=self.device)
+        memory = [observations.new_zeros(len(observations), memory_size(self.policy))] * self.recurrent
+        logits, values, *_ = self.policy.eval()(observations, *memory)
+        largest = values.abs().max().item()
+        self._scale = max(self._scale or max(1, largest), np.abs(self.buffer.rewards).max())
+        if logits.isnan().any() or not largest < RUNAWAY * self._scale:
+            raise BadInput(DIVERGED)
+
+    def as_policy(self) -> Policy:
+        """The policy to store, as an agent for any evaluation."""
+        form = self.stored_form()
+        return self.stored.policy(self.policy, form)
+
+    # What a run holds.
+
+    def _setup_model(self) -> None:
+        config, variant, network = self.config, self.variant, self.given.network
+        with torch_seeded(derive_seed(config.seed, "weights")):
+            self.policy = new_network(network or config.network, variant.features, variant.actions, config.hidden)
+            seats = max(config.player_counts or [variant.players])
+            self.critic = Critic(variant.features, seats, config.hidden) if config.critic == "state" else None
+        self.traits, self.recurrent = try_network(network, config.network, variant), bool(memory_size(self.policy))
+        self.met = None if self.traits.brings_weights else set()
+        self.league, self.stored = League(config, self.policy), StoredPolicy(variant)
+        self._trained: set[nn.Parameter] = set()
+        check_memory(config, self.trained_parameters().values(), memory_size(self.policy))
+        self.join(Team())
+
+    def networks(self) -> nn.ModuleDict:
+        return nn.ModuleDict({"policy": self.policy} | ({"critic": self.critic} if self.critic else {}))
+
+    def trained_parameters(self) -> dict[str, nn.Parameter]:
+        """Those that are not frozen. The optimizer is fitted to them, and keeps what it knew of each."""
+        every = self.networks().named_parameters()
+        named = {name.removeprefix("policy."): parameter for name, parameter in every if parameter.requires_grad}
+        if not named:
+            raise BadInput(f"the network {self.config.network} has no parameters to train")
+        if self._trained != (parameters := set(named.values())):
+            earlier, self._trained = getattr(self, "optimizer", None), parameters
+            self.optimizer = new_optimizer(self.config.optimizer, list(named.values()), earlier=earlier)
+        return named
+
+    def join(self, team: Team) -> None:
+        """Take this worker's device and share of the tables. They are dealt anew, so a resumed run gets new games."""
+        self.team, self.device = team, find_device(self.config.device, team.rank)
+        self.networks().to(self.device)
+        self.optimizer.load_state_dict(self.optimizer.state_dict())  # which moves it to its parameters' device
+        self.deals_seed = derive_seed(self.config.seed, "training", self.updates) % 2**63
+        self.worker_seed = derive_seed(self.deals_seed, "worker", team.rank)
+        self.rng, self.sampler = np.random.default_rng(self.worker_seed), seeded(self.worker_seed)
+        self._scale = 0.0  # of the first values, and of the rewards since
+        for dealt in ("tables", "buffer"):
+            vars(self).pop(dealt, None)
+
+    @cached_property
+    def tables(self) -> TrainingTables:
+        league = Player("league", self.league.policy)
+        return TrainingTables(self.config, self.opponents, league, self.deals_seed, self.team.rank, self.team.size)
+
+    @cached_property
+    def buffer(self) -> RolloutBuffer:
+        return RolloutBuffer(self.tables, self.config.rollout, memory_size(self.policy), self.device)
+
+    def follow_the_lead(self) -> None:
+        """Callbacks run in the lead alone, so the other workers take its settings and weights before each update."""
+        self.config, self.schedules = self.team.copy_from_lead((self.config, self.schedules), self.networks())

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, ValidationEr
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import check_format, read_json, read_toml
 from pubzoo.evaluate.compare import Comparison
+from pubzoo.train.config import RECIPE
 
 RUN_FORMAT = 1
 CONFIG = "config.toml"
@@ -56,7 +57,7 @@ def read_settings(folder: Path) -> dict[str, Any]:
     """The config as it is stored. As in a recipe, `format` may be left out, and then means 1."""
     config = {"format": 1} | read_toml(folder / CONFIG)
     _check(_Config, config, folder / CONFIG)
-    return {"options": {}} | config
+    return {"options": {}} | {key: value for key, value in config.items() if key != RECIPE}
 
 
 def read_progress(folder: Path) -> list[dict[str, float]]:

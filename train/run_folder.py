@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import errno
 import importlib.metadata
 import itertools
 import platform
@@ -14,10 +15,11 @@ import tomli_w
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_toml, write_json, write_whole
 from pubzoo.envs.registry import stored_name
-from pubzoo.train.config import TrainConfig
+from pubzoo.train.config import RECIPE, TrainConfig
 from pubzoo.train.run_files import CONFIG, RUN_FORMAT, VERSIONS
 
 _LOCK = ".lock"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _PACKAGES = (
     "pubzoo",
     "numpy",
@@ -43,9 +45,10 @@ def new_folder(name: str) -> Path:
     return folder
 
 
-def check_unused(folder: Path) -> None:
+def check_unused(folder: Path) -> Path:
     if folder.is_file() or (folder.exists() and any(not p.name.startswith(".") for p in folder.iterdir())):
         raise BadInput(f"{folder} is already in use; choose another --out, or go on with --resume {folder}")
+    return folder
 
 
 @contextlib.contextmanager
@@ -59,14 +62,18 @@ def held(folder: Path) -> Iterator[None]:
     with lock:
         for left_by_a_kill in folder.glob(".*.partial"):
             left_by_a_kill.unlink()
-        yield
+        try:
+            yield
+        except OSError as error:  # the logs' libraries name no file
+            if error.errno in _NO_ROOM and not error.filename:
+                error.filename = str(folder)
+            raise
 
 
 def write_config(folder: Path, config: TrainConfig) -> None:
     options = {name: value for name, value in config.options.items() if value is not None}  # TOML has no null
-    write_whole(
-        folder / CONFIG, tomli_w.dumps(config.model_dump(mode="json", exclude_none=True) | {"options": options})
-    )
+    settings = config.model_dump(mode="json", exclude_none=True) | {"options": options}
+    write_whole(folder / CONFIG, tomli_w.dumps({RECIPE: False} | settings))
     versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
     write_json(folder / VERSIONS, {"format": RUN_FORMAT, "python": platform.python_version(), **versions})
 
@@ -74,6 +81,7 @@ def write_config(folder: Path, config: TrainConfig) -> None:
 def read_config(folder: Path) -> TrainConfig:
     if not (folder / CONFIG).is_file():
         raise BadInput(f"{folder} is not a run folder: it has no {CONFIG}")
-    config = TrainConfig.check(read_toml(folder / CONFIG), folder / CONFIG)
+    settings = {key: value for key, value in read_toml(folder / CONFIG).items() if key != RECIPE}
+    config = TrainConfig.check(settings, folder / CONFIG)
     stored_name(config.env, folder / CONFIG)
     return config

@@ -100,7 +100,7 @@ def _train_anywhere(variant: Variant, config: TrainConfig, agents: dict[str, Pla
     from pubzoo.train import job  # only the workers need torch
 
     with tempfile.TemporaryDirectory() as scratch:
-        folder = job.train(config, Path(scratch), "pubzoo sweep", quiet=True, cast=agents, network=network)
+        folder = job.train(config, Path(scratch), "pubzoo sweep", quiet=True, agents=agents, network=network)
         files = (path for path in folder.rglob("*") if path.is_file() and not path.name.startswith("."))
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 

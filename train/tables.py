@@ -1,5 +1,6 @@
 """The training tables: the learner alone, among opponents, or among its earlier snapshots."""
 
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from pubzoo.envs.position import observe_rows
 from pubzoo.train.config import TrainConfig
 
 MOST_TABLES_WITH_BOTS = 64  # bots that need a Seat are slow, and a rollout should take seconds
+LATEST_EPISODES = 100
 
 Rows = Longs | slice
 
@@ -63,6 +65,7 @@ class TrainingTables:
         self._learners = (room.owners == CALLER) & (np.arange(variant.players) < self._sizes[:, None])
         self._opponents_wait = bool(getattr(room, "policies", None))  # the rest move inside the room's own loop
         self._finished: list[tuple[Longs, Longs]] = []
+        self._returns, self._episodes = np.zeros(self._learners.shape), deque[tuple[float, int]](maxlen=LATEST_EPISODES)
         room.skips_forced_moves, room.alike = True, (rng.random(tables) < config.alike_share)[mine]
         room.deal_until_asked(room.rows)
 
@@ -92,9 +95,13 @@ class TrainingTables:
         before, rewards = room.scores.copy(), np.zeros(room.rewards.shape, np.float32)
         room.play(room.rows, actions)
         _shape_rewards(room.rewards, before, room.scores, self._sizes, self._reward_scale, float(margin_bonus), rewards)
+        self._returns += room.rewards
         dones = room.seats == NOBODY
         if len(finished := dones.nonzero()[0]):
             self._finished.append((finished, room.states[finished]))
+            own = finished, self._learners[finished].argmax(1)
+            self._episodes.extend(zip(self._returns[own].tolist(), room.tables.steps[finished].tolist(), strict=True))
+            self._returns[finished] = 0
             room.deal_until_asked(finished)
         return rewards, dones
 
@@ -102,6 +109,12 @@ class TrainingTables:
         """The decisions made since the last call, by anyone."""
         decisions, self.room.decisions = self.room.decisions, 0
         return decisions
+
+    def take_episodes(self) -> list[dict[str, float]]:
+        """For the latest games to finish, as in SB3: a learner's seat's unshaped return, and the game's decisions."""
+        episodes = [{"r": reward, "l": length} for reward, length in self._episodes]
+        self._episodes.clear()
+        return episodes
 
     def take_habits(self) -> dict[str, float]:
         """The learner's habits in the games finished since the last call, and the share that was truncated."""

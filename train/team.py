@@ -12,7 +12,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from datetime import timedelta
 from typing import Any
@@ -20,6 +20,7 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
+from pubzoo.envs.core.errors import BadInput
 from pubzoo.train.config import launcher_size
 from pubzoo.workers.parcels import SentError, dumps
 from pubzoo.workers.pool import WorkerLost
@@ -41,6 +42,7 @@ class Team:
         self._group, self.seconds = group, 0.0
         self.rank: int = group.rank() if group else 0
         self.size: int = group.size() if group else 1
+        self.leads = self.rank == 0
 
     def sum(self, tensor: torch.Tensor, patience: timedelta = PATIENCE) -> torch.Tensor:
         """Replace `tensor` with its sum over the workers."""
@@ -48,9 +50,10 @@ class Team:
             started, options = time.perf_counter(), dist.AllreduceOptions()
             options.timeout = patience
             try:
-                self._group.allreduce([tensor], options).wait()
+                self._group.allreduce([on_cpu := tensor.cpu()], options).wait()  # Gloo knows few devices
             except RuntimeError as error:
                 raise WorkerLost("another worker died, or its machine cannot be reached") from error
+            tensor.copy_(on_cpu)
             self.seconds += time.perf_counter() - started
         return tensor
 
@@ -63,6 +66,22 @@ class Team:
         self.sum(torch.frombuffer(room, dtype=torch.uint8))
         return bytes(room)
 
+    @torch.no_grad()
+    def copy_from_lead(self, content: Any, net: torch.nn.Module) -> Any:
+        """Returns the lead's `content`, and gives `net` the weights and frozen layers that it has there."""
+        if self.size == 1:
+            return content
+        trains = [parameter.requires_grad for parameter in net.parameters()]
+        content, trains = pickle.loads(self.share(pickle.dumps((content, trains)) if self.leads else b""))
+        for parameter, own in zip(net.parameters(), trains, strict=True):
+            parameter.requires_grad_(own)
+        tensors = [tensor for tensor in net.state_dict().values() if tensor.dtype == torch.float32]
+        vector = torch.cat([tensor.flatten() for tensor in tensors])
+        parts = self.sum(vector if self.leads else vector.zero_()).split([tensor.numel() for tensor in tensors])
+        for tensor, part in zip(tensors, parts, strict=True):
+            tensor.copy_(part.view(tensor.shape))
+        return content
+
     def leave(self) -> None:
         self._group = None  # which closes its connections
 
@@ -70,18 +89,16 @@ class Team:
 @contextlib.contextmanager
 def _polite_threads() -> Iterator[None]:
     """Threads started here never cut in on a running one. Gloo's would then spin on a lock that the other holds."""
-    if not hasattr(os, "SCHED_BATCH") or os.sched_getscheduler(0) != os.SCHED_OTHER:
+    with contextlib.ExitStack() as undo:
+        with contextlib.suppress(AttributeError, OSError):  # only Linux has this, and a sandbox may refuse it
+            if os.sched_getscheduler(0) == os.SCHED_OTHER:
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+                undo.callback(os.sched_setscheduler, 0, os.SCHED_OTHER, os.sched_param(0))
         yield
-        return
-    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-    try:
-        yield
-    finally:
-        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
 
 
 @_polite_threads()
-def _on_loopback(store: dist.Store, rank: int, size: int) -> Team:
+def _on_loopback(store: Any, rank: int, size: int) -> Team:
     options = dist.ProcessGroupGloo._Options()  # type: ignore[attr-defined]
     options._devices, options._timeout = [dist.ProcessGroupGloo.create_device("127.0.0.1")], SILENCE
     return Team(dist.ProcessGroupGloo(store, rank, size, options))  # type: ignore[call-arg]
@@ -176,17 +193,27 @@ def _launched_team() -> Iterator[Team]:
 
 
 @contextlib.contextmanager
-def lead(size: int, work: bytes) -> Iterator[Team]:
-    """Have the other workers each run `work`, a pickled function of the Team, while the caller does its own share."""
-    if size == 1:
-        yield Team()
-    elif launcher_size():
-        with _launched_team() as team:
-            team.share(work)
-            yield team
-    else:
-        with _local_team(size, work) as team:
-            yield team
+def lead(size: int, work: Callable[[Team], Any], asked_for: bool) -> Iterator[Team]:
+    """Have the other workers each run `work`, while the caller does its own share.
+
+    Workers that nobody asked for are done without where they cannot start, as when the work holds an open file.
+    """
+    with contextlib.ExitStack() as cleanup:
+        try:
+            if size == 1:
+                team = Team()
+            elif launcher_size():
+                team = cleanup.enter_context(_launched_team())
+                team.share(dumps(work))
+            else:
+                team = cleanup.enter_context(_local_team(size, dumps(work)))
+        except Exception as error:
+            if isinstance(error, WorkerLost) and (asked_for or launcher_size()):
+                raise
+            if asked_for or launcher_size():
+                raise BadInput(f"this run cannot start other workers ({error}); set workers=1") from error
+            team = Team()
+        yield team
 
 
 def follow() -> Any:

@@ -50,14 +50,13 @@ def _spread(words: list[str]) -> list[str]:
     return spread
 
 
-def main(only: str | None = None) -> None:
-    """Run `pubzoo`, or one of its commands as a script of its own."""
+def main() -> None:
     app = typer.Typer(help="Nine pub card games for reinforcement learning.", add_completion=False)
-    for name in [only] if only else COMMANDS:
-        app.command(name)(COMMANDS[name])
+    for name, command in COMMANDS.items():
+        app.command(name)(command)
     try:
         with stopping_like_ctrl_c(), lasting_output():
-            words = _spread(sys.argv[1:]) or (None if only else ["--help"])
+            words = _spread(sys.argv[1:]) or ["--help"]
             status = typer.main.get_command(app)(words, standalone_mode=False)
     except typer.TyperException as error:
         hint = "" if "No such command" not in str(error) else f" Choose from: {', '.join(COMMANDS)}"

@@ -69,6 +69,8 @@ def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
         key, equals, text = pair.partition("=")
         if not equals:
             raise BadInput(f"{pair!r} must be written as name=value")
+        if key.strip() in settings:
+            raise BadInput(f"{key.strip()} is given twice")
         settings[key.strip()] = parse_value(text.strip())
     return settings
 
@@ -77,8 +79,16 @@ def given(**flags: Any) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None}
 
 
+def settings(pairs: list[str] | None, /, **flags: Any) -> dict[str, Any]:
+    """KEY=VALUE pairs, and the flags that were given beside them."""
+    parsed, named = parse_settings(pairs), given(**flags)
+    for key in parsed.keys() & named.keys():
+        raise BadInput(f"{key} is given twice")
+    return parsed | named
+
+
 def game_options(players: int | None, sets: list[str] | None) -> dict[str, Any]:
-    return parse_settings(sets) | given(players=players)
+    return settings(sets, players=players)
 
 
 def chosen_variant(env: str | None, players: int | None, sets: list[str] | None) -> Variant:
@@ -89,7 +99,7 @@ def chosen_variant(env: str | None, players: int | None, sets: list[str] | None)
 
 def command_line(command: str) -> str:
     """This command as an installed copy would run it, without the folder that it writes to."""
-    words = sys.argv[2:] if sys.argv[1:2] == [command] else sys.argv[1:]
+    words = sys.argv[2:]
     before = ["", *words]
     kept = [word for word, last in zip(words, before, strict=False) if "--out" not in (word.partition("=")[0], last)]
     return shlex.join(["pubzoo", command, *kept])

@@ -1,6 +1,5 @@
 """The commands that train."""
 
-import importlib.resources
 from pathlib import Path
 from typing import Annotated
 
@@ -11,28 +10,17 @@ from pubzoo.cli import shared
 from pubzoo.cli.shared import Env, Games, Hypers, JsonFile, Players, Seed, Sets
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.files import write_json
-from pubzoo.envs.registry import find_game
 from pubzoo.outputs import check_output
 
 Seconds = Annotated[float | None, Option(help="Train for this long.", show_default=False)]
 Steps = Annotated[
-    int | None, Option(help="Train for this many decisions; repeatable with the same --workers.", show_default=False)
+    int | None, Option(help="Train for this many decisions; the game's recipe says by default.", show_default=False)
 ]
 Device = Annotated[str | None, Option(help="A torch device, such as cuda.", show_default=False)]
 Network = Annotated[str | None, Option(help="mlp, gru, or your own as FILE.py:Class.", show_default=False)]
 Learners = Annotated[
     int | None, Option("--workers", help="Processes that train together; one a core by default.", show_default=False)
 ]
-
-
-def refuse_an_edited_copy(script: str) -> None:
-    """The script runs the installed algorithm, so edits to any other copy of it would be ignored."""
-    installed = importlib.resources.files("pubzoo.train") / "ppo.py"
-    if Path(script).read_text("utf-8") != installed.read_text("utf-8"):
-        raise SystemExit(
-            f"pubzoo: {plain(script)} differs from the installed {installed}, which is the one that would run; "
-            "install your checkout with `pip install -e .`, or pass your class to pubzoo.learn(algorithm=...)"
-        )
 
 
 def train(
@@ -48,21 +36,21 @@ def train(
     hyper: Hypers = None,
     config: Annotated[Path | None, Option(help="A TOML file of settings, laid over the game's recipe.")] = None,
     network: Network = None,
+    algorithm: Annotated[str | None, Option(help="Your own trainer, as FILE.py:Class.")] = None,
     critic: Annotated[str | None, Option(help="`state` lets the value network see hidden cards.")] = None,
     workers: Learners = None,
     device: Device = None,
     out: Annotated[Path | None, Option(help="The run folder; a new one under runs/ by default.")] = None,
     resume: Annotated[Path | None, Option(help="Go on with this run, from its checkpoint.")] = None,
-    rewind: Annotated[bool, Option("--rewind", help="With --resume: fit the schedules to the new budget.")] = False,
+    rewind: Annotated[bool, Option("--rewind", help="With --resume: wind back every schedule.")] = False,
     base_url: shared.BaseUrl = None,
 ) -> None:
     """Train a policy by self-play PPO, and measure it against every baseline."""
-    from pubzoo.train.config import check_resumable, follows_another, resolve
-    from pubzoo.train.run_folder import check_unused, read_config
+    from pubzoo.train.plan import make_plan
     from pubzoo.workers.pool import WorkerLost
 
-    flags = shared.parse_settings(hyper) | shared.given(
-        env=env,
+    flags = shared.settings(
+        hyper,
         options=shared.game_options(players, sets) or None,
         seed=seed,
         seconds=seconds,
@@ -71,35 +59,19 @@ def train(
         opponent_share=opponent_share,
         league_share=league_share,
         network=network,
+        algorithm=algorithm,
         critic=critic,
         workers=workers,
         device=device,
     )
-    if env:
-        find_game(env)  # a user's own game, before any stored file names it
-    if resume and (config or (out and out.resolve() != resume.resolve())):
-        raise BadInput("--resume goes on in the run's own folder with its own config; leave out --out and --config")
-    if rewind and not resume:
-        raise BadInput("--rewind goes with --resume")
-    leads = not follows_another()
-    if leads and resume:
-        check_resumable(read_config(resume), flags)
-    elif leads:
-        resolved = resolve(flags, config)
-        if out:
-            check_unused(out)
+    plan = make_plan(env or flags.pop("env", None), flags, config, out, resume, rewind)
 
-    from pubzoo.train import job, team  # torch takes seconds to import
+    from pubzoo.train import callbacks, job, team  # torch takes seconds to import
 
     try:
-        if not leads:
-            team.follow()
-        elif resume:
-            job.resume(resume, flags, rewind=rewind)
-        else:
-            job.train(resolved, out, shared.command_line("train"))
-    except job.Stopped as stopped:
-        typer.echo(f"pubzoo: {stopped}", err=True)
+        job.run(plan, shared.command_line("train"))
+    except callbacks.Stopped as stopped:
+        typer.echo(f"pubzoo: {plain(stopped)}", err=True)
         raise typer.Exit(130) from None
     except WorkerLost as lost:
         typer.echo(f"pubzoo: {plain(lost)}; {team.HOW_TO_GO_ON}", err=True)
@@ -132,14 +104,16 @@ def exploit(
     variant = shared.chosen_variant(env, players, sets)
     player = find_player(f"{agent}@{network}" if network else agent, variant)
     if exact:
+        for name in shared.settings(hyper, seconds=seconds, steps=steps, workers=workers, device=device):
+            raise BadInput(f"--exact trains nothing, so it takes no {name}")
         from pubzoo.evaluate.exact import exploit_exactly
 
         result = exploit_exactly(variant, player)
     else:
         from pubzoo.train.exploit import exploit_by_training
 
-        given = shared.given(seed=seed, seconds=seconds, steps=steps, workers=workers, device=device)
-        result = exploit_by_training(variant, player, shared.parse_settings(hyper) | given, games)
+        flags = shared.settings(hyper, seconds=seconds, steps=steps, workers=workers, device=device)
+        result = exploit_by_training(variant, player, {"seed": seed} | flags, games)
     if json:
         write_json(json, result)
     if exact:

@@ -1,0 +1,123 @@
+"""What a command or a call asks of the trainer, checked before torch is imported: a new run, or one that goes on."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pubzoo.agents.loader import Player, find_player
+from pubzoo.agents.policy_file import BUILT_IN_NETWORKS
+from pubzoo.agents.user_bot import is_bot_name
+from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.registry import find_game
+from pubzoo.envs.variant import Variant
+from pubzoo.train import run_folder
+from pubzoo.train.config import TrainConfig, check_runs_no_code, follows_another, our_spelling, resolve, with_flags
+from pubzoo.workers.pool import count_workers
+
+Folder = str | os.PathLike[str]
+FIXED_FOR_A_RUN = ("options", "seed", "hidden", "critic", "optimizer")
+
+
+@dataclass(frozen=True)
+class Given:
+    """What no config can hold: agents by their names in it, and a user's classes or the names of their files."""
+
+    agents: dict[str, Player] = field(default_factory=dict)
+    network: Any = None
+    algorithm: Any = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: TrainConfig
+    given: Given
+    folder: Path | None = None
+    resumes: bool = False
+    rewind: bool = False
+
+
+def read_settings(
+    game: str | None, settings: dict[str, Any], variant: Variant | None = None
+) -> tuple[dict[str, Any], Given]:
+    """Flags, with a name in place of each object, and those objects. A game's option may stand beside the settings."""
+    flags = {key: value for key, value in our_spelling(settings).items() if value is not None or key == "value_lambda"}
+    if game:
+        names = find_game(game).options.model_fields.keys() - TrainConfig.model_fields.keys()
+        if options := {name: flags.pop(name) for name in names & flags.keys()}:
+            flags["options"] = {**flags.get("options", {}), **options}
+        flags["env"] = game
+    if "device" in flags:
+        flags["device"] = str(flags["device"])
+    network = flags.get("network")
+    given = Given({}, None if network in BUILT_IN_NETWORKS else network, flags.get("algorithm"))
+    for key in ("network", "algorithm"):
+        if not isinstance(own := flags.get(key, ""), str):
+            name = getattr(own, "__name__", type(own).__name__)
+            flags[key] = f"your {name}" if name in BUILT_IN_NETWORKS else name
+
+    def name_of(agent: Any) -> str:
+        if isinstance(agent, str | os.PathLike):
+            return os.fspath(agent)
+        if not (variant or game):
+            raise BadInput("to seat an agent that is no name, name the game too")
+        player = find_player(agent, variant or Variant(str(game), flags.get("options", {})))
+        name = player.name
+        while name in given.agents and given.agents[name].source is not player.source:
+            name += "'"
+        given.agents[name] = Player(name, player.source)
+        return name
+
+    if "opponents" in flags:
+        many = isinstance(flags["opponents"], list | tuple)
+        flags["opponents"] = [name_of(agent) for agent in (flags["opponents"] if many else [flags["opponents"]])]
+    if "watch" in flags:
+        flags["watch"] = name_of(flags["watch"])
+    return flags, given
+
+
+def going_on(folder: Path, game: str | None, settings: dict[str, Any], where: object) -> Plan:
+    """The run in `folder`, with these settings changed. Naming its own game, network or bots only lets them run."""
+    if game:
+        find_game(game)  # a user's own game, before the stored file names it
+    stored = run_folder.read_config(folder)
+    flags, given = read_settings(game, settings, stored.variant())
+    if find_game(flags.get("env", stored.env)).id != find_game(stored.env).id:
+        raise BadInput(f"{where} is a run of {stored.env}, not of {flags['env']}")
+    networks = {stored.network, flags.get("network", stored.network)}
+    if len(networks) > 1 and networks & set(BUILT_IN_NETWORKS):
+        raise BadInput(f"{where} is a run of the network {stored.network}, not of {flags['network']}")
+    changes = {key: value for key, value in flags.items() if key not in ("env", "network")}
+    own = {name for name in stored.opponents if is_bot_name(name) or name in given.agents}
+    if (named := set(flags.get("opponents", ()))) and named in (own, set(stored.opponents)):
+        del changes["opponents"]
+    here = stored.workers and min(stored.workers, max(count_workers(None), 1))  # it may come from a larger machine
+    config = with_flags(stored, {"workers": here} | changes)
+    check_runs_no_code(config, flags, where)
+    return Plan(config, given, folder, resumes=True)
+
+
+def make_plan(
+    game: str | None,
+    settings: dict[str, Any],
+    file: Folder | None = None,
+    out: Folder | None = None,
+    resume: Folder | None = None,
+    rewind: bool = False,
+) -> Plan | None:
+    """None for a worker that `torchrun` started, which gets its work from rank 0."""
+    if follows_another():
+        return None
+    if not resume:
+        if rewind:
+            raise BadInput("rewind goes with resume")
+        flags, given = read_settings(game, settings)
+        return Plan(resolve(flags, file), given, run_folder.check_unused(Path(out)) if out else None)
+    if file or (out and Path(out).resolve() != Path(resume).resolve()):
+        raise BadInput("a resumed run goes on in its own folder with its own config; leave out `out` and `config`")
+    plan, stored = going_on(Path(resume), game, settings, resume), run_folder.read_config(Path(resume))
+    for key in FIXED_FOR_A_RUN:
+        before, after = (own.variant() if key == "options" else own for own in (stored, plan.config))
+        if getattr(before, key) != getattr(after, key):
+            raise BadInput(f"a resumed run cannot change {key}")
+    return Plan(plan.config, plan.given, plan.folder, resumes=True, rewind=rewind)
