@@ -98,7 +98,7 @@ def replay(
     stored = read_json(record)
     if gif and gif.exists() and gif.samefile(record):
         raise BadInput(f"{gif} is the record itself; choose another --gif")
-    actions = aec.replay(stored, moves).chronicle.actions
+    actions = aec.replay(stored).chronicle.actions[:moves]
     table = aec.replay(stored, 0)
     viewer = SPECTATOR if seat is None else check_range("seat", seat, 0, table.variant.players - 1)
     if gif:
