@@ -17,7 +17,7 @@ from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import weighted
 from pubzoo.envs.variant import LARGEST_FEATURE, Variant
 
-HABITS = 16  # the numbers that make one member of a crowd
+TRAITS = 16  # the numbers that make one member of a crowd
 DOUBLES = pointers.CHANCES
 
 
@@ -97,25 +97,25 @@ def consult(baseline: int, engine: Engine, mask: Mask, weights: Doubles) -> floa
 
 
 @kernel
-def consult_with(rule: int, habits: Doubles, engine: Engine, mask: Mask, weights: Doubles) -> float:
-    """As `consult`, for a crowd's member too. A baseline has no habits."""
-    if not len(habits):
+def consult_with(rule: int, traits: Doubles, engine: Engine, mask: Mask, weights: Doubles) -> float:
+    """As `consult`, for a crowd's member too. A baseline has no traits."""
+    if not len(traits):
         return consult(rule, engine, mask, weights)
     for action in range(len(mask)):
         weights[action] = 0
-    call(rule, address_of(engine.seen), habits, mask, weights)
+    call(rule, address_of(engine.seen), traits, mask, weights)
     return _keep_legal(mask, weights)
 
 
 @entry
 def _consult_rows(
-    rule: int, engines: np.ndarray, observations: Floats, habits: Doubles, masks: Mask, probs: Doubles
+    rule: int, engines: np.ndarray, observations: Floats, traits: Doubles, masks: Mask, probs: Doubles
 ) -> None:
     engine = engines[0]
     for row in range(len(masks)):
         for index in range(observations.shape[1]):
             engine.seen[index] = observations[row, index] / engine.scale[index]
-        total = consult_with(rule, habits[row], engine, masks[row], probs[row])
+        total = consult_with(rule, traits[row], engine, masks[row], probs[row])
         for action in range(masks.shape[1]):
             probs[row, action] /= total
 
@@ -137,15 +137,15 @@ class CompiledPolicy:
     def address(self) -> int:
         return link(self._rule, *self._arguments)
 
-    def _consult(self, observations: Floats, masks: Mask, habits: Doubles | None = None) -> Doubles:
+    def consult(self, observations: Floats, masks: Mask, traits: Doubles | None = None) -> Doubles:
         variant = self._variant
         observations, masks = checked_inputs(observations, masks, variant.features, variant.actions)
         if not np.abs(observations).max(initial=0) <= LARGEST_FEATURE:
             raise BadInput(f"the observation holds NaN or a number beyond {LARGEST_FEATURE:,.0f}")
         probs, rule = np.empty(masks.shape), link_checked(self._rule, *self._arguments)
-        habits = np.empty((len(masks), 0)) if habits is None else habits
+        traits = np.empty((len(masks), 0)) if traits is None else traits
         try:
-            _consult_rows(rule, variant.new_engine(), observations, habits, masks, probs)
+            _consult_rows(rule, variant.new_engine(), observations, traits, masks, probs)
         except IndexError:
             raise BadInput(f"no game of {variant.game.id} shows that observation") from None
         return probs
@@ -155,19 +155,19 @@ class Baseline(CompiledPolicy, Policy):
     """A rule-based policy: a kernel `(view, mask, weights)` that gives weight to the actions it would play."""
 
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
-        return self._consult(observations, masks)
+        return self.consult(observations, masks)
 
 
 class Crowd(CompiledPolicy, MemoryPolicy):
-    """A kernel `(view, habits, mask, weights)`. The habits lie in [0, 1), and are drawn for each game and seat."""
+    """A kernel `(view, traits, mask, weights)`. The traits lie in [0, 1), and are drawn for each game and seat."""
 
     def allocate(self, tables: int, players: int, rng: np.random.Generator) -> None:
-        self._habits, self._rng = np.zeros((tables, players, HABITS)), rng
+        self._traits, self._rng = np.zeros((tables, players, TRAITS)), rng
 
     def probabilities_at(self, observations: Floats, masks: Mask, turns: Turns) -> Doubles:
         new = turns.tables[turns.starts], turns.seats[turns.starts]
-        self._habits[new] = self._rng.random((len(new[0]), HABITS))
-        return self._consult(observations, masks, self._habits[turns.tables, turns.seats])
+        self._traits[new] = self._rng.random((len(new[0]), TRAITS))
+        return self.consult(observations, masks, self._traits[turns.tables, turns.seats])
 
 
 @entry

@@ -14,7 +14,8 @@ import pubzoo
 from pubzoo.agents.baselines.four_pints.charts import STOPPING
 from pubzoo.agents.loader import find_player
 from pubzoo.agents.policy import Policy, sample
-from pubzoo.arena.room import CALLER, CompiledRoom, one_against_the_rest
+from pubzoo.arena.room import CALLER, Room
+from pubzoo.arena.seating import in_every_order
 from pubzoo.envs.bullshit import state as bullshit_state
 from pubzoo.envs.core.records import Doubles, Floats, Mask
 from pubzoo.envs.core.table import NOBODY
@@ -71,8 +72,8 @@ def plot_stopping(agent: str) -> bytes:
 
 def lies_and_calls(variant: Variant, agent: str, against: str) -> Doubles:
     """[2, stages]: how often it pads a true play, and calls a claim in doubt, at each stage of a game."""
-    owners = one_against_the_rest(TABLES, variant.players, CALLER, 0)
-    room = CompiledRoom(variant, [find_player(against, variant)], owners, 0)
+    owners = in_every_order(np.arange(TABLES), CALLER, [0] * (variant.players - 1))
+    room = Room(variant, [find_player(against, variant)], owners, 0)
     checked = find_player(agent, variant).checked(variant, TABLES)
     done, offered = np.zeros((2, 2, STAGES))
     room.deal(room.rows)

@@ -9,7 +9,7 @@ import numpy as np
 from pubzoo.agents.baselines.charts import Chart
 from pubzoo.agents.loader import Player
 from pubzoo.agents.policy import sample
-from pubzoo.arena.room import CALLER, CompiledRoom
+from pubzoo.arena.room import CALLER, Room
 from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.core.table import NOBODY
@@ -28,7 +28,7 @@ class Positions:
     verbs: dict[str, list[tuple[int, list[int]]]]  # the first word of a move -> (row, its legal actions there)
 
 
-def _note_verbs(room: CompiledRoom, first_row: int, verbs: dict[str, list[tuple[int, list[int]]]]) -> None:
+def _note_verbs(room: Room, first_row: int, verbs: dict[str, list[tuple[int, list[int]]]]) -> None:
     for row, state in enumerate(room.states.view(room.variant.game.state.dtype)[:, 0]):
         actions = defaultdict(list)
         for name, action in room.variant.legal_moves(state, int(room.seats[row]), room.masks[row]).items():
@@ -42,8 +42,7 @@ def sample_positions(variant: Variant, players: Sequence[Player]) -> Positions:
 
     Every player is asked at every turn, so that one with a memory has seen what led there.
     """
-    room = CompiledRoom(variant, [], np.full((TABLES, variant.players), CALLER), derive_seed(0, "report"))
-    room.skips_forced_moves = True
+    room = Room(variant, [], np.full((TABLES, variant.players), CALLER), derive_seed(0, "report"), skips_forced=True)
     policies = [player.checked(variant, TABLES) for player in players]
     observations, masks, probs = [], [], []
     verbs: dict[str, list[tuple[int, list[int]]]] = defaultdict(list)

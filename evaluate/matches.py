@@ -22,8 +22,8 @@ from pubzoo.agents.policy_file import header_of
 from pubzoo.agents.search.cfr import Solved
 from pubzoo.agents.search.ismcts import Search
 from pubzoo.agents.text import TextAgent
-from pubzoo.arena.room import Room, open_room, runs_batched, tables_at_once
-from pubzoo.arena.seating import count_seatings, in_every_order
+from pubzoo.arena.room import Room, runs_batched
+from pubzoo.arena.seating import count_seatings, in_every_order, tables_at_once
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.records import Longs
 from pubzoo.envs.core.rng import derive_seed, many_seeded
@@ -103,10 +103,14 @@ class Outcomes:
     def note(self, room: Room, rows: Longs, seats: Longs, places: Longs) -> None:
         """Take the finished games at `rows`, where the agent had `seats`, into `places` of `per_game`."""
         variant, own, games = room.variant, (rows, seats), self.per_game
+        rewards = room.pay(rows)
         lead = variant.players * room.scores[own].astype(float) - room.scores[rows].sum(1)
-        games["win"][places], games["reward"][places] = room.wins[own], room.rewards[own]
+        games["win"][places], games["reward"][places] = room.wins[own], rewards[own]
         games["margin"][places], games["seat"][places] = lead / (variant.players - 1), seats
         self.counts["truncated"] += int(room.tables.truncated[rows].sum())
+        for row, seat in zip(rows, seats, strict=True) if room.bot_tables else ():
+            for mover, invalid in room.bot_tables[row].replies:
+                self.counts["invalid_replies" if mover == seat else "opponents_invalid_replies"] += invalid
         for name, (times, out_of) in variant.game.habits(variant.named(room.states)).items():
             self.habits[name] += int(times[own].sum())
             self.occasions[name] += int(out_of[own].sum())
@@ -138,12 +142,13 @@ class Chunk:
         owners = in_every_order(self.first + np.arange(tables), 0, others)
         if isinstance(match.agent.source, Policy):  # on both sides, it is asked once for all its seats
             owners = np.array([sources.index(source) for source in sources])[owners]
-        return open_room(match.variant, match.players, owners, derive_seed(match.seed, "room", self.first))
+        return Room(
+            match.variant, match.players, owners, derive_seed(match.seed, "room", self.first), skips_forced=True
+        )
 
     def play(self, on_progress: OnProgress = no_progress) -> Outcomes:
         """Every game is played to its end, since the first to finish would be the short ones."""
         room, games = self._open_room(), len(self.deals)
-        room.skips_forced_moves = True
         outcomes = Outcomes(np.zeros(games, PER_GAME))
         for start in range(0, games, len(room.rows)):
             rows = room.rows[: games - start]
@@ -152,8 +157,6 @@ class Chunk:
             room.play_until_callers_turn(rows)
             outcomes.note(room, rows, (self.first + places) % room.variant.players, places)
             on_progress(len(rows))
-        own, *others = map(int, room.invalid_replies)
-        outcomes.counts.update(invalid_replies=own, opponents_invalid_replies=sum(others))
         return outcomes
 
 

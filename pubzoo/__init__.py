@@ -13,7 +13,7 @@ from pubzoo.envs import BadInput, IllegalMove, games, make, register, replay
 
 # Imported on first use, so that `import pubzoo` loads neither torch nor a drawing library.
 _LAZY = {
-    "load_policy": "pubzoo.arena.seated",
+    "load_policy": "pubzoo.arena.batch_agents",
     "Policy": "pubzoo.agents.policy",
     "MemoryPolicy": "pubzoo.agents.policy",
     "Turns": "pubzoo.agents.policy",

@@ -328,7 +328,7 @@ def test_a_share_of_the_crowds_tables_have_one_set_of_habits_which_is_new_each_g
     config = resolve({"env": "bullshit", "tables": 400, "opponent_share": 1, "alike_share": share})
     crowd = find_player("crowd", config.variant())
     room = TrainingTables(config, [crowd], crowd, seed=0, rank=0, workers=1).room
-    before = room._habits.copy()
+    before = room._traits.copy()
     room.deal(room.rows)
-    assert (room._habits != before).all()
-    assert (room._habits == room._habits[:, :1]).all((1, 2)).mean() == pytest.approx(share, abs=0.06)
+    assert (room._traits != before).all()
+    assert (room._traits == room._traits[:, :1]).all((1, 2)).mean() == pytest.approx(share, abs=0.06)

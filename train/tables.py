@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pubzoo.agents.loader import Player
-from pubzoo.arena.room import CALLER, open_room, runs_batched
+from pubzoo.arena.room import CALLER, Room, runs_batched
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Ints, Longs
 from pubzoo.envs.core.table import NOBODY
@@ -59,19 +59,23 @@ class TrainingTables:
         owners = seating_plan(config, len(opponents), sizes, rng)
         mine = np.sort(rng.permutation(tables)[rank::workers])
         variant, players = variant.changed(players=owners.shape[1]), opponents + [league] * bool(config.league_share)
-        self.room = room = open_room(variant, players, owners[mine], seed + rank, sizes[mine])
-        self.masks, self._sizes, self._reward_scale = room.masks, sizes[mine], float(config.reward_scale)
+        alike = (rng.random(tables) < config.alike_share)[mine]
+        room = Room(variant, players, owners[mine], seed + rank, sizes=sizes[mine], alike=alike, skips_forced=True)
+        self.room, self.masks, self._sizes = room, room.masks, sizes[mine]
+        self._reward_scale = float(config.reward_scale)
         self.others_features = (variant.players - 1) * variant.features * (config.critic == "state")
         self._learners = (room.owners == CALLER) & (np.arange(variant.players) < self._sizes[:, None])
-        self._opponents_wait = bool(getattr(room, "policies", None))  # the rest move inside the room's own loop
         self._finished: list[tuple[Longs, Longs]] = []
         self._returns, self._episodes = np.zeros(self._learners.shape), deque[tuple[float, int]](maxlen=LATEST_EPISODES)
-        room.skips_forced_moves, room.alike = True, (rng.random(tables) < config.alike_share)[mine]
-        room.deal_until_asked(room.rows)
+        self._deal(room.rows)
+
+    def _deal(self, rows: Longs) -> None:
+        self.room.deal_until_asked(rows)
+        self._returns[rows] = self.room.pay(rows)[rows]  # this comes before any choice, and teaches nothing
 
     def learners_rows(self) -> Rows | None:
         """The tables at which the learner is to move, or None."""
-        if not self._opponents_wait:
+        if not self.room.policies:  # other opponents never keep a table waiting
             return slice(None)
         rows = (self.room.movers_owners(self.room.rows) == CALLER).nonzero()[0]
         return rows if len(rows) else None
@@ -88,21 +92,21 @@ class TrainingTables:
     def step(self, rows: Rows | None, own_actions: Any, margin_bonus: float) -> tuple[Floats, Bools]:
         """Make one move at every table. Returns the rewards to learn from, [tables, players], and which games ended."""
         room, actions = self.room, own_actions
-        if self._opponents_wait:
+        if room.policies:
             actions = room.answer(room.rows)
             if rows is not None:
                 actions[rows] = own_actions
-        before, rewards = room.scores.copy(), np.zeros(room.rewards.shape, np.float32)
+        before, rewards = room.scores.copy(), np.zeros(room.wins.shape, np.float32)
         room.play(room.rows, actions)
-        _shape_rewards(room.rewards, before, room.scores, self._sizes, self._reward_scale, float(margin_bonus), rewards)
-        self._returns += room.rewards
+        paid = room.pay(room.rows)
+        _shape_rewards(paid, before, room.scores, self._sizes, self._reward_scale, float(margin_bonus), rewards)
+        self._returns += paid
         dones = room.seats == NOBODY
         if len(finished := dones.nonzero()[0]):
             self._finished.append((finished, room.states[finished]))
             own = finished, self._learners[finished].argmax(1)
             self._episodes.extend(zip(self._returns[own].tolist(), room.tables.steps[finished].tolist(), strict=True))
-            self._returns[finished] = 0
-            room.deal_until_asked(finished)
+            self._deal(finished)
         return rewards, dones
 
     def take_decisions(self) -> int:

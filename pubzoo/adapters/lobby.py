@@ -8,14 +8,13 @@ from typing import Any, Literal
 import gymnasium
 import numpy as np
 
-from pubzoo.arena.room import CALLER, Room, open_room
-from pubzoo.arena.seating import Opponents, find_opponents, in_every_order
+from pubzoo.arena.room import CALLER, Room, first_generators
+from pubzoo.arena.seating import Opponents, find_opponents, find_seating, in_every_order
 from pubzoo.envs.aec import RENDER_MODES, render
 from pubzoo.envs.batch import MAX_TABLES, checked_actions
 from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range, unknown
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs
-from pubzoo.envs.core.rng import WORDS
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position, observe_rows
 from pubzoo.envs.variant import Variant
@@ -57,10 +56,7 @@ class Lobby:
         self.rows = np.arange(check_range("tables", tables, 1, MAX_TABLES))
         self.observation_space = feature_space(self.variant, tight_bounds)
         self.action_space: gymnasium.Space = gymnasium.spaces.Discrete(self.variant.actions)
-        seated = find_opponents(opponents, self.variant)
-        self._players = list({id(player): player for player in seated}.values())
-        self._others = [list(map(id, self._players)).index(id(player)) for player in seated]
-        self._owed = np.zeros(tables)  # earned before the seat's first move
+        self._players, self._others = find_seating(find_opponents(opponents, self.variant), self.variant)
         self._room: Room | None = None
         self._tables: dict[int, Table] = {}
         self.rng: np.random.Generator | None = None
@@ -86,7 +82,7 @@ class Lobby:
         else:
             owners = in_every_order(self.rows, CALLER, self._others)
         self.rng, self.seats = rng, (owners == CALLER).argmax(1)
-        self._room = open_room(self.variant, self._players, owners, _room_seed(rng))
+        self._room = Room(self.variant, self._players, owners, _room_seed(rng))
         self.deal(self.rows, seeds)
 
     def deal(self, rows: Longs, seeds: Mapping[int, int] | None = None) -> None:
@@ -94,17 +90,11 @@ class Lobby:
         with self._closing_on_failure():
             if seeds:
                 seeded = np.array(list(seeds))
-                room.deal(seeded, *np.stack([self._generators(seed) for seed in seeds.values()], axis=1))
+                as_if_alone = [first_generators(_room_seed(np.random.default_rng(seed)), 1) for seed in seeds.values()]
+                room.deal(seeded, *np.concatenate(as_if_alone, axis=1))
                 room.play_until_callers_turn(seeded)
                 waiting = np.setdiff1d(rows, seeded[room.seats[seeded] != NOBODY])
             room.deal_until_asked(waiting, to_caller=True)
-        self._owed[rows] = room.rewards[rows, self.seats[rows]]
-
-    def _generators(self, seed: int) -> Longs:
-        """For the cards and for the players: those that a lone table gets from this seed."""
-        owners = np.full((1, self.variant.players), CALLER)
-        lone = open_room(self.variant, [], owners, _room_seed(np.random.default_rng(seed)))
-        return np.stack([lone.states[0, :WORDS], lone.rngs[0]])
 
     @contextlib.contextmanager
     def _closing_on_failure(self) -> Iterator[None]:
@@ -126,8 +116,7 @@ class Lobby:
         with self._closing_on_failure():
             room.play(rows, actions)
             room.play_until_callers_turn(rows)
-        rewards = (room.rewards[self.rows, self.seats] + self._owed) * live
-        self._owed[:] = 0
+        rewards = room.pay(rows)[self.rows, self.seats]
         ended = live & self.finished()
         if not ended.any():
             return rewards, ended, ended.copy()

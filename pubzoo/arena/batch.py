@@ -35,6 +35,6 @@ def make_batch(
         raise BadInput(f"agents must have one entry for each of {variant.players} seats, not {len(agents)}")
     if agents is None or all(agent is None for agent in agents):
         return Batch(variant, generators, threads, auto_reset)
-    from pubzoo.arena.seated import SeatedBatch  # importing pubzoo loads no agent
+    from pubzoo.arena.batch_agents import BatchWithAgents  # importing pubzoo loads no agent
 
-    return SeatedBatch(variant, generators, threads, auto_reset, agents)
+    return BatchWithAgents(variant, generators, threads, auto_reset, agents)

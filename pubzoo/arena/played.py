@@ -8,16 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from pubzoo.agents.checked import blame
 from pubzoo.agents.loader import Player
-from pubzoo.agents.policy import sample
-from pubzoo.agents.seat import start_game
-from pubzoo.arena.room import CALLER, open_room, runs_batched
-from pubzoo.envs.aec import TableEnv, replay
+from pubzoo.arena.room import Room
+from pubzoo.arena.seating import find_seating, tables_at_once
+from pubzoo.envs.aec import replay
 from pubzoo.envs.chronicle import Deal
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_json
-from pubzoo.envs.core.rng import derive_seed, seeded
+from pubzoo.envs.core.rng import derive_seed, many_seeded, seeded
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.variant import Variant
 
@@ -40,49 +38,17 @@ class Played:
 def play_games(variant: Variant, players: Sequence[Player], games: int, seed: int) -> Iterator[Played]:
     """`players` has one for each seat. A game's deal depends only on `seed` and its number."""
     names, people = [player.name for player in players], [False] * len(players)
-    play = _play_batched if runs_batched(players) else _play_seated
-    for start in range(0, games, TABLES):
-        generators = (seeded(derive_seed(seed, "collect", n)) for n in range(start, min(start + TABLES, games)))
-        deals = [Deal(generator, NOBODY, np.zeros(0, np.int8)) for generator in generators]
-        for deal, actions in zip(deals, play(variant, players, deals, derive_seed(seed, "agents", start)), strict=True):
-            yield Played(variant, deal, actions, names, people)
-
-
-def _play_batched(variant: Variant, players: Sequence[Player], deals: list[Deal], seed: int) -> Iterator[list[int]]:
-    """Every seat is the caller's, since a room would not tell the moves of those that it plays itself."""
-    room = open_room(variant, [], np.full((len(deals), variant.players), CALLER), seed)
-    policies = [
-        player.checked(variant, len(deals), np.random.default_rng([seed, s])) for s, player in enumerate(players)
-    ]
-    room.deal(room.rows, np.array([deal.generator for deal in deals]))
-    steps, lengths = [], np.zeros(len(deals), np.int64)
-    while len(rows := (room.seats != NOBODY).nonzero()[0]):
-        actions = np.zeros(len(deals), np.int64)
-        for seat, checked in enumerate(policies):
-            if len(own := (room.seats == seat).nonzero()[0]):
-                actions[own] = sample(room.rngs, own, checked.answer(room.observations, room.masks, room.seats, own))
-        room.play(rows, actions[rows])
-        steps.append(actions.astype(np.int32))
-        lengths[rows] += 1
-    for moves, length in zip(np.reshape(steps, (len(steps), len(deals))).T, lengths, strict=True):
-        yield moves[:length].tolist()
-
-
-def _play_seated(variant: Variant, players: Sequence[Player], deals: list[Deal], seed: int) -> Iterator[list[int]]:
-    env, agents = TableEnv(variant), {}
-    for deal in deals:
-        env.start(deal)
-        try:
-            for seat, name in enumerate(env.possible_agents):
-                if seat not in agents:
-                    agents[seat] = players[seat].take_seat(env, name, seed)
-                start_game(agents[seat])
-            while env.position.mover != NOBODY:
-                seat = env.position.mover
-                env.step(agents[seat].act(env.observe(env.agent_selection)))
-        except (Exception, SystemExit) as error:
-            raise blame(players[seat].name, error, env.record()) from error
-        yield env.chronicle.actions
+    tables, (distinct, owners) = min(games, TABLES, tables_at_once(players)), find_seating(players, variant)
+    room = Room(variant, distinct, np.tile(owners, (tables, 1)), derive_seed(seed, "agents"), logs=True)
+    for first in range(0, games, tables):
+        rows = room.rows[: games - first]
+        deals = np.array([seeded(derive_seed(seed, "collect", first + row)) for row in rows.tolist()])
+        room.deal(rows, deals, many_seeded(derive_seed(seed, "choices", first), len(rows)))
+        room.play_until_callers_turn(rows)
+        for generator, moves in zip(deals, map(room.moves, rows), strict=True):
+            yield Played(
+                variant, Deal(generator, NOBODY, np.zeros(0, np.int8)), moves["action"].tolist(), names, people
+            )
 
 
 def _each_record(records: Records) -> Iterator[tuple[Path | None, Any]]:

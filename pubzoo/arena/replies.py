@@ -39,10 +39,11 @@ class Replies:
         # Not a ThreadPoolExecutor, whose threads would keep a stopped command alive for as long as a server hangs.
         threading.Thread(target=answer, daemon=True).start()
 
-    def __iter__(self) -> Iterator[tuple[int, Callable[[], Choice]]]:
-        """Each table, and a call that waits for its reply. Questions asked meanwhile join the end."""
+    def __iter__(self) -> Iterator[tuple[int, Choice]]:
+        """Each table and its reply, once that has come. Questions asked meanwhile join the end."""
         while self._waiting:
-            yield self._waiting.popleft()
+            row, reply = self._waiting.popleft()
+            yield row, reply()
 
     def __enter__(self) -> Self:
         return self

@@ -1,6 +1,5 @@
-"""Many tables with players seated at them: what training, evaluation and the single-seat views share."""
+"""Many tables with players at them: what training, evaluation, data sets and the single-seat views all stand on."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -8,26 +7,38 @@ from typing import Any
 import numpy as np
 
 from pubzoo.agents.loader import Player
-from pubzoo.agents.policy import HABITS, CompiledPolicy, Crowd, Policy, consult_with, sample
-from pubzoo.envs.core import engine as steps
-from pubzoo.envs.core.compiled import entry, kernel
-from pubzoo.envs.core.engine import NO_ACTION, Engine
+from pubzoo.agents.policy import TRAITS, CompiledPolicy, Crowd, Policy, sample
+from pubzoo.arena import room_loops as loops
+from pubzoo.arena.bot_table import BotTable
+from pubzoo.arena.replies import Replies
+from pubzoo.envs.core.engine import NO_ACTION
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.records import Bools, Doubles, Floats, Ints, Longs, Mask
-from pubzoo.envs.core.rng import WORDS, derive_seed, many_seeded, uniform, weighted
-from pubzoo.envs.core.table import NOBODY, table_of
+from pubzoo.envs.core.records import Bools, Doubles, Ints, Longs
+from pubzoo.envs.core.rng import WORDS, derive_seed, many_seeded
+from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.variant import Variant
 
 MOST_EMPTY_DEALS = 10_000
-TABLES_A_SEAT = 512
 CALLER = -1  # the owner of a seat that the room's user plays
 
 
-class Room(ABC):
+def runs_batched(players: Sequence[Player]) -> bool:
+    return all(isinstance(player.source, Policy) for player in players)
+
+
+def first_generators(seed: int, tables: int) -> list[Longs]:
+    """A new room's generators: for each table's cards, and for its players' choices."""
+    return [many_seeded(derive_seed(seed, purpose), tables) for purpose in ("deals", "players")]
+
+
+class Room:
     """`owners[table, seat]` is an index into `players`, or CALLER.
 
-    After `deal` or `play`, a table either waits for an action, with `seats` naming its mover, or has
-    finished, with NOBODY there. It stays finished until it is dealt again.
+    After `deal` or `play`, a table either waits for an action, with `seats` naming its mover, or has finished, with
+    NOBODY there. It stays finished until it is dealt again. What its seats earn is owed to them until `pay`.
+
+    Baselines and the crowd play inside a compiled loop, and other policies wait for `answer`. If any player needs a
+    Seat, each table is a `BotTable` instead, and all the players move inside `play`.
     """
 
     def __init__(
@@ -36,29 +47,51 @@ class Room(ABC):
         players: Sequence[Player],
         owners: Longs,
         seed: int,
+        *,
         sizes: Longs | None = None,
+        alike: Bools | None = None,
+        skips_forced: bool = False,
+        logs: bool = False,
     ) -> None:
-        """`sizes` gives each table its own number of players, up to the variant's."""
+        """`sizes` gives each table its own number of players, up to the variant's. Where `alike`, all a crowd's seats
+        have the same traits. With `skips_forced`, nobody waits at a forced move. With `logs`, `moves` is kept.
+        """
         tables = len(owners)
-        self.variant, self.players, self.owners, self.seed = variant, list(players), owners, seed
-        self.states = variant.new_states(many_seeded(derive_seed(seed, "deals"), tables))
+        self.variant, self.players, self.owners, self._skips_forced = variant, list(players), owners, skips_forced
+        deals, self.rngs = first_generators(seed, tables)
+        self.states, self.rows = variant.new_states(deals), np.arange(tables)
         if sizes is not None:
             self.tables.players = sizes
-        self.rngs = many_seeded(derive_seed(seed, "players"), tables)
-        self.rows = np.arange(tables)
         self.observations = np.zeros((tables, variant.features), np.float32)
         self.masks = np.zeros((tables, variant.actions), np.int8)
         self.seats = np.full(tables, NOBODY)
-        self.rewards = np.zeros((tables, variant.players))  # earned during the last call
-        self.wins = np.zeros((tables, variant.players))  # of a finished table
+        self.wins = np.zeros((tables, variant.players))  # of a finished table, once it is paid
         self.decisions = 0
-        self.invalid_replies = np.zeros(len(players), np.int64)  # by player, for text agents
-        self.skips_forced_moves = False  # also those of the caller's seats
-        self.alike = np.zeros(tables, bool)  # where a compiled room gives all a crowd's seats the same habits
+        self._alike = np.zeros(tables, bool) if alike is None else alike
+        self.bot_tables = [] if runs_batched(players) else [self._bot_table(row, seed) for row in range(tables)]
+        rng = np.random.default_rng(derive_seed(seed, "memories"))
+        self.policies = {
+            owner: player.checked(variant, tables, rng)
+            for owner, player in enumerate(players)
+            if not self.bot_tables and not isinstance(player.source, CompiledPolicy)
+        }
+        self._trait_counts = self._by_seat([TRAITS * isinstance(player.source, Crowd) for player in players])
+        self._traits = np.zeros((*owners.shape, 0 if self.bot_tables else self._trait_counts.max()))
+        self._logs = np.zeros((tables, variant.options.max_steps * logs), loops.MOVE)
+
+    def _bot_table(self, row: int, seed: int) -> BotTable:
+        size = int(self.tables.players[row])
+        variant = self.variant if size == self.variant.players else self.variant.changed(players=size)
+        owners = enumerate(self.owners[row, :size].tolist())
+        players = {seat: self.players[owner] for seat, owner in owners if owner != CALLER}
+        return BotTable(variant, players, derive_seed(seed, row), self._alike[row], self._skips_forced)
+
+    def _by_seat(self, by_player: list[int]) -> Longs:
+        return np.array([*by_player, 0], np.int64)[self.owners]  # CALLER indexes the last
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy works out its own views of the states, and its own addresses."""
-        return {key: value for key, value in vars(self).items() if not hasattr(type(self), key)}
+        return {key: value for key, value in vars(self).items() if not hasattr(Room, key)}
 
     @cached_property
     def tables(self) -> Any:
@@ -72,6 +105,10 @@ class Room(ABC):
     def engine(self) -> np.ndarray:
         return self.variant.new_engine()
 
+    @cached_property
+    def _baselines(self) -> Longs:
+        return self._by_seat([p.source.address if isinstance(p.source, CompiledPolicy) else 0 for p in self.players])
+
     def deal(self, rows: Longs, generators: Longs | None = None, rngs: Longs | None = None) -> None:
         """With `generators` for the cards and `rngs` for the players, a game does not depend on those before it."""
         if generators is not None:
@@ -79,14 +116,11 @@ class Room(ABC):
         if rngs is not None:
             self.rngs[rows] = rngs
         self.forget(rows)
+        if self.bot_tables:
+            self.tables.paid[rows] = 0
+            for row in rows.tolist():
+                self.bot_tables[row].deal(self.states[row, :WORDS].copy(), None if rngs is None else self.rngs[row])
         self.play(rows, np.full(len(rows), NO_ACTION))
-
-    def forget(self, rows: Longs) -> None:  # noqa: B027 (a bot keeps its own memory)
-        """These tables have new games: seated policies' memories start afresh, and a crowd draws new habits."""
-
-    @abstractmethod
-    def play(self, rows: Longs, actions: Longs) -> None:
-        """Play a legal action at each of `rows`, and go on until each table waits or finishes."""
 
     def deal_until_asked(self, rows: Longs, to_caller: bool = False) -> None:
         """Deal, and deal again where the game ends before anyone, or the caller, is asked."""
@@ -99,160 +133,66 @@ class Room(ABC):
             rows = rows[self.seats[rows] == NOBODY]
         raise BadInput("with these options, games end before the learner has a choice")
 
+    def forget(self, rows: Longs) -> None:
+        """Batched policies' memories of these tables start afresh, and a crowd draws new traits."""
+        for checked in self.policies.values():
+            checked.new_games(rows)
+        if self._traits.size:
+            loops.draw_traits(self._traits, self._alike, self.rngs, rows)
+
+    def play(self, rows: Longs, actions: Longs) -> None:
+        """Play a legal action at each of `rows`, and go on until each table waits or finishes."""
+        if self.bot_tables:
+            return self._play_bot_tables(rows, actions)
+        players = self._baselines, self._traits, self._trait_counts, self._skips_forced, self.rngs, self._logs
+        shown = np.zeros(self.variant.actions), self.observations, self.masks, self.seats
+        self.decisions += int(loops.play(self.engine, self.states, rows, actions, *players, *shown))
+
+    def _play_bot_tables(self, rows: Longs, actions: Longs) -> None:
+        with Replies() as replies:
+            for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
+                if action != NO_ACTION:
+                    self.bot_tables[row].step(action)
+                self._go_on(row, replies)
+            for row, choice in replies:
+                self.bot_tables[row].reply(choice)
+                self._go_on(row, replies)
+
+    def _go_on(self, row: int, replies: Replies) -> None:
+        table = self.bot_tables[row]
+        if asked := table.go_on():
+            replies.ask(row, asked.agent, asked.question())
+        position, paid = table.env.position, self.tables.paid[row].copy()
+        self.states[row], self.seats[row], self.tables.paid[row] = position.state, position.mover, paid
+        self.observations[row], self.masks[row] = position.observation, position.mask
+        self.decisions += table.take_decisions()
+
     def movers_owners(self, rows: Longs) -> Longs:
         return self.owners[rows, self.seats[rows]]
 
     def answer(self, rows: Longs) -> Longs:
-        """The actions of seated policies at waiting tables; NO_ACTION where the caller is to move."""
-        return np.full(len(rows), NO_ACTION)
-
-    def play_until_callers_turn(self, rows: Longs) -> None:
-        """Let the seated players go on. `rewards` then also holds what was earned meanwhile."""
-        while len(rows := rows[(self.seats[rows] != NOBODY) & (self.movers_owners(rows) != CALLER)]):
-            earlier = self.rewards[rows]
-            self.play(rows, self.answer(rows))
-            self.rewards[rows] += earlier
-
-
-@entry
-def _draw_habits(habits: Doubles, alike: Bools, rngs: Longs, rows: Longs) -> None:
-    for row in rows:
-        for seat in range(habits.shape[1]):
-            for habit in range(HABITS):
-                habits[row, seat, habit] = habits[row, 0, habit] if seat and alike[row] else uniform(rngs[row])
-
-
-@kernel
-def _play_baselines(
-    engine: Engine,
-    state: Longs,
-    baselines: Longs,
-    habits: Doubles,
-    habit_counts: Longs,
-    skips_forced: bool,
-    rng: Longs,
-    mask: Mask,
-    weights: Doubles,
-) -> None:
-    table = table_of(state)
-    while True:
-        steps.find_legal(engine, state, mask)
-        baseline = baselines[table.mover]
-        if table.over:
-            return
-        if steps.count_legal(mask) == 1 and (baseline or skips_forced):
-            action = steps.first_legal(mask)
-        elif baseline:
-            steps.look(engine, state, table.mover)
-            consult_with(baseline, habits[table.mover, : habit_counts[table.mover]], engine, mask, weights)
-            action = weighted(rng, weights)
-        else:
-            return
-        steps.advance(engine, state, action)
-
-
-@entry
-def _play(
-    engines: np.ndarray,
-    states: Longs,
-    rows: Longs,
-    actions: Longs,
-    baselines: Longs,
-    habits: Doubles,
-    habit_counts: Longs,
-    skips_forced: bool,
-    rngs: Longs,
-    weights: Doubles,
-    observations: Floats,
-    masks: Mask,
-    seats: Longs,
-    rewards: Doubles,
-    wins: Doubles,
-) -> int:
-    engine, decisions = engines[0], 0
-    for index in range(len(rows)):
-        row = rows[index]
-        state = states[row]
-        table = table_of(state)
-        if actions[index] == NO_ACTION:
-            steps.deal(engine, state, NOBODY, engine.unstacked)
-        else:
-            decisions -= table.steps
-            steps.advance(engine, state, actions[index])
-        _play_baselines(
-            engine, state, baselines[row], habits[row], habit_counts[row], skips_forced, rngs[row], masks[row], weights
-        )
-        steps.pay(engine, state, rewards[row])
-        decisions += table.steps
-        if table.over:
-            seats[row] = NOBODY
-            for seat in range(table.players):
-                wins[row, seat] = engine.wins[seat]
-        else:
-            seats[row] = table.mover
-            steps.observe(engine, state, table.mover, observations[row])
-    return decisions
-
-
-class CompiledRoom(Room):
-    """Baselines and the crowd play inside the compiled loop; other policies wait for `answer`."""
-
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        rng = np.random.default_rng(derive_seed(self.seed, "memories"))
-        self.policies = {
-            owner: player.checked(self.variant, len(self.rows), rng)
-            for owner, player in enumerate(self.players)
-            if not isinstance(player.source, CompiledPolicy)
-        }
-        self._habit_counts = self._by_seat([HABITS * isinstance(player.source, Crowd) for player in self.players])
-        self._habits = np.zeros((*self.owners.shape, self._habit_counts.max()))
-
-    def _by_seat(self, by_player: list[int]) -> Longs:
-        return np.array([*by_player, 0], np.int64)[self.owners]  # CALLER indexes the last
-
-    @cached_property
-    def _baselines(self) -> Longs:
-        return self._by_seat([p.source.address if isinstance(p.source, CompiledPolicy) else 0 for p in self.players])
-
-    def forget(self, rows: Longs) -> None:
-        for checked in self.policies.values():
-            checked.new_games(rows)
-        if self._habits.size:
-            _draw_habits(self._habits, self.alike, self.rngs, rows)
-
-    def play(self, rows: Longs, actions: Longs) -> None:
-        bots = (self._baselines, self._habits, self._habit_counts, self.skips_forced_moves, self.rngs)
-        shown = (np.zeros(self.variant.actions), self.observations, self.masks, self.seats, self.rewards, self.wins)
-        self.decisions += int(_play(self.engine, self.states, rows, actions, *bots, *shown))
-
-    def answer(self, rows: Longs) -> Longs:
-        actions, owners = super().answer(rows), self.movers_owners(rows)
+        """The actions of batched policies at waiting tables; NO_ACTION where the caller is to move."""
+        actions, owners = np.full(len(rows), NO_ACTION), self.movers_owners(rows)
         for owner, checked in self.policies.items():
             if len(own := rows[asked := owners == owner]):
-                actions[asked] = sample(self.rngs, own, checked.answer(self.observations, self.masks, self.seats, own))
+                probs = checked.answer(self.observations, self.masks, self.seats, own)
+                actions[asked] = chosen = sample(self.rngs, own, probs)
+                if self._logs.size:
+                    self._logs["probability"][own, self.tables.steps[own]] = probs[np.arange(len(own)), chosen]
         return actions
 
+    def play_until_callers_turn(self, rows: Longs) -> None:
+        while len(rows := rows[(self.seats[rows] != NOBODY) & (self.movers_owners(rows) != CALLER)]):
+            self.play(rows, self.answer(rows))
 
-def runs_batched(players: Sequence[Player]) -> bool:
-    return all(isinstance(player.source, Policy) for player in players)
+    def pay(self, rows: Longs) -> Doubles:
+        """[tables, players]: what is owed at `rows`, and zero elsewhere. Pay a finished table only once."""
+        rewards = np.zeros(self.wins.shape)
+        loops.pay(self.engine, self.states, rows, rewards, self.wins)
+        return rewards
 
-
-def tables_at_once(players: Sequence[Player]) -> int:
-    """How many tables a match should open for each seat. A bot's class may ask for more than one."""
-    if runs_batched(players):
-        return TABLES_A_SEAT
-    return max(getattr(player.source, "tables_at_once", 1) for player in players)
-
-
-def open_room(
-    variant: Variant, players: Sequence[Player], owners: Longs, seed: int, sizes: Longs | None = None
-) -> Room:
-    from pubzoo.arena.bot_room import BotRoom  # it builds on this module
-
-    return (CompiledRoom if runs_batched(players) else BotRoom)(variant, players, owners, seed, sizes)
-
-
-def one_against_the_rest(tables: int, seats: int, one: int, rest: int) -> Longs:
-    """Owners for a room in which `one` takes each seat in turn, a table at a time."""
-    return np.where(np.arange(tables)[:, None] % seats == np.arange(seats), one, rest)
+    def moves(self, row: int) -> np.ndarray:
+        """A table's game so far, as an array of MOVE. The room must keep `logs`."""
+        if self.bot_tables:
+            return np.array(self.bot_tables[row].moves, loops.MOVE)
+        return self._logs[row, : self.tables.steps[row]].copy()

@@ -1,4 +1,4 @@
-"""Who sits where, when one player meets others."""
+"""Who sits where. A seating is a row of a room's `owners`."""
 
 import functools
 import itertools
@@ -8,9 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from pubzoo.agents.loader import AgentSpec, Player, find_player
+from pubzoo.arena.room import CALLER, runs_batched
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Longs
 from pubzoo.envs.variant import Variant
+
+TABLES_A_SEAT = 512
 
 Opponents = AgentSpec | Player | Sequence[AgentSpec | Player]
 
@@ -20,6 +23,14 @@ def find_players(specs: Sequence[AgentSpec | Player], variant: Variant) -> list[
     keys = [os.fspath(spec) if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
     found = {key: find_player(spec, variant) for key, spec in dict(zip(keys, specs, strict=True)).items()}
     return [found[key] for key in keys]
+
+
+def find_seating(specs: Sequence[AgentSpec | Player | None], variant: Variant) -> tuple[list[Player], list[int]]:
+    """The different players among `specs`, and each spec's index in those. None stands for the caller."""
+    found = find_players([spec for spec in specs if spec is not None], variant)
+    players = {id(player): player for player in found}
+    owners = (list(players).index(id(player)) for player in found)
+    return list(players.values()), [CALLER if spec is None else next(owners) for spec in specs]
 
 
 def for_each_other_seat(opponents: Opponents, variant: Variant) -> list[AgentSpec | Player]:
@@ -38,6 +49,13 @@ def for_each_other_seat(opponents: Opponents, variant: Variant) -> list[AgentSpe
 def find_opponents(opponents: Opponents, variant: Variant) -> list[Player]:
     """A player for each seat but one."""
     return find_players(for_each_other_seat(opponents, variant), variant)
+
+
+def tables_at_once(players: Sequence[Player]) -> int:
+    """How many tables to open for each seat that a player takes. A bot's class may ask for more than one."""
+    if runs_batched(players):
+        return TABLES_A_SEAT
+    return max(getattr(player.source, "tables_at_once", 1) for player in players)
 
 
 @functools.lru_cache(maxsize=32)

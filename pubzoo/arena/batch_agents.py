@@ -1,6 +1,5 @@
-"""Agents at a batch's tables: seated, so that they move inside `step`, or as a policy for the caller to ask."""
+"""Agents for a batch: at its tables, where they move inside `step`, or as a policy for the caller to ask."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,8 @@ import numpy as np
 from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.loader import AgentSpec, find_player
 from pubzoo.agents.policy import Policy, checked_inputs
-from pubzoo.arena.room import CALLER, open_room, runs_batched
+from pubzoo.arena.room import Room, runs_batched
+from pubzoo.arena.seating import find_seating
 from pubzoo.envs.batch import Batch
 from pubzoo.envs.core.compiled import entry, kernel, widen
 from pubzoo.envs.core.errors import BadInput
@@ -38,8 +38,8 @@ def _seed_agents(states: Longs, rows: Longs, dealing: bool, rngs: Longs) -> None
             rngs[row, word] = mixed = _scramble(mixed ^ table.rng[word])
 
 
-class SeatedBatch(Batch):
-    """A batch that stops only at the caller's turns. Its tables are those of a Room."""
+class BatchWithAgents(Batch):
+    """A Room behind a batch's interface. It stops only at the caller's turns."""
 
     def __init__(
         self, variant: Variant, generators: Longs, threads: int, auto_reset: bool, agents: Sequence[AgentSpec | None]
@@ -48,22 +48,15 @@ class SeatedBatch(Batch):
         super().__init__(variant, generators, threads, auto_reset)
 
     def _open(self) -> None:
-        distinct: list[AgentSpec] = []  # an agent in several seats answers for them all in one call
-        for agent in self._agents:
-            if agent is not None and not any(_same(agent, other) for other in distinct):
-                distinct.append(agent)
-        owners = [next((n for n, one in enumerate(distinct) if _same(agent, one)), CALLER) for agent in self._agents]
-        players = [find_player(agent, self.variant) for agent in distinct]
+        players, owners = find_seating(self._agents, self.variant)
         seed = derive_seed(int(self.states[:, :WORDS].sum()), "agents")
-        self._room = room = open_room(self.variant, players, np.tile(owners, (len(self), 1)), seed)
+        self._room = room = Room(self.variant, players, np.tile(owners, (len(self), 1)), seed)
         room.states[:] = self.states
         self.states, self._observations, self._masks = room.states, room.observations, room.masks
         self._seats = room.seats
-        self._owed = np.zeros(room.rewards.shape)
         super()._open()
 
     def _deal(self, rows: Longs) -> None:
-        """What is earned before the caller's first turn is paid at that turn."""
         room = self._room
         self.games_begun[rows] += 1
         _seed_agents(self.states, rows, True, room.rngs)
@@ -74,10 +67,6 @@ class SeatedBatch(Batch):
             room.deal_until_asked(ended, to_caller=True)
         else:
             self._finish(ended)
-        if runs_batched(room.players):
-            room.tables.paid[rows] = 0  # in the state, so that a snapshot has it
-        else:
-            self._owed[rows] = room.rewards[rows]
 
     def _play(self, actions: Longs) -> None:
         room, (rewards, terminated, truncated) = self._room, self._results
@@ -86,20 +75,16 @@ class SeatedBatch(Batch):
         _seed_agents(self.states, rows, False, room.rngs)
         room.play(rows, actions[rows])
         room.play_until_callers_turn(rows)
-        rewards[:] = np.where(playing[:, None], room.rewards + self._owed, 0)
-        self._owed[:] = 0
+        rewards[:] = room.pay(rows)
         truncated[:] = playing & room.tables.truncated
         terminated[:] = playing & room.tables.over & ~truncated
         self._finish(rows)
 
     def _go_on(self, rows: Longs) -> None:
-        room = self._room
         self._show(rows)
-        _seed_agents(self.states, rows, False, room.rngs)
-        room.forget(rows)
-        paid = room.tables.paid[rows]
-        room.play_until_callers_turn(rows)
-        room.tables.paid[rows] = paid
+        _seed_agents(self.states, rows, False, self._room.rngs)
+        self._room.forget(rows)
+        self._room.play_until_callers_turn(rows)
         self._finish(rows)
 
     def restore(self, saved: Any, rows: Any = None) -> None:
@@ -113,11 +98,7 @@ class SeatedBatch(Batch):
     def _check_no_bots(self, call: str) -> None:
         for player in self._room.players:
             if not runs_batched([player]):
-                raise BadInput(f"{call} cannot be used with {player.name} seated: it follows a game from the deal")
-
-
-def _same(agent: object, other: object) -> bool:
-    return agent is other or (isinstance(agent, str | os.PathLike) and agent == other)
+                raise BadInput(f"{call} cannot be used with {player.name}, which follows a game from the deal")
 
 
 class _PolicyAtTables(Policy):

@@ -1,0 +1,96 @@
+"""One table of a room whose players need a Seat: an AEC environment, and an agent for each of them."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pubzoo.agents.checked import CheckedPolicy, blame
+from pubzoo.agents.loader import Player, seat_rng
+from pubzoo.agents.policy import Crowd, Policy
+from pubzoo.agents.seat import start_game
+from pubzoo.agents.text import Choice, TextPlayer
+from pubzoo.envs.aec import TableEnv
+from pubzoo.envs.chronicle import Deal
+from pubzoo.envs.core.records import Longs
+from pubzoo.envs.core.table import NOBODY
+from pubzoo.envs.variant import Variant
+
+_ONLY_TABLE = np.zeros(1, np.int64)
+
+
+class BotTable:
+    """`players` is by seat, and leaves out the caller's. The other arguments are as for a Room."""
+
+    def __init__(
+        self, variant: Variant, players: Mapping[int, Player], seed: int, alike: bool, skips_forced: bool
+    ) -> None:
+        self.env, self._players, self._alike, self._skips_forced = TableEnv(variant), players, alike, skips_forced
+        self._rngs = {seat: seat_rng(seed, variant.seat_names[seat]) for seat in players}
+        self._agents: dict[int, Any] = {}
+        self._decisions = 0
+
+    def deal(self, generator: Longs, rng: Longs | None) -> None:
+        self.env.start(Deal(generator, NOBODY, np.zeros(0, np.int8)))
+        self.moves: list[tuple[int, float, bool]] = []  # as in MOVE
+        self.replies: list[tuple[int, bool]] = []  # each choice of a text agent: its seat, and whether it was invalid
+        for seat, player in self._players.items():
+            try:
+                self._start(seat, player, generator, rng)
+            except (Exception, SystemExit) as error:
+                raise blame(player.name, error, self.env.record()) from error
+
+    def _start(self, seat: int, player: Player, generator: Longs, rng: Longs | None) -> None:
+        env, agents, own_rng = self.env, self._agents, self._rngs[seat]
+        if self._alike and isinstance(player.source, Crowd):
+            agents[seat] = player.checked(env.variant, rng=np.random.default_rng(generator))
+        elif seat not in agents and isinstance(player.source, Policy):
+            agents[seat] = player.checked(env.variant, rng=own_rng)
+        elif seat not in agents:
+            agents[seat] = player.take_seat(env, env.possible_agents[seat], own_rng)
+        if rng is not None:  # in place, since a bot may hold on to its generator
+            own_rng.bit_generator.state = np.random.PCG64([*rng, seat]).state
+        if isinstance(agents[seat], CheckedPolicy):
+            agents[seat].new_games(_ONLY_TABLE)
+        else:
+            start_game(agents[seat])
+
+    def go_on(self) -> TextPlayer | None:
+        """Play until the game ends, or waits for the caller, or waits for the text agent that is returned."""
+        position = self.env.position
+        while (seat := position.mover) != NOBODY:
+            agent = self._agents.get(seat)
+            if agent is None or isinstance(agent, TextPlayer):
+                legal = position.mask.nonzero()[0]
+                if len(legal) > 1 or not (agent or self._skips_forced):
+                    return agent
+                self.step(legal[0], 1)
+                continue
+            try:
+                self._move(seat, agent)
+            except (Exception, SystemExit) as error:
+                raise blame(self._players[seat].name, error, self.env.record()) from error
+        return None
+
+    def _move(self, seat: int, agent: Any) -> None:
+        env, position = self.env, self.env.position
+        if not isinstance(agent, CheckedPolicy):
+            return self.step(agent.act(env.observe(env.agent_selection)))
+        probs = agent.answer(position.observation[None], position.mask[None], _ONLY_TABLE + seat, _ONLY_TABLE)[0]
+        running = probs.cumsum()
+        action = running.searchsorted(self._rngs[seat].random() * running[-1], "right")
+        self.step(action, probs[action])
+
+    def reply(self, choice: Choice) -> None:
+        self.replies.append((self.env.position.mover, choice.invalid))
+        self.step(choice.action, stand_in=choice.invalid)
+
+    def step(self, action: Any, probability: float = math.nan, stand_in: bool = False) -> None:
+        self.env.step(action)
+        self.moves.append((self.env.chronicle.actions[-1], probability, stand_in))
+        self._decisions += 1
+
+    def take_decisions(self) -> int:
+        decisions, self._decisions = self._decisions, 0
+        return decisions
