@@ -29,8 +29,9 @@ class BotFailure(BadInput):
 
 
 def blame(name: str, error: BaseException, record: dict[str, Any] | None = None) -> BotFailure:
-    cause = error.cause if isinstance(error, BotFailure) else f"{type(error).__name__}: {error}"
-    return BotFailure(name, cause, record)
+    if isinstance(error, BotFailure):
+        return type(error)(name, error.cause, record)
+    return BotFailure(name, f"{type(error).__name__}: {error!s:.1000}", record)
 
 
 @entry

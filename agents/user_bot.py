@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,7 @@ class UserClass:
 
     module: str
     class_name: str
+    stateless: bool = False  # as the class says
 
     def load(self) -> type:
         return getattr(_import(self.module), self.class_name)
@@ -34,12 +36,24 @@ class UserClass:
         return self.load()(*args, **kwargs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _arrive, (self.module, self.class_name, known_sources(self.module))
+        return _arrive, (self.module, self.class_name, self.stateless, known_sources(self.module))
 
 
-def _arrive(module: str, class_name: str, sources: Sources) -> UserClass:
+def _arrive(module: str, class_name: str, stateless: bool, sources: Sources) -> UserClass:
     add_sources(sources)
-    return UserClass(module, class_name)
+    return UserClass(module, class_name, stateless)
+
+
+def is_from_file(agent: object) -> bool:
+    return isinstance(agent, UserClass) or type(agent).__module__ in known_sources()
+
+
+def reloaded(agent: Any) -> Any:
+    """An agent from a file, with that file and its neighbours run again: a bot's class, or a new Policy."""
+    found = agent if isinstance(agent, UserClass) else UserClass(type(agent).__module__, type(agent).__name__)
+    for module in known_sources(found.module):
+        sys.modules.pop(module, None)
+    return found.load() if found is agent else found()
 
 
 def is_bot_name(name: str) -> bool:
@@ -56,4 +70,4 @@ def find_class(name: str, what: str, fits: Callable[[type], bool], needs: str) -
     classes = [key for key, value in vars(_import(module)).items() if isinstance(value, type) and fits(value)]
     if class_name not in classes:
         raise BadInput(f"{path} has no class {class_name!r} {needs}; it has: {', '.join(classes) or 'none'}")
-    return UserClass(module, class_name)
+    return UserClass(module, class_name, bool(getattr(getattr(_import(module), class_name), "stateless", False)))

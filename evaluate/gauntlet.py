@@ -16,19 +16,30 @@ import numpy as np
 from pubzoo.agents.loader import AgentSpec, Player, find_player
 from pubzoo.agents.met import members_met
 from pubzoo.agents.panel import Panel, panel
+from pubzoo.arena.clock import MOVE_SECONDS
 from pubzoo.arena.room import runs_batched
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.compare import RESULT_FORMAT, Comparison, evaluation_seed, measure_of, summarise
+from pubzoo.evaluate.compare import (
+    MOST_INVALID,
+    RESULT_FORMAT,
+    Comparison,
+    evaluation_seed,
+    measure_of,
+    play_refereed,
+    raise_or_warn,
+)
 from pubzoo.evaluate.intervals import Interval, mean_interval, share_interval
-from pubzoo.evaluate.matches import Follow, Match, check_games, play_matches, unfollowed
-from pubzoo.evaluate.wording import MEASURES, in_words
+from pubzoo.evaluate.matches import Match, check_games, games_within_calls
+from pubzoo.evaluate.schedule import Referee
+from pubzoo.evaluate.wording import MEASURES, NOT_SCORED, comparison_table, in_words, result_in_words
 from pubzoo.outputs import check_output
+from pubzoo.terminal import Table
 
 # Games in all, by default. 40,000 put the mean of any win rates within half a point.
-BATCHED_GAMES, SEATED_GAMES = 40_000, 1000
+BATCHED_GAMES, BOT_GAMES = 40_000, 1000
 
 
 def check_plot(path: str | os.PathLike[str] | None) -> None:
@@ -50,6 +61,8 @@ class Gauntlet:
     seed: int
     cells: dict[str, Comparison]
     met: list[str] | None
+    stopped: str | None = None  # why it has fewer games than were asked for
+    unplayed: tuple[str, ...] = ()  # the cells that it then lacks
 
     @property
     def measure(self) -> str:
@@ -61,21 +74,25 @@ class Gauntlet:
 
     @property
     def games(self) -> int:
-        """In each cell."""
-        return next(iter(self.cells.values())).games
+        """In each cell, at least."""
+        return min(cell.games for cell in self.cells.values())
 
     def _figures(self) -> dict[str, float]:
         return {name: cell.result(self.measure)[0] for name, cell in self.cells.items()}
 
     @property
     def mean(self) -> float:
-        return float(np.mean(list(self._figures().values())))
+        return float(np.mean([cell.per_game[self._column][: self.games].mean() for cell in self.cells.values()]))
 
     @property
-    def mean_ci(self) -> Interval:
+    def _column(self) -> str:
+        return "win" if self.measure == "win_rate" else "margin"
+
+    @property
+    def mean_ci(self) -> Interval | None:
         """Stratified by cell: it covers the luck of the games, and takes the panel as given."""
-        column, interval = ("win", share_interval) if self.measure == "win_rate" else ("margin", mean_interval)
-        return interval(np.array([cell.per_game[column] for cell in self.cells.values()]))
+        interval = share_interval if self.measure == "win_rate" else mean_interval
+        return interval(np.array([cell.per_game[self._column][: self.games] for cell in self.cells.values()]))
 
     @property
     def worst(self) -> float:
@@ -89,27 +106,36 @@ class Gauntlet:
     def invalid_replies(self) -> int:
         return sum(cell.invalid_replies for cell in self.cells.values())
 
+    @property
+    def forfeits(self) -> int:
+        return sum(cell.forfeits for cell in self.cells.values())
+
+    @property
+    def unscored(self) -> bool:
+        """Whether the mean is not the agent's score: cells are missing, or over a tenth of its moves were random."""
+        choices = sum(cell.text_choices for cell in self.cells.values())
+        return bool(self.unplayed) or self.invalid_replies > MOST_INVALID * choices
+
     def title(self) -> str:
         size = f"{self.variant.players} players, {self.games:,} games a cell"
         return f"{self.agent} against the panel {self.panel.name}, {size}"
 
-    def table(self) -> tuple[list[str], list[list[str]]]:
+    def table(self) -> Table:
         """A header, and a row a cell."""
-        rows = [
-            [name, in_words(self.measure, *cell.result(self.measure)), str(cell.truncated)]
-            for name, cell in self.cells.items()
-        ]
-        return ["against", f"{MEASURES[self.measure]} (95%)", "truncated"], rows
+        return comparison_table(list(self.cells.values()), [self.measure])
 
     def conclusions(self) -> list[str]:
-        worst = in_words(self.measure, *self.cells[self.worst_cell].result(self.measure))
+        mean = NOT_SCORED if self.unscored else in_words(self.measure, self.mean, self.mean_ci)
+        worst = f"{result_in_words(self.cells[self.worst_cell], self.measure)}, against {self.worst_cell}"
         par = f"{self.par:.1%}" if self.measure == "win_rate" else "0"
         met = "unknown, as no policy file says" if self.met is None else ", ".join(self.met) or "none"
         lines = [
-            f"Mean {MEASURES[self.measure]}: {in_words(self.measure, self.mean, self.mean_ci)}; par is {par}",
-            f"Worst: {worst}, against {self.worst_cell}",
+            f"Mean {MEASURES[self.measure]}: {mean}; par is {par}",
+            f"Worst: {NOT_SCORED if self.unscored else worst}",
             f"Panel members met in training: {met}",
         ]
+        if self.unplayed:
+            lines.append(f"Not played: {', '.join(self.unplayed)}")
         if self.panel.left_out:
             lines.append(f"Left out, since they were not trained for these options: {', '.join(self.panel.left_out)}")
         return lines
@@ -120,25 +146,40 @@ class Gauntlet:
 
         check_plot(path)
         check_output(path)
+        if self.unscored or any(cell.unscored for cell in self.cells.values()):
+            raise BadInput(f"there is no plot of a gauntlet with cells that are {NOT_SCORED}")
         write_whole(path, plots.gauntlets(self.title(), {self.agent: self.as_json()}))
 
     def as_json(self) -> dict[str, Any]:
-        names = ("agent", "games", "seed", "measure", "par")
-        results = ("mean", "mean_ci", "worst", "worst_cell", "met", "invalid_replies")
+        names = (
+            "agent",
+            "games",
+            "seed",
+            "measure",
+            "par",
+            "met",
+            "invalid_replies",
+            "forfeits",
+            "stopped",
+            "unscored",
+        )
+        figures = ("mean", "mean_ci", "worst", "worst_cell")
         return {
             "format": RESULT_FORMAT,
             "game": self.variant.game.id,
             "options": self.variant.option_values(),
             "panel": self.panel.name,
             "left_out": list(self.panel.left_out),
-            **{name: getattr(self, name) for name in (*names, *results)},
+            **{name: getattr(self, name) for name in names},
+            **{name: None if self.unscored else getattr(self, name) for name in figures},
             "cells": {name: cell.as_json() for name, cell in self.cells.items()},
         }
 
 
-def _default_games(agent: Player, cells: int, seats: int) -> int:
+def _default_games(agent: Player, cells: int, variant: Variant) -> int:
     """A cell's share, rounded up so that the agent has each seat as often."""
-    return seats * math.ceil((BATCHED_GAMES if runs_batched([agent]) else SEATED_GAMES) / cells / seats)
+    rounds = math.ceil((BATCHED_GAMES if runs_batched([agent]) else BOT_GAMES) / cells / variant.players)
+    return games_within_calls(variant, [agent] * cells, rounds * variant.players)
 
 
 def play_gauntlet(
@@ -147,29 +188,40 @@ def play_gauntlet(
     games: int | None,
     seed: int,
     workers: int | None,
-    follow: Follow = unfollowed,
+    referee: Referee,
 ) -> Gauntlet:
     chosen, player = panel(variant), find_player(agent, variant)
     members = {name: find_player(name, variant) for name in chosen.members}
     tables = {name: [name] * (variant.players - 1) for name in members}
     tables |= {" + ".join(names): list(names) for names in chosen.mixed}
-    games = _default_games(player, len(tables), variant.players) if games is None else check_games(games)
+    games = _default_games(player, len(tables), variant) if games is None else check_games(games)
     # Each cell has deals of its own, so cells are independent, and every agent gets the same ones.
     matches = [
         Match(variant, player, [members[name] for name in names], games, derive_seed(evaluation_seed(seed), cell))
         for cell, names in tables.items()
     ]
-    outcomes = play_matches(matches, workers, follow)
-    cells = dict(zip(tables, map(summarise, matches, outcomes), strict=True))
-    return Gauntlet(variant, player.name, chosen, seed, cells, members_met(player, chosen.members, variant))
+    results = play_refereed(matches, workers, referee)
+    cells = {cell: results[number] for number, cell in enumerate(tables) if number in results}
+    met, unplayed = members_met(player, chosen.members, variant), tuple(cell for cell in tables if cell not in cells)
+    return Gauntlet(variant, player.name, chosen, seed, cells, met, referee.why_stopped, unplayed)
 
 
 def gauntlet(
-    name: str, agent: AgentSpec, games: int | None = None, seed: int = 0, workers: int | None = None, **options: Any
+    name: str,
+    agent: AgentSpec,
+    games: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    *,
+    move_seconds: float = MOVE_SECONDS,
+    **options: Any,
 ) -> Gauntlet:
     """Measure `agent` against each table of the game's panel. `options` are the game's.
 
     `games` is the number a cell. By default there are 40,000 in all, or 1,000 for an agent that cannot play in batches.
-    `workers` is as for `compare`.
+    A language model gets no more than its cap on calls allows. `workers` and `move_seconds` are as for `compare`.
     """
-    return play_gauntlet(Variant(name, options), agent, games, seed, workers)
+    referee = Referee(move_seconds)
+    result = play_gauntlet(Variant(name, options), agent, games, seed, workers, referee)
+    raise_or_warn(result, result.cells.values(), referee)
+    return result

@@ -10,6 +10,8 @@ import numpy as np
 from scipy import special
 
 Interval = tuple[float, float]
+FEWEST_GAMES = 50  # for an interval on a mean: with 30, that of some games' margins covers only 91%
+FEWEST_UNUSUAL = 10  # of those, that differ from the usual result
 _UPPER_TAIL = 0.975
 
 
@@ -17,11 +19,30 @@ def _variance(values: np.ndarray) -> float:
     return float(values.var(axis=-1, ddof=1).mean()) if values.shape[-1] > 1 else 0.0
 
 
-def mean_interval(values: np.ndarray) -> Interval:
-    """Student's interval. It needs at least two games a stratum."""
-    mean, freedom = float(values.mean()), values.size - len(np.atleast_2d(values))
-    half = float(special.stdtrit(freedom, _UPPER_TAIL) * math.sqrt(_variance(values) / values.size))
-    return mean - half, mean + half
+def mean_interval(values: np.ndarray) -> Interval | None:
+    """Student's interval, or None where too few games show the spread.
+
+    A small sample tends to miss a long tail, so that side is widened by Johnson's correction for skew.
+    """
+    strata = np.atleast_2d(values)
+    freedom, unusual = values.size - len(strata), ~np.isclose(strata, np.median(strata, axis=1, keepdims=True))
+    if values.size < FEWEST_GAMES or unusual.sum() < FEWEST_UNUSUAL:
+        return None
+    mean, error = float(values.mean()), math.sqrt(_variance(values) / values.size)
+    deviations, t = strata - strata.mean(axis=1, keepdims=True), float(special.stdtrit(freedom, _UPPER_TAIL))
+    skew = float((deviations**3).mean() / (deviations**2).mean() ** 1.5)
+    lean = skew * (2 * t**2 + 1) / (6 * math.sqrt(values.size))
+    lean *= abs(lean) > 0.1  # less does not move the coverage
+    return mean - error * (t - min(lean, 0)), mean + error * (t + max(lean, 0))
+
+
+def _wilsons_low(rate: float, flips: float) -> float:
+    """After three wins or fewer, Wilson's end is too high, and Poisson's stands in (Brown, Cai and DasGupta)."""
+    pull = special.ndtri(_UPPER_TAIL) ** 2 / flips
+    low = (rate + pull / 2 - math.sqrt(pull * rate * (1 - rate) + pull**2 / 4)) / (1 + pull)
+    if 0 < rate * flips <= 3:
+        low = min(low, special.gammaincinv(rate * flips, 2 * (1 - _UPPER_TAIL)) / flips)
+    return float(max(min(low, rate), 0.0))
 
 
 def share_interval(shares: np.ndarray) -> Interval:
@@ -33,10 +54,7 @@ def share_interval(shares: np.ndarray) -> Interval:
     rate, variance = float(shares.mean()), _variance(shares) * (1 - 1 / shares.size)
     of_a_coins = variance / (rate * (1 - rate)) if variance > 1e-12 else 1
     flips = shares.size * (shares.size + 2) / (shares.size * of_a_coins + 2)
-    pull = special.ndtri(_UPPER_TAIL) ** 2 / flips
-    centre = (rate + pull / 2) / (1 + pull)
-    half = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
-    return float(max(min(centre - half, rate), 0.0)), float(min(max(centre + half, rate), 1.0))
+    return _wilsons_low(rate, flips), 1 - _wilsons_low(1 - rate, flips)
 
 
 def share_difference_interval(differences: np.ndarray) -> Interval:

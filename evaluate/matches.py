@@ -1,4 +1,4 @@
-"""Playing matches, here or on workers.
+"""A match, and playing a part of one.
 
 A game's deal and its players' random numbers come from the seed and the game's number alone. A matrix product can
 round differently in a batch of another size, so games are played in fixed chunks, wherever each chunk runs.
@@ -6,58 +6,34 @@ round differently in a batch of another size, so games are played in fixed chunk
 
 import dataclasses
 import functools
-import itertools
+import json
 import math
-import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from pubzoo.agents.loader import Player
-from pubzoo.agents.mlp import Network
-from pubzoo.agents.policy import Baseline, Crowd, Policy
-from pubzoo.agents.policy_file import header_of
-from pubzoo.agents.search.cfr import Solved
-from pubzoo.agents.search.ismcts import Search
+from pubzoo.agents.checked import BotFailure
+from pubzoo.agents.loader import Player, find_player
+from pubzoo.agents.policy import Policy
 from pubzoo.agents.text import TextAgent
-from pubzoo.arena.room import Room, runs_batched
+from pubzoo.arena.clock import Clock, Out
+from pubzoo.arena.room import Room
 from pubzoo.arena.seating import count_seatings, in_every_order, tables_at_once
-from pubzoo.envs.core.errors import BadInput, check_range
-from pubzoo.envs.core.records import Longs
+from pubzoo.envs.core.errors import check_range
+from pubzoo.envs.core.records import Doubles, Longs
 from pubzoo.envs.core.rng import derive_seed, many_seeded
 from pubzoo.envs.variant import Variant
-from pubzoo.workers.pool import count_workers, run_jobs
 
 MAX_GAMES = 10_000_000
-BATCHED_CHUNK = 1000  # games
-SEATED_CHUNK = 8
-PILOT_SHARE = 0.05
-WORTH_WORKERS = 2.0  # seconds of play that repay starting them
-# These keep nothing from game to game, and nor does a policy from a file.
-STATELESS = (Baseline, Crowd, Network, Search, Solved)
+RANDOM_GAMES = 250
+HOPELESS_GAMES = 20  # a side that fails in each of its first so many forfeits the rest
 PER_GAME = np.dtype([("win", float), ("margin", float), ("reward", float), ("seat", int)])
-
-OnProgress = Callable[[int], None]  # told of each few games that end
-Follow = Callable[[int], OnProgress]  # told how many there will be
-
-
-def no_progress(games: int) -> None:
-    pass
-
-
-def unfollowed(games: int) -> OnProgress:
-    return no_progress
 
 
 def check_games(games: int) -> int:
     return check_range("games", games, 2, MAX_GAMES)
-
-
-def asks_in_words(players: Sequence[Player]) -> bool:
-    """A text agent never leaves this process: a copy would have its own transcript and its own cap on calls."""
-    return any(isinstance(player.source, TextAgent) for player in players)
 
 
 @dataclass(frozen=True)
@@ -65,7 +41,7 @@ class Match:
     """`agent` takes each seat in turn, and `others` the rest, in every order.
 
     Players draw their random numbers differently in batches than at seats of their own. So a match that is to be
-    paired with another lists that one's agent as `unseated`, and both are played the same way.
+    paired with a bot's lists that bot in `paired_with`, and both are played the same way.
     """
 
     variant: Variant
@@ -73,56 +49,107 @@ class Match:
     others: Sequence[Player]
     games: int
     seed: int
-    unseated: Sequence[Player] = ()
+    paired_with: Sequence[Player] = ()
 
     @property
     def players(self) -> list[Player]:
-        return [self.agent, *self.others, *self.unseated]
+        return [self.agent, *self.others, *self.paired_with]
 
-    def stays_here(self) -> bool:
-        """A user's agent may remember its games, or count on being in the user's process."""
-        return not all(type(player.source) in STATELESS or header_of(player.source) for player in self.players)
-
-    def chunks(self, whole: bool) -> list["Chunk"]:
-        """With `whole`, a bot keeps its seat for the whole match."""
+    def chunks(self, size: int) -> list["Chunk"]:
         games = check_games(self.games)
-        size = BATCHED_CHUNK if runs_batched(self.players) else games if whole else SEATED_CHUNK
         deals, rngs = (many_seeded(derive_seed(self.seed, purpose), games) for purpose in ("match", "choices"))
         return [Chunk(self, at, deals[at : at + size], rngs[at : at + size]) for at in range(0, games, size)]
 
 
+def _margins(room: Room) -> Doubles:
+    """[tables, players]: each score minus the mean of the others'."""
+    seats = room.variant.players
+    return (seats * room.scores.astype(float) - room.scores.sum(1, keepdims=True)) / (seats - 1)
+
+
+@functools.lru_cache(maxsize=16)
+def _random_play(game: str, options: str) -> tuple[dict[str, Doubles], float]:
+    """Every seat's results in some games of random play, and a seat's decisions in one."""
+    variant = Variant(game, json.loads(options))
+    room = Room(variant, [find_player("random", variant)], np.zeros((RANDOM_GAMES, variant.players), int), 0)
+    room.deal(room.rows)
+    results = {"win": np.arange(2.0), "margin": _margins(room), "reward": room.pay(room.rows)}
+    return results, room.decisions / room.owners.size
+
+
+def games_within_calls(variant: Variant, players: Sequence[Player], wanted: int) -> int:
+    """`wanted` games a match, or as many as the text agents' calls should pay for if every reply is asked twice.
+
+    `players` has an entry for each seat of each match.
+    """
+    seats = Counter(player.source for player in players if isinstance(player.source, TextAgent))
+    for agent in (agent for agent in seats if agent.max_calls):  # with 0, a transcript is being scored
+        decisions = _random_play(variant.game.id, json.dumps(variant.option_values()))[1]
+        games = int((agent.max_calls or 0) / (max(decisions, 1) * (agent.retries + 1) * seats[agent]))
+        wanted = min(wanted, max(games - games % variant.players or games, 2))
+    return wanted
+
+
 @dataclass
 class Outcomes:
-    """What some games of a match came to, for its agent."""
+    """What some consecutive games of a match came to, for its agent."""
 
+    first: int  # the number of the first
     per_game: np.ndarray  # of PER_GAME
     counts: Counter[str] = field(default_factory=Counter)
     habits: Counter[str] = field(default_factory=Counter)
     occasions: Counter[str] = field(default_factory=Counter)  # on which each habit could have shown
+    failures: dict[str, BotFailure] = field(default_factory=dict)  # each agent's first
+    out: set[str] = field(default_factory=set)  # the agents that the clock had put out by then
 
-    def note(self, room: Room, rows: Longs, seats: Longs, places: Longs) -> None:
-        """Take the finished games at `rows`, where the agent had `seats`, into `places` of `per_game`."""
-        variant, own, games = room.variant, (rows, seats), self.per_game
-        rewards = room.pay(rows)
-        lead = variant.players * room.scores[own].astype(float) - room.scores[rows].sum(1)
-        games["win"][places], games["reward"][places] = room.wins[own], rewards[own]
-        games["margin"][places], games["seat"][places] = lead / (variant.players - 1), seats
-        self.counts["truncated"] += int(room.tables.truncated[rows].sum())
-        for row, seat in zip(rows, seats, strict=True) if room.bot_tables else ():
-            for mover, invalid in room.bot_tables[row].replies:
-                self.counts["invalid_replies" if mover == seat else "opponents_invalid_replies"] += invalid
-        for name, (times, out_of) in variant.game.habits(variant.named(room.states)).items():
-            self.habits[name] += int(times[own].sum())
-            self.occasions[name] += int(out_of[own].sum())
+    @classmethod
+    def of(cls, room: Room, rows: Longs, first: int) -> "Outcomes":
+        """The finished games at `rows`."""
+        seats = (first + np.arange(len(rows))) % room.variant.players
+        own, games = (rows, seats), np.zeros(len(rows), PER_GAME)
+        games["reward"], games["margin"], games["seat"] = room.pay(rows)[own], _margins(room)[own], seats
+        games["win"] = room.wins[own]
+        counts = Counter(truncated=int(room.tables.truncated[rows].sum()), decisions=int(room.tables.steps[rows].sum()))
+        outcomes = cls(first, games, counts)
+        for name, (times, out_of) in room.variant.game.habits(room.variant.named(room.states)).items():
+            outcomes.habits[name], outcomes.occasions[name] = int(times[own].sum()), int(out_of[own].sum())
+        for game, row in enumerate(rows.tolist()) if room.bot_tables or room.failures else ():
+            for seat, invalid in room.bot_tables[row].replies if room.bot_tables else ():
+                side = "" if seat == seats[game] else "opponents_"
+                outcomes.counts.update({f"{side}text_choices": 1, f"{side}invalid_replies": int(invalid)})
+            if row in room.failures:
+                seat, failure = room.failures[row]
+                if not isinstance(failure, Out):
+                    outcomes.failures.setdefault(failure.bot, failure)
+                outcomes._forfeit(slice(game, game + 1), room.variant, by_agent=seat == seats[game])
+        return outcomes
+
+    @classmethod
+    def forfeited(cls, variant: Variant, first: int, games: int, by_agent: bool) -> "Outcomes":
+        outcomes = cls(first, np.zeros(games, PER_GAME))
+        outcomes.per_game["seat"] = (first + np.arange(games)) % variant.players
+        outcomes._forfeit(slice(None), variant, by_agent)
+        return outcomes
+
+    def _forfeit(self, games: slice, variant: Variant, by_agent: bool) -> None:
+        """The side that failed gets the worst result of random play, or its standing if that is worse."""
+        worse, lost = np.minimum if by_agent else np.maximum, self.per_game[games]
+        for name, results in _random_play(variant.game.id, json.dumps(variant.option_values()))[0].items():
+            lost[name] = worse(lost[name], worse.reduce(results, axis=None))
+        self.counts["forfeits" if by_agent else "opponents_forfeits"] += len(lost)
 
     @classmethod
     def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
-        whole = cls(np.concatenate([part.per_game for part in parts]))
-        for part in parts:
-            whole.counts.update(part.counts)
-            whole.habits.update(part.habits)
-            whole.occasions.update(part.occasions)
-        return whole
+        """The games up to the first that is missing. Those that finish out of turn would be the short ones."""
+        whole, games, count = cls(0, np.zeros(0, PER_GAME)), [], 0
+        for part in sorted(parts, key=lambda part: part.first):
+            if part.first == count:
+                games.append(part.per_game)
+                count += len(part.per_game)
+                for name in ("counts", "habits", "occasions"):
+                    getattr(whole, name).update(getattr(part, name))
+                whole.failures = part.failures | whole.failures
+        return dataclasses.replace(whole, per_game=np.concatenate([whole.per_game, *games]))
 
 
 @dataclass(frozen=True)
@@ -132,86 +159,29 @@ class Chunk:
     deals: Longs  # a generator for each game's cards
     rngs: Longs  # and one for its players' choices
 
-    def _open_room(self) -> Room:
+    def open_room(self, clock: Clock | None) -> Room:
         """The seating depends on the opponents alone, so that two agents can meet the same tables."""
         match, sources = self.match, [id(player.source) for player in self.match.players]
-        seats = match.variant.players
+        seats, seed = match.variant.players, derive_seed(match.seed, "room", self.first)
         others = [sources.index(source, 1) for source in sources[1:seats]]
         seatings = count_seatings(others)  # a table keeps its seating from one game to the next
         tables = min(len(self.deals), seatings * math.ceil(seats * tables_at_once(match.players) / seatings))
         owners = in_every_order(self.first + np.arange(tables), 0, others)
         if isinstance(match.agent.source, Policy):  # on both sides, it is asked once for all its seats
             owners = np.array([sources.index(source) for source in sources])[owners]
-        return Room(
-            match.variant, match.players, owners, derive_seed(match.seed, "room", self.first), skips_forced=True
-        )
+        return Room(match.variant, match.players, owners, seed, skips_forced=True, clock=clock)
 
-    def play(self, on_progress: OnProgress = no_progress) -> Outcomes:
-        """Every game is played to its end, since the first to finish would be the short ones."""
-        room, games = self._open_room(), len(self.deals)
-        outcomes = Outcomes(np.zeros(games, PER_GAME))
-        for start in range(0, games, len(room.rows)):
-            rows = room.rows[: games - start]
-            places = start + rows
-            room.deal(rows, self.deals[places], self.rngs[places])
-            room.play_until_callers_turn(rows)
-            outcomes.note(room, rows, (self.first + places) % room.variant.players, places)
-            on_progress(len(rows))
-        return outcomes
+    def play(self, room: Room, wave: int) -> Iterator[Outcomes]:
+        """The outcomes of each wave of games, as in `Room.play_through`."""
+        played, counts = 0, Counter[str]()
+        for rows in room.play_through(self.deals, self.rngs, wave):
+            yield (outcomes := Outcomes.of(room, rows, self.first + played))
+            played, counts = played + len(rows), counts + outcomes.counts
+            out = room.clock.out() & {player.name for player in room.players} if room.clock else set()
+            if out or max(counts["forfeits"], counts["opponents_forfeits"]) == played >= HOPELESS_GAMES:
+                yield self.forfeited(played, by_agent=counts["forfeits"] == played)
+                return
 
-
-def _raise_if_failed(outcomes: Outcomes | BadInput) -> Outcomes:
-    if isinstance(outcomes, BadInput):
-        raise outcomes
-    return outcomes
-
-
-def _play_chunk(chunk: Chunk, on_progress: OnProgress) -> Outcomes:
-    """A policy that may use BLAS runs as a worker would run it, on one thread. A bot keeps its user's threads."""
-    players, job = chunk.match.players, functools.partial(chunk.play, on_progress)
-    if runs_batched(players) and not all(type(player.source) in STATELESS for player in players):
-        return _raise_if_failed(next(run_jobs([job], 0))[1])
-    return job()
-
-
-def _seconds_for(chunk: Chunk) -> float:
-    """An estimate from a few of its games. One game before them loads the compiled code, which forks inherit."""
-    for games in (1, math.ceil(len(chunk.deals) * PILOT_SHARE)):
-        began = time.perf_counter()
-        _play_chunk(dataclasses.replace(chunk, deals=chunk.deals[:games]), no_progress)
-    return (time.perf_counter() - began) * len(chunk.deals) / games
-
-
-def _play_chunks(chunks: Sequence[Chunk], workers: int | None, on_progress: OnProgress) -> list[Outcomes]:
-    """Play here while the rest looks short, and leave it to workers when it does not, or when they are asked for."""
-    count, played = count_workers(workers), dict[int, Outcomes]()
-    may_share = count > 1 and len(chunks) > 1
-    seconds_each = _seconds_for(chunks[0]) if may_share and workers is None else math.inf
-    for number, chunk in enumerate(chunks):
-        if may_share and (len(chunks) - number) * seconds_each > WORTH_WORKERS:
-            break
-        began = time.perf_counter()
-        played[number] = _play_chunk(chunk, on_progress)
-        seconds_each = time.perf_counter() - began
-    done = len(played)
-    for number, outcomes in run_jobs([chunk.play for chunk in chunks[done:]], count):
-        played[done + number] = _raise_if_failed(outcomes)
-        on_progress(len(outcomes.per_game))
-    return [played[number] for number in range(len(chunks))]
-
-
-def play_here(match: Match, on_progress: OnProgress = no_progress) -> Outcomes:
-    """In this process, where a user's bot keeps its seat for the whole match."""
-    return Outcomes.joined([_play_chunk(chunk, on_progress) for chunk in match.chunks(whole=match.stays_here())])
-
-
-def play_matches(matches: Sequence[Match], workers: int | None, follow: Follow = unfollowed) -> list[Outcomes]:
-    """With `workers=None`, every core plays, unless the matches are short or one of them must stay here."""
-    count_workers(workers)  # refuses a bad number, even where none is used
-    on_progress = follow(sum(check_games(match.games) for match in matches))
-    if any(match.stays_here() if workers is None else asks_in_words(match.players) for match in matches):
-        return [play_here(match, on_progress) for match in matches]
-    split = [match.chunks(whole=False) for match in matches]
-    chunks = list(itertools.chain(*split))
-    played = iter(_play_chunks(chunks, workers, on_progress))
-    return [Outcomes.joined(list(itertools.islice(played, len(own)))) for own in split]
+    def forfeited(self, played: int, by_agent: bool) -> Outcomes:
+        """The games after those played."""
+        return Outcomes.forfeited(self.match.variant, self.first + played, len(self.deals) - played, by_agent)

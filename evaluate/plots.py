@@ -96,8 +96,9 @@ def gauntlets(title: str, results: Mapping[str, dict[str, Any]]) -> bytes:
     axes = new_axes("", f"{measure.replace('_', ' ')}, with 95% intervals", "", (8, height))
     marks = []
     for number, result in enumerate(results.values()):
-        figures = [(result["cells"][name][measure], *result["cells"][name][f"{measure}_ci"]) for name in cells]
-        values, lows, highs = np.array([*figures, (result["mean"], *result["mean_ci"])]).T
+        figures = [(result["cells"][name][measure], result["cells"][name][f"{measure}_ci"]) for name in cells]
+        figures.append((result["mean"], result["mean_ci"]))
+        values, lows, highs = np.array([(value, *(interval or (value, value))) for value, interval in figures]).T
         places = rows + 0.6 * ((number + 0.5) / len(results) - 0.5)
         axes.hlines(places, lows, highs, f"C{number}", linewidth=1.2)
         marks += axes.plot(values, places, "o", color=f"C{number}", markersize=4)

@@ -8,7 +8,7 @@ import choix
 import numpy as np
 
 from pubzoo.evaluate.compare import Comparison
-from pubzoo.evaluate.intervals import Interval
+from pubzoo.evaluate.intervals import FEWEST_GAMES, Interval
 
 ELO_A_LOGIT = 400 / math.log(10)
 BOOTSTRAPS = 200
@@ -19,7 +19,7 @@ INTERVAL_WIDTH = 3.92  # in standard errors
 class Rating:
     agent: str
     rating: float
-    rating_ci: Interval
+    rating_ci: Interval | None
 
 
 def _from_win_rates(agents: list[str], matches: Sequence[Comparison], samples: np.ndarray) -> np.ndarray:
@@ -43,15 +43,27 @@ def _from_margins(agents: list[str], matches: Sequence[Comparison], samples: np.
     return np.linalg.lstsq(np.array(sides, float), samples.T)[0].T  # the smallest solution has a mean of 0
 
 
+def _error(match: Comparison, measure: str) -> float:
+    if measure == "win_rate":
+        return (match.win_rate_ci[1] - match.win_rate_ci[0]) / INTERVAL_WIDTH
+    return float(match.per_game["margin"].std() / math.sqrt(max(match.games - 1, 1)))
+
+
 def rate(agents: Sequence[str], matches: Sequence[Comparison], measure: str) -> list[Rating]:
     """The agents that played, best first, by "win_rate" or "margin". The ratings have a mean of 0."""
     rated = [name for name in agents if any(name in (match.agent, match.against) for match in matches)]
     if not rated:
         return []
-    results, intervals = map(np.array, zip(*(match.result(measure) for match in matches), strict=True))
-    errors = np.ptp(intervals, axis=1) / INTERVAL_WIDTH
-    redrawn = np.random.default_rng(0).normal(results, errors, (BOOTSTRAPS, len(results)))
+    results = np.array([match.result(measure)[0] for match in matches])
+    redrawn = np.random.default_rng(0).normal(
+        results, [_error(m, measure) for m in matches], (BOOTSTRAPS, len(results))
+    )
     fit = _from_win_rates if measure == "win_rate" else _from_margins
     ratings, *others = fit(rated, matches, np.vstack([results, redrawn]))
-    found = zip(rated, ratings.tolist(), (INTERVAL_WIDTH / 2 * np.std(others, axis=0)).tolist(), strict=True)
-    return sorted((Rating(name, r, (r - half, r + half)) for name, r, half in found), key=lambda r: -r.rating)
+
+    def rating(name: str, value: float, half: float) -> Rating:
+        games = sum(match.games for match in matches if name in (match.agent, match.against))
+        return Rating(name, value, (value - half, value + half) if half and games >= 2 * FEWEST_GAMES else None)
+
+    halves = INTERVAL_WIDTH / 2 * np.std(others, axis=0)
+    return sorted(map(rating, rated, ratings.tolist(), halves.tolist()), key=lambda one: -one.rating)

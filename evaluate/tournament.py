@@ -6,37 +6,39 @@ if __name__ == "__main__":
     run_command("tournament")
 
 import dataclasses
-import functools
 import itertools
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from pubzoo.agents.checked import BotFailure
 from pubzoo.agents.loader import AgentSpec, Player, find_player
+from pubzoo.arena.clock import MOVE_SECONDS
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.compare import RESULT_FORMAT, Comparison, evaluation_seed, measure_of, play_match
-from pubzoo.evaluate.matches import asks_in_words, check_games
+from pubzoo.evaluate.compare import (
+    MOST_INVALID,
+    RESULT_FORMAT,
+    Comparison,
+    Failure,
+    evaluation_seed,
+    measure_of,
+    play_refereed,
+    raise_or_warn,
+)
+from pubzoo.evaluate.matches import Match, check_games, games_within_calls
 from pubzoo.evaluate.ratings import Rating, rate
-from pubzoo.evaluate.wording import in_words, signed
-from pubzoo.workers.pool import Job, run_jobs
+from pubzoo.evaluate.schedule import Referee
+from pubzoo.evaluate.wording import NOT_SCORED, result_in_words, signed
+from pubzoo.terminal import Table
 
+GAMES = 2000
 MAX_AGENTS = 100
 
 Entrants = Sequence[AgentSpec] | Mapping[str, AgentSpec]
 
 
 @dataclass(frozen=True)
-class Failure:
-    agent: str
-    match: tuple[str, str]
-    cause: str
-    record: dict[str, Any] | None
-
-
-@dataclass
 class Tournament:
     """`matches[a, b]` is the Comparison of `a` alone against a table of `b`."""
 
@@ -44,62 +46,72 @@ class Tournament:
     agents: list[str]
     games: int
     seed: int
-    matches: dict[tuple[str, str], Comparison] = field(default_factory=dict)
-    failures: list[Failure] = field(default_factory=list)
+    matches: dict[tuple[str, str], Comparison]
+    stopped: str | None = None  # why some games were not played
 
-    def ordered(self) -> list[Comparison]:
-        return [self.matches[pair] for pair in itertools.permutations(self.agents, 2) if pair in self.matches]
+    @property
+    def failures(self) -> list[Failure]:
+        """Each agent's first in each match."""
+        return [failure for match in self.matches.values() for failure in match.failures]
+
+    def total(self, agent: str, count: str) -> int:
+        """An agent's "forfeits", "invalid_replies" or "text_choices", alone and as the table."""
+        sides = ((agent == one, agent == rest, match) for (one, rest), match in self.matches.items())
+        return sum(alone * getattr(m, count) + table * getattr(m, f"opponents_{count}") for alone, table, m in sides)
+
+    def _is_scored(self, agent: str) -> bool:
+        return self.total(agent, "invalid_replies") <= MOST_INVALID * self.total(agent, "text_choices")
 
     def ratings(self) -> list[Rating]:
-        """Best first, with a mean of 0. They follow the reward: Elo from win rates, or points from margins."""
-        return rate(self.agents, self.ordered(), measure_of(self.variant))
+        """Best first, with a mean of 0. They follow the reward: Elo from win rates, or points from margins.
 
-    def cross_table(self, margins: bool = False) -> tuple[list[str], list[list[str]]]:
-        """A row an agent, best first: its rating, and its result alone against each column's agent."""
+        A text agent is left out if over a tenth of its moves were random.
+        """
+        rated = set(filter(self._is_scored, self.agents))
+        matches = [match for pair, match in self.matches.items() if rated.issuperset(pair)]
+        return rate(self.agents, matches, measure_of(self.variant))
+
+    def cross_table(self, margins: bool = False) -> Table:
+        """A row an agent, best first: its rating, its forfeits, and its result alone against each column's agent."""
         measure, digits = "margin" if margins else "win_rate", 0 if measure_of(self.variant) == "win_rate" else 2
+        ratings = {r.agent: signed(r.rating, r.rating_ci, digits) for r in self.ratings()}
+        names = list(dict.fromkeys([*ratings, *self.agents]))
+        counts = {"forfeits": "forfeited", "invalid_replies": "random moves"}
+        counts = {count: words for count, words in counts.items() if any(self.total(name, count) for name in names)}
 
-        def cell(match: Comparison | None) -> str:
-            return in_words(measure, *match.result(measure)) if match else "-"
+        def row(name: str) -> list[str]:
+            matches = (self.matches.get((name, other)) for other in names)
+            results = [result_in_words(match, measure) if match else "-" for match in matches]
+            return [name, ratings.get(name, NOT_SCORED), *(str(self.total(name, count)) for count in counts), *results]
 
-        ratings = self.ratings()
-        names = [rating.agent for rating in ratings]
-        rows = [
-            [r.agent, signed(r.rating, r.rating_ci, digits), *(cell(self.matches.get((r.agent, n))) for n in names)]
-            for r in ratings
-        ]
-        return ["agent", "rating", *(f"against {name}" for name in names)], rows
+        return ["agent", "rating", *counts.values(), *(f"against {name}" for name in names)], list(map(row, names))
 
     def as_json(self) -> dict[str, Any]:
         return {
             "format": RESULT_FORMAT,
             "game": self.variant.game.id,
             "options": self.variant.option_values(),
-            "games": self.games,
-            "seed": self.seed,
-            "agents": self.agents,
-            "matches": [match.as_json() for match in self.ordered()],
+            **{name: getattr(self, name) for name in ("games", "seed", "agents", "stopped")},
+            "matches": [match.as_json() for match in self.matches.values()],
             "rated_by": measure_of(self.variant),
             "ratings": [dataclasses.asdict(rating) for rating in self.ratings()],
+            "forfeits": {name: self.total(name, "forfeits") for name in self.agents},
             "failures": [dataclasses.asdict(failure) for failure in self.failures],
         }
 
     def as_csv(self) -> list[list[Any]]:
-        ratings = {rating.agent: rating.rating for rating in self.ratings()}
-        header = "agent against games truncated win_rate win_low win_high margin margin_low margin_high agent_rating"
-        return [list(header.split())] + [
-            [
-                m.agent,
-                m.against,
-                m.games,
-                m.truncated,
-                m.win_rate,
-                *m.win_rate_ci,
-                m.margin,
-                *m.margin_ci,
-                ratings[m.agent],
-            ]
-            for m in self.ordered()
-        ]
+        """A header, and a row a match."""
+        ratings, rows = {rating.agent: rating.rating for rating in self.ratings()}, []
+        figures = [("win_rate", "win"), ("margin", "margin")][:: 1 if measure_of(self.variant) == "win_rate" else -1]
+        counts = [side + name for name in ("forfeits", "invalid_replies") for side in ("", "opponents_")]
+        for match in (match.as_json() for match in self.matches.values()):
+            row = {name: match[name] for name in ("agent", "against", "games", "truncated")}
+            for figure, short in figures:
+                low, high = match[f"{figure}_ci"] or (None, None)
+                row |= {figure: match[figure], f"{short}_low": low, f"{short}_high": high}
+            row |= {"agent_rating": ratings.get(match["agent"])} | {name: match[name] for name in counts}
+            rows.append(row | {"stopped": self.stopped})
+        return [list(rows[0]), *(list(row.values()) for row in rows)]
 
 
 def _entrants(agents: Entrants, variant: Variant) -> list[Player]:
@@ -119,54 +131,47 @@ def _entrants(agents: Entrants, variant: Variant) -> list[Player]:
     return list(entrants.values())
 
 
-def _run_matches(
-    jobs: Sequence[Job], here: Sequence[bool], workers: int | None, ray_address: str | None
-) -> Iterator[tuple[int, Any]]:
-    for stays, where in ((False, (workers, ray_address)), (True, (0, None))):
-        numbers = [number for number in range(len(jobs)) if here[number] == stays]
-        for index, outcome in run_jobs([jobs[number] for number in numbers], *where):
-            yield numbers[index], outcome
-
-
 def play_tournament(
     variant: Variant,
     agents: Entrants,
-    games: int,
+    games: int | None,
     seed: int,
     workers: int | None,
-    ray_address: str | None = None,
-    on_progress: Callable[[Tournament], None] = lambda so_far: None,
+    ray_address: str | None,
+    referee: Referee,
 ) -> Tournament:
-    """A match that fails is noted, and the others go on."""
+    if workers and ray_address:
+        raise BadInput("give workers or ray_address, not both: a cluster has its own workers")
     players = _entrants(agents, variant)
-    result = Tournament(variant, [player.name for player in players], check_games(games), seed)
-    pairs = list(itertools.permutations(players, 2))
-    seeds = [derive_seed(evaluation_seed(seed), "pairing", number) for number in range(len(pairs))]
-    jobs = [functools.partial(play_match, variant, *pair, games, own) for pair, own in zip(pairs, seeds, strict=True)]
-    for number, outcome in _run_matches(jobs, [asks_in_words(pair) for pair in pairs], workers, ray_address):
-        names = (pairs[number][0].name, pairs[number][1].name)
-        if isinstance(outcome, BotFailure):
-            result.failures.append(Failure(outcome.bot, names, outcome.cause, outcome.record))
-        elif isinstance(outcome, BadInput):
-            result.failures.append(Failure(" or ".join(names), names, str(outcome), None))
-        else:
-            result.matches[names] = outcome
-        result.failures.sort(key=lambda failure: failure.match)
-        on_progress(result)
-    return result
+    seats = players * (len(players) - 1) * variant.players
+    games = games_within_calls(variant, seats, GAMES) if games is None else check_games(games)
+    matches = [
+        Match(
+            variant, one, [rest] * (variant.players - 1), games, derive_seed(evaluation_seed(seed), "pairing", number)
+        )
+        for number, (one, rest) in enumerate(itertools.permutations(players, 2))
+    ]
+    results = {(r.agent, r.against): r for r in play_refereed(matches, workers, referee, ray_address).values()}
+    return Tournament(variant, [player.name for player in players], games, seed, results, referee.why_stopped)
 
 
 def tournament(
     name: str,
     agents: Entrants,
-    games: int = 2000,
+    games: int | None = None,
     seed: int = 0,
-    workers: int | None = 0,
+    workers: int | None = None,
     ray_address: str | None = None,
+    *,
+    move_seconds: float = MOVE_SECONDS,
     **options: Any,
 ) -> Tournament:
     """Each agent alone against a table of each other agent, for `games` games. `options` are the game's.
 
-    `agents` is a list, or a dict that names them. It runs in this process unless `workers` or `ray_address` is given.
+    `agents` is a list, or a dict that names them. `games` is 2,000 by default, or as many as a language model's cap on
+    calls allows. `workers` and `move_seconds` are as for `compare`, but no agent's failure is ever raised.
     """
-    return play_tournament(Variant(name, options), agents, games, seed, workers, ray_address)
+    referee = Referee(move_seconds)
+    result = play_tournament(Variant(name, options), agents, games, seed, workers, ray_address, referee)
+    raise_or_warn(result, result.matches.values(), referee, lenient=True)
+    return result

@@ -1,65 +1,81 @@
-"""Results in words, where either win rates or margins may be what counts."""
+"""Results in words, led by what the game pays."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from pubzoo.evaluate.compare import Comparison
 from pubzoo.evaluate.intervals import Interval
-from pubzoo.terminal import print_table, say
+from pubzoo.terminal import Table, print_table, say
 
 MEASURES = {"win_rate": "win rate", "margin": "margin"}
+NOT_SCORED = "not scored"
+_COUNTS = {
+    "forfeits": "forfeited",
+    "opponents_forfeits": "forfeited to it",
+    "invalid_replies": "random moves",
+    "opponents_invalid_replies": "opponents' random moves",
+}
 
 
-def percent(rate: float, interval: Interval) -> str:
-    return f"{rate:.1%} ({100 * interval[0]:.1f} to {100 * interval[1]:.1f})"
+def percent(rate: float, interval: Interval | None) -> str:
+    return f"{rate:.1%}" + (f" ({100 * interval[0]:.1f} to {100 * interval[1]:.1f})" if interval else "")
 
 
-def signed(value: float, interval: Interval, digits: int = 2) -> str:
-    return f"{value:+.{digits}f} ({interval[0]:+.{digits}f} to {interval[1]:+.{digits}f})"
+def signed(value: float, interval: Interval | None, digits: int = 2) -> str:
+    return f"{value:+.{digits}f}" + (f" ({interval[0]:+.{digits}f} to {interval[1]:+.{digits}f})" if interval else "")
 
 
-def comparison_table(results: Sequence[Comparison]) -> tuple[list[str], list[list[str]]]:
-    header = ["against", "win rate (95%)", "par", "margin (95%)", "truncated"]
-    rows = [
-        [
-            r.against,
-            percent(r.win_rate, r.win_rate_ci),
-            f"{r.par:.1%}",
-            signed(r.margin, r.margin_ci),
-            str(r.truncated),
-        ]
+def in_words(measure: str, value: float, interval: Interval | None) -> str:
+    return percent(value, interval) if measure == "win_rate" else signed(value, interval)
+
+
+def result_in_words(result: Comparison, measure: str) -> str:
+    return NOT_SCORED if result.unscored else in_words(measure, *result.result(measure))
+
+
+def comparison_table(results: Sequence[Comparison], measures: Sequence[str]) -> Table:
+    """A row for each result. Forfeits and text agents' random moves get a column where there are any."""
+    counts = {"games": "games"} if len({result.games for result in results}) > 1 else {}
+    counts |= {"truncated": "truncated"}
+    counts |= {name: words for name, words in _COUNTS.items() if any(getattr(result, name) for result in results)}
+    return ["against", *(f"{MEASURES.get(measure, measure)} (95%)" for measure in measures), *counts.values()], [
+        [r.against, *(result_in_words(r, measure) for measure in measures), *(str(getattr(r, name)) for name in counts)]
         for r in results
     ]
-    return header, rows
 
 
 def print_comparisons(results: Sequence[Comparison]) -> None:
     first = results[0]
     title = f"{first.agent} at {first.game}, {first.players} players, {first.games:,} games a row"
-    print_table(title, *comparison_table(results))
+    measures = dict.fromkeys([first.measure, *MEASURES])
+    print_table(f"{title}; par is {first.par:.1%}, or a margin of 0", *comparison_table(results, list(measures)))
     for result in results:
-        if result.habits:
+        if result.habits and not result.unscored:
             habits = ", ".join(f"{name.replace('_', ' ')} {rate:.1%}" for name, rate in result.habits.items())
             say(f"Against {result.against}: {habits}")
 
 
-def in_words(measure: str, value: float, interval: Interval) -> str:
-    return percent(value, interval) if measure == "win_rate" else signed(value, interval)
-
-
 def difference_in_words(result: Comparison) -> str:
     """For a result with `versus`."""
-    assert result.versus and result.difference_ci and result.margin_difference_ci
-    low, high = result.difference_ci
-    points = signed(100 * (result.win_rate - result.versus.win_rate), (100 * low, 100 * high))
-    margin = signed(result.margin - result.versus.margin, result.margin_difference_ci)
-    return f"{result.agent} minus {result.versus.agent}, on the same deals: win rate {points} points, margin {margin}"
+    assert result.versus and result.difference is not None and result.margin_difference is not None
+    interval = result.difference_ci and (100 * result.difference_ci[0], 100 * result.difference_ci[1])
+    both = [
+        f"win rate {signed(100 * result.difference, interval)} points",
+        f"margin {signed(result.margin_difference, result.margin_difference_ci)}",
+    ]
+    figures = ", ".join(both if result.measure == "win_rate" else both[::-1])
+    scored = not (result.unscored or result.versus.unscored)
+    return f"{result.agent} minus {result.versus.agent}, on the same deals: {figures if scored else NOT_SCORED}"
 
 
 def invalid_replies_in_words(results: Iterable[Comparison]) -> list[str]:
     """A line for each text agent that failed to name a legal move."""
-    counts = Counter[str]()
-    for result in results:
-        counts[result.agent] += result.invalid_replies
-        counts[result.against] += result.opponents_invalid_replies
-    return [f"{who} named no legal move {n:,} times, and a random one was played." for who, n in counts.items() if n]
+    invalid, choices = Counter[str](), Counter[str]()
+    for r in results:
+        invalid += Counter({r.agent: r.invalid_replies}) + Counter({r.against: r.opponents_invalid_replies})
+        choices += Counter({r.agent: r.text_choices}) + Counter({r.against: r.opponents_text_choices})
+    return [
+        f"{who} named no legal move {times:,} times in {choices[who]:,}, and a random one was played."
+        " Past a tenth, a match is not scored."
+        for who, times in invalid.items()
+    ]

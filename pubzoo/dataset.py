@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pubzoo.agents.loader import AgentSpec
+from pubzoo.agents.text import OutOfCalls
 from pubzoo.arena.played import Played, Records, play_games, read_games
 from pubzoo.arena.seating import find_players
 from pubzoo.envs.core.errors import BadInput, check_range, plain
@@ -20,10 +22,10 @@ from pubzoo.envs.core.rng import MAX_SEED
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.matches import MAX_GAMES
+from pubzoo.evaluate.matches import MAX_GAMES, games_within_calls
 from pubzoo.outputs import check_output
 
-DATASET_FORMAT = 1
+DATASET_FORMAT = 2
 DEFAULT_GAMES = 10_000
 NUMBERS_A_GROUP = 8_000_000  # of observations held before they are written
 
@@ -43,6 +45,8 @@ def _schema(variant: Variant, source: dict[str, Any]) -> pa.Schema:
         "forced": pa.bool_(),
         "action": pa.int32(),
         "move": pa.string(),
+        "probability": pa.float32(),
+        "invalid_reply": pa.bool_(),
         "reward": pa.float64(),
         "return": pa.float64(),
         "last": pa.bool_(),
@@ -73,6 +77,8 @@ def _decisions(number: int, game: Played) -> dict[str, np.ndarray]:
     columns |= {"players": np.full(count, variant.players), "seat": seats}
     columns |= {"observation": observations, "mask": masks, "forced": masks.sum(1) == 1}
     columns |= {"action": np.array(game.actions, np.int32), "move": moves, "hinted": np.isin(steps, game.hints)}
+    given = np.full(count, np.nan) if game.probabilities is None else np.array(game.probabilities)
+    columns |= {"probability": np.where(columns["forced"], 1, given), "invalid_reply": np.isin(steps, game.stand_ins)}
     columns |= _credit(seats, paid)
     results = {"score": position.table.scores, "win": position.wins()}
     results["truncated"] = np.full(variant.players, bool(position.table.truncated))
@@ -98,7 +104,7 @@ def _table(games: list[dict[str, np.ndarray]], schema: pa.Schema) -> pa.Table:
     def column(field: pa.Field) -> pa.Array:
         values = np.concatenate([game[field.name] for game in games])
         if values.ndim == 1:
-            return pa.array(values, field.type)
+            return pa.array(values, field.type, from_pandas=True)  # which makes NaN null
         return pa.FixedSizeListArray.from_arrays(values.ravel(), type=field.type)
 
     return pa.table([column(field) for field in schema], schema=schema)
@@ -135,12 +141,20 @@ def _recorded(records: Records, wanted: Variant, named: Iterable[str]) -> tuple[
     return first.variant, map(alike, itertools.chain([first], games))
 
 
+def _until_out_of_calls(games: Iterator[Played]) -> Iterator[Played]:
+    yield next(games)
+    try:
+        yield from games
+    except OutOfCalls as stop:
+        warnings.warn(f"only the finished games are written: {stop}", stacklevel=4)
+
+
 def collect(
     name: str,
     agents: AgentSpec | Sequence[AgentSpec] | None = None,
     games: int | None = None,
     out: str | os.PathLike[str] = "games.parquet",
-    seed: int = 0,
+    seed: int | None = None,
     records: Records | None = None,
     on_game: Callable[[], None] = lambda: None,
     **options: Any,
@@ -148,8 +162,9 @@ def collect(
     """Write games to a Parquet file, a row a decision, and return its path. `options` are the game's.
 
     `agents` is one agent for all seats ("expert" by default), or a list with one a seat; they play `games` games
-    (10,000 by default). Or give `records`: a record, a file, a folder or a list of these, of which those of this game
-    and these options are taken. `on_game` is called after each game.
+    (10,000 by default, or what a language model's cap on calls allows) from `seed` (0). Or give `records`: a record,
+    a file, a folder or a list of these, of which those of this game and these options are taken.
+    `on_game` is called after each game.
 
     The column `observation` is float32 [features] and `mask` is bool [actions]; docs/files.md lists the rest.
     Memory does not grow with the number of games, and the file appears whole or not at all.
@@ -157,16 +172,19 @@ def collect(
     variant = Variant(name, options)
     check_output(out)
     if records is not None:
-        if agents is not None or games is not None:
-            raise BadInput("records hold their own games: give records, or agents and games, not both")
+        if agents is not None or games is not None or seed is not None:
+            raise BadInput("records hold their own games: give records, or agents, games and seed, not both")
         variant, played = _recorded(records, variant, options)
         source: dict[str, Any] = {}
     else:
         specs: Any = agents if isinstance(agents, list | tuple) else ["expert" if agents is None else agents]
         if len(specs) not in (1, variant.players):
             raise BadInput(f"give one agent, or one for each of the {variant.players} seats, not {len(specs)}")
-        games = check_range("games", DEFAULT_GAMES if games is None else games, 1, MAX_GAMES)
-        source = {"seed": check_range("seed", seed, 0, MAX_SEED)}
-        played = play_games(variant, find_players(specs, variant) * (variant.players // len(specs)), games, seed)
+        players = find_players(specs, variant) * (variant.players // len(specs))
+        games = games_within_calls(variant, players, DEFAULT_GAMES) if games is None else games
+        source = {"seed": check_range("seed", 0 if seed is None else seed, 0, MAX_SEED)}
+        played = _until_out_of_calls(
+            play_games(variant, players, check_range("games", games, 1, MAX_GAMES), source["seed"])
+        )
     _write(played, Path(out), _schema(variant, source), on_game)
     return Path(out)

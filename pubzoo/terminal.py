@@ -7,7 +7,7 @@ from typing import Any
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
-from rich.table import Table
+from rich.table import Table as RichTable
 from rich.text import Text
 
 from pubzoo.envs.core.errors import plain
@@ -15,13 +15,15 @@ from pubzoo.envs.core.errors import plain
 _WIDTH_IN_A_FILE = 200
 _REDRAW_SECONDS = 0.1
 
+Table = tuple[list[str], list[list[str]]]  # a header, and rows
+
 
 def say(text: object) -> None:
     print(plain(text), flush=True)
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False)
     for name in header:
         table.add_column(Text(plain(name)), overflow="fold")
     for row in rows:

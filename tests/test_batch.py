@@ -201,7 +201,10 @@ def test_a_loaded_memory_sees_each_choice_once_and_forgets_with_the_game():
     [
         (lambda: pubzoo.make_batch("bullshit", 2, agents=["expert"] * 4), "None for yours"),
         (lambda: pubzoo.make_batch("bullshit", 2, agents=BOTS, players=5), "each of 5 seats"),
-        (lambda: pubzoo.make_batch("bullshit", 2, agents=[None, None, "ismcts:1"]).resample(0, 0), "ismcts:1 seated"),
+        (
+            lambda: pubzoo.make_batch("bullshit", 2, agents=[None, None, "ismcts:1"]).resample(0, 0),
+            "ismcts:1, which follows",
+        ),
         (lambda: pubzoo.load_policy("ismcts", pubzoo.make_batch("bullshit", 2)), "seat of its own"),
         (lambda: pubzoo.make_batch("bullshit", 2).reset([1, 1]), "table 1 more than once"),
         (lambda: pubzoo.make_batch("bullshit", 2).reset(seeds=[1]), "one seed a table: 2, not 1"),

@@ -1,5 +1,6 @@
 import json
 import runpy
+from unittest.mock import ANY
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -62,10 +63,10 @@ def test_the_rows_are_what_each_seat_met_in_the_aec_loop(tmp_path, name):
 
 
 def test_bots_and_policies_play_the_same_deals_in_their_own_seats(tmp_path, monkeypatch):
-    monkeypatch.setattr("pubzoo.arena.played.TABLES", 4)
+    monkeypatch.setattr("pubzoo.arena.played.GAMES_AT_A_TIME", 4)
     monkeypatch.setattr(dataset, "NUMBERS_A_GROUP", 1000)
     paths = [pubzoo.collect(GAME, agent, 10, tmp_path / agent.__name__) for agent in (Lowest, LowestPolicy)]
-    assert rows_of(paths[0]) == [row | {"agent": "Lowest"} for row in rows_of(paths[1])]
+    assert rows_of(paths[0]) == [row | {"agent": "Lowest", "probability": ANY} for row in rows_of(paths[1])]
     assert pq.read_metadata(paths[0]).num_row_groups > 1
     assert len({str([row["score"] for row in rows_of(paths[0]) if row["game"] == game]) for game in range(10)}) > 5
 
@@ -119,14 +120,26 @@ def test_a_failure_leaves_the_old_file(tmp_path):
     assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(out, "old")]
 
 
-def test_a_file_of_format_1_has_nothing_that_todays_lacks(tmp_path):
-    stored = STORED / "games-1.parquet"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_file_has_nothing_that_todays_lacks(version, tmp_path):
+    stored = STORED / f"games-{version}.parquet"
     record = json.loads((STORED / f"records-1/{GAME}.json").read_text())["record"]
     today = pubzoo.collect(GAME, records=record, out=tmp_path / "g.parquet")
     assert pq.read_table(today).select(pq.read_schema(stored).names).to_pylist() == rows_of(stored)
-    assert (header(stored)["format"], header(stored)["layout"]) == (1, header(today)["layout"])
+    assert (header(stored)["format"], header(stored)["layout"]) == (version, header(today)["layout"])
 
 
 def test_the_example_clone(capsys):
     runpy.run_path(str(ROOT / "examples/clone_expert.py"))["main"](games=20, epochs=1)
     assert "it wins" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("agents", [["random", "casual", "pretrained:1"], ["random", "casual", "pretrained:1", Lowest]])
+def test_each_move_has_the_probability_that_its_agent_gave_it(agents, tmp_path):
+    rows = rows_of(pubzoo.collect(GAME, agents, 30, tmp_path / "games", players=len(agents)))
+    tables = pubzoo.make_batch(GAME, 1, players=len(agents))
+    for seat, agent in enumerate(agents[:3]):
+        own = {key: [row[key] for row in rows if row["seat"] == seat] for key in rows[0]}
+        probs = pubzoo.load_policy(agent, tables).probabilities(own["observation"], own["mask"])
+        assert own["probability"] == pytest.approx(probs[np.arange(len(probs)), own["action"]], abs=1e-5)
+    assert all(row["probability"] == (1 if row["forced"] else None) for row in rows if row["seat"] == 3)

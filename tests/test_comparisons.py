@@ -1,7 +1,6 @@
 """Mixed tables, paired agents, workers and the gauntlet."""
 
 import json
-import os
 from collections import Counter
 
 import numpy as np
@@ -15,18 +14,14 @@ from pubzoo.agents.panel import panel
 from pubzoo.agents.policy import Policy
 from pubzoo.arena.seating import count_seatings, in_every_order
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate import matches
+from pubzoo.evaluate import schedule
 from tests.test_command_line import run  # noqa: F401
 
 BLUFF = "blind_mans_bluff"
 
 
 class Uniform(Policy):
-    def __init__(self):
-        self.processes = set()
-
     def probabilities(self, observations, masks):
-        self.processes.add(os.getpid())
         return masks
 
 
@@ -71,27 +66,29 @@ def test_each_games_result_adds_up_and_does_not_depend_on_how_games_are_split(mo
         whole.reward,
     ]
     assert "per_game" not in json.loads(json.dumps(whole.as_json()))
-    monkeypatch.setattr(matches, "BATCHED_CHUNK", 37)
+    monkeypatch.setattr(schedule, "BATCHED_CHUNK", 37)
     assert same_games(whole, pubzoo.compare(BLUFF, "crowd", ["casual", "bluffer", "crowd"], games=300))
 
 
-@pytest.mark.parametrize(("agent", "games"), [("pretrained:1", 2100), (Guesser, 20)])
-def test_any_number_of_workers_gives_the_same_result(agent, games):
-    default, *others = (pubzoo.compare(BLUFF, agent, games=games, workers=count) for count in (None, 0, 2))
-    assert all(other == default and same_games(other, default) for other in others)
+def test_any_number_of_workers_gives_the_same_result(monkeypatch):
+    monkeypatch.setattr(schedule, "WORTH_WORKERS", 0)
+    here, apart = (pubzoo.compare(BLUFF, "pretrained:1", games=2100, workers=count) for count in (0, 2))
+    assert here == apart and same_games(here, apart)
 
 
-def test_only_our_own_agents_go_to_workers_unasked(monkeypatch):
-    sent, run_jobs = [], matches.run_jobs
-    monkeypatch.setattr(matches, "WORTH_WORKERS", 0)
-    monkeypatch.setattr(matches, "count_workers", lambda workers: 2)
-    monkeypatch.setattr(matches, "run_jobs", lambda jobs, count: sent.extend(jobs * count) or run_jobs(jobs, 0))
-    mine = Uniform()
-    pubzoo.compare(BLUFF, mine, games=3000)
-    pubzoo.compare(BLUFF, pubzoo.text_agent(lambda prompt: "?", retries=0), games=20, workers=2)
-    assert (sent, mine.processes) == ([], {os.getpid()})
+def test_objects_go_to_workers_only_when_asked_and_our_agents_only_for_long_matches(monkeypatch):
+    sent, run_jobs = [], schedule.run_jobs
+    monkeypatch.setattr(schedule, "count_workers", lambda workers: 2)
+    monkeypatch.setattr(schedule, "run_jobs", lambda jobs, *_, **__: sent.append(len(jobs)) or run_jobs(jobs, 0))
+    pubzoo.compare(BLUFF, Uniform(), games=3000)
+    pubzoo.compare(BLUFF, pubzoo.text_agent(lambda prompt: "[fold]", retries=0), games=20, workers=2)
     pubzoo.compare(BLUFF, "casual", games=3000)
-    assert sent
+    assert not sent
+    pubzoo.gauntlet(BLUFF, Guesser, games=4, workers=2)
+    pubzoo.compare(BLUFF, type("Free", (Guesser,), {"stateless": True}), games=24, workers=2)
+    monkeypatch.setattr(schedule, "WORTH_WORKERS", 1000)
+    pubzoo.compare(BLUFF, "casual", games=3000)
+    assert sent == [1, 3, 2]
 
 
 def test_invalid_replies_are_counted_for_each_side():

@@ -1,8 +1,5 @@
 """Comparisons, intervals and tournaments."""
 
-import csv
-import json
-
 import numpy as np
 import pytest
 
@@ -11,26 +8,6 @@ from pubzoo.agents.loader import find_player
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import play_match
 from pubzoo.evaluate.intervals import share_interval
-from tests.helpers import python
-
-BOTS = """
-import os
-
-class First:
-    games = 0
-    def __init__(self, seat): self.seat = seat
-    def reset(self): First.games += 1
-    def act(self, observation): return next(iter(self.seat.legal_moves().values()))
-
-class Raises(First):
-    def act(self, observation): raise KeyError("\\x1b[2J[bold]oops")
-
-class Cheats(First):
-    def act(self, observation): return 999
-
-class Dies(First):
-    def act(self, observation): os._exit(1)
-"""
 
 
 @pytest.mark.parametrize("name", ["blind_mans_bluff", "red_or_black"])
@@ -81,31 +58,22 @@ def test_a_bot_and_its_compiled_twin_get_the_same_deals():
 
 
 def test_ratings_follow_strength_and_do_not_depend_on_the_workers():
-    here, apart = (pubzoo.tournament("ninety_nine", ["random", "expert", "random"], 600, workers=n) for n in (0, 2))
+    here, apart = (pubzoo.tournament("ninety_nine", ["random", "expert", "random"], 600, workers=n) for n in (0, None))
     assert here.as_json() == apart.as_json()
     best, second, third = here.ratings()
     assert best.agent == "expert"
     assert best.rating_ci[0] > second.rating_ci[1] > third.rating_ci[0]
 
 
-def test_a_failing_bot_is_reported_with_a_record_and_the_rest_is_kept(tmp_path):
-    (tmp_path / "=[red]bots.py").write_text(BOTS)
-    agents = ["random", *(f"=[red]bots.py:{name}" for name in ("First", "Raises", "Cheats"))]
-    words = ["--env", "red_or_black", "--games", 8, "--json", "t.json", "--csv", "t.csv", "--agents", *agents]
-    done = python("-m", "pubzoo", "tournament", *words, cwd=tmp_path)
-    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
-    assert "=[red]bots.py:Raises failed" in done.stdout
-    assert "\x1b" not in done.stdout
-    result = json.loads((tmp_path / "t.json").read_text())
-    assert len(result["matches"]) == 2
-    assert {failure["agent"] for failure in result["failures"]} == set(agents[2:])
-    assert all(pubzoo.replay(failure["record"]).legal_moves() for failure in result["failures"])
-    rows = list(csv.DictReader((tmp_path / "t.csv").read_text("utf-8-sig").splitlines()))
-    assert {row["agent"] for row in rows} == {"random", "'=[red]bots.py:First"}
+@pytest.mark.parametrize("reward", ["win", "margin"])
+def test_the_ratings_intervals_cover_and_too_few_games_get_none(reward, monkeypatch):
+    monkeypatch.setattr("pubzoo.evaluate.ratings.BOOTSTRAPS", 200 if reward == "margin" else 40)
 
+    def ratings(games, seed):
+        played = pubzoo.tournament("blind_mans_bluff", ["random", "casual", "expert"], games, seed, 0, reward=reward)
+        return played.ratings()
 
-def test_a_bot_that_kills_its_worker_loses_only_its_own_matches(tmp_path, monkeypatch):
-    monkeypatch.setattr("pubzoo.workers.pool.RETRIES", 1)
-    (tmp_path / "bots.py").write_text(BOTS)
-    result = pubzoo.tournament("red_or_black", ["random", "casual", f"{tmp_path}/bots.py:Dies"], 4, workers=2)
-    assert (len(result.matches), len(result.failures)) == (2, 4)
+    truth = {rating.agent: rating.rating for rating in ratings(40_000, 1000)}
+    found = [rating for seed in range(80) for rating in ratings(28, seed)]
+    assert np.mean([r.rating_ci[0] <= truth[r.agent] <= r.rating_ci[1] for r in found]) > 0.9
+    assert [rating.rating_ci for rating in ratings(4, 0)] == [None] * 3

@@ -36,7 +36,7 @@ def test_the_mean_of_cells_that_differ_widely(games):
     assert coverage(lambda cells: share_interval(cells.ravel()), samples, rates.mean()) > 0.965  # unstratified
 
 
-@pytest.mark.parametrize(("cells", "games"), [(1, 100), (12, 4), (12, 100)])
+@pytest.mark.parametrize(("cells", "games"), [(1, 100), (12, 5), (12, 100)])
 def test_the_mean_of_margins(cells, games):
     means, spreads = np.linspace(-10, 10, cells)[:, None], np.linspace(1, 4, cells)[:, None]
     samples = np.random.default_rng(0).laplace(means, spreads, (TRIALS, cells, games))
@@ -47,3 +47,17 @@ def test_the_mean_of_margins(cells, games):
 def test_a_paired_difference_even_where_few_games_differ(won, lost, most):
     samples = np.random.default_rng(0).choice([1.0, -1, 0], (TRIALS, 500), p=[won, lost, 1 - won - lost])
     assert 0.935 < coverage(share_difference_interval, samples, won - lost) <= most
+
+
+def test_a_mean_with_a_long_tail():
+    samples = np.random.default_rng(0).lognormal(0, 0.8, (TRIALS, 50))
+    assert 0.935 < coverage(mean_interval, samples, np.exp(0.32)) < 0.965
+
+
+def test_a_rare_win_in_a_few_games():
+    assert coverage(share_interval, np.random.default_rng(0).random((TRIALS, 10)) < 0.015, 0.015) > 0.935
+
+
+@pytest.mark.parametrize("values", [[1, 1], range(49), [0] * 1000, [0] * 1000 + [5, -3], np.eye(60)[:, :1]])
+def test_no_interval_is_given_where_too_few_games_show_the_spread(values):
+    assert mean_interval(np.array(values, float)) is None

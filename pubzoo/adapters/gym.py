@@ -63,11 +63,11 @@ class SeatEnv(gymnasium.Env):
 
     def _shown(self, info: Info) -> tuple[Floats, Info]:
         self._lobby.show([0])
-        return self._lobby.observations()[0], info | {"action_mask": self._lobby.room.masks[0].copy()}
+        return self._lobby.observations()[0], info | {"action_mask": self.action_masks().view(np.int8)}
 
     def action_masks(self) -> Bools:
-        """[actions], true where a move is legal."""
-        return self._lobby.masks()[0]
+        """[actions], true where a move is legal. A finished game allows every action, which a vector env ignores."""
+        return self._lobby.masks(0)
 
     def legal_moves(self) -> dict[str, int]:
         """The legal moves by name, with their action numbers."""
@@ -182,7 +182,7 @@ class SeatVectorEnv(VectorEnv):
         observations = np.full(self.num_envs, None, object)
         for row in rows:
             observations[row] = room.observations[row].copy()
-        info = results | self._infos(rows, action_mask=room.masks[rows])
+        info = results | self._infos(rows, action_mask=self._lobby.masks(rows).view(np.int8))
         return {"final_obs": observations, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}
 
     def action_masks(self) -> Bools:

@@ -1,7 +1,6 @@
 """What the Gymnasium and SB3 environments share: tables at which the caller has one seat each."""
 
 import contextlib
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from pubzoo.arena.room import CALLER, Room, first_generators
 from pubzoo.arena.seating import Opponents, find_opponents, find_seating, in_every_order
-from pubzoo.envs.aec import RENDER_MODES, render
+from pubzoo.envs.aec import RENDER_MODES, RESET_OPTIONS, render
 from pubzoo.envs.batch import MAX_TABLES, checked_actions
 from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range, unknown
@@ -143,9 +142,9 @@ class Lobby:
     def observations(self) -> Floats:
         return self.room.observations.copy()
 
-    def masks(self) -> Bools:
+    def masks(self, rows: Any = slice(None)) -> Bools:
         """A finished table allows everything, since its next action is ignored."""
-        return (self.room.masks != 0) | self.finished()[:, None]
+        return (self.room.masks[rows] != 0) | (self.room.seats[rows, None] == NOBODY)
 
     def results(self, rows: Longs) -> dict[str, np.ndarray]:
         own = rows, self.seats[rows]
@@ -164,15 +163,14 @@ class Lobby:
         return name in _OWN_SETTINGS or name in type(self.variant.options).model_fields
 
     def check_reset_options(self, options: Mapping[str, Any] | None) -> None:
-        """None has an effect. An unknown one may be meant for a wrapper, so it is let through."""
+        """None would have an effect."""
         if options is not None and not isinstance(options, Mapping):
             raise BadInput(f"options must be a dict, not {options!r:.80}")
         for name in options or ():
-            if name in ("first", "deck"):
-                raise BadInput("only an environment from pubzoo.make can fix `first` or `deck`")
             if self.is_setting(name):
                 raise BadInput(f"a reset cannot change {name!r}; give it when you make the environment")
-            warnings.warn(f"pubzoo ignores the reset option {name!r:.80}", stacklevel=3)
+            elsewhere = "; an environment from pubzoo.make takes it" * (name in RESET_OPTIONS)
+            raise BadInput(f"this environment's reset has no option {name!r:.80}{elsewhere}")
 
 
 class Table:
@@ -190,8 +188,7 @@ class Table:
         return Position(self._lobby.variant, self._lobby.room.states[self._row])
 
     def action_masks(self) -> Bools:
-        room = self._lobby.room
-        return (room.masks[self._row] != 0) | (room.seats[self._row] == NOBODY)
+        return self._lobby.masks(self._row)
 
     def legal_moves(self) -> dict[str, int]:
         return self._position().legal_moves()

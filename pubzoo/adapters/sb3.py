@@ -54,7 +54,7 @@ class SeatVecEnv(VecEnv):
         self._returns += rewards
         self._lengths += 1
         # A truncated game is paid in full, so SB3 must not bootstrap from it.
-        infos = [{"action_mask": mask, "TimeLimit.truncated": False} for mask in self._lobby.room.masks.copy()]
+        infos = [{"action_mask": mask, "TimeLimit.truncated": False} for mask in self.action_masks().view(np.int8)]
         if len(rows := ended.nonzero()[0]):
             self._add_endings(infos, rows)
             self._returns[rows] = self._lengths[rows] = 0
@@ -202,6 +202,8 @@ def sb3_agent(model: Any, preprocess: Preprocess | None = None) -> Policy:
     that training made to observations, give `preprocess`, a function of a float32 array [rows, features].
     """
     if hasattr(model, "as_policy"):
+        if preprocess:
+            raise BadInput("SelfPlayPPO trains on the observations as they are, so it takes no preprocess")
         return model.as_policy()
     policy = getattr(model, "policy", None)
     if not isinstance(policy, BasePolicy):

@@ -19,7 +19,7 @@ from pubzoo.envs.core.rng import derive_seed, many_seeded, seeded
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.variant import Variant
 
-TABLES = 256
+GAMES_AT_A_TIME = 256
 
 Records = str | os.PathLike[str] | Mapping[str, Any] | Iterable[str | os.PathLike[str] | Mapping[str, Any]]
 
@@ -33,22 +33,25 @@ class Played:
     people: Sequence[bool | None]
     hints: Sequence[int] = ()
     file: str | None = None
+    stand_ins: Sequence[int] = ()  # the moves that were random, since a text agent named no legal one
+    probabilities: Sequence[float] | None = None  # of each move, as its player gave it; NaN where it gave none
 
 
 def play_games(variant: Variant, players: Sequence[Player], games: int, seed: int) -> Iterator[Played]:
-    """`players` has one for each seat. A game's deal depends only on `seed` and its number."""
+    """`players` has one for each seat. A game's deal depends only on `seed` and its number.
+
+    If a text agent cannot be asked, the games that were finished by then come before the error.
+    """
     names, people = [player.name for player in players], [False] * len(players)
-    tables, (distinct, owners) = min(games, TABLES, tables_at_once(players)), find_seating(players, variant)
+    tables, (distinct, owners) = min(games, GAMES_AT_A_TIME, tables_at_once(players)), find_seating(players, variant)
     room = Room(variant, distinct, np.tile(owners, (tables, 1)), derive_seed(seed, "agents"), logs=True)
-    for first in range(0, games, tables):
-        rows = room.rows[: games - first]
-        deals = np.array([seeded(derive_seed(seed, "collect", first + row)) for row in rows.tolist()])
-        room.deal(rows, deals, many_seeded(derive_seed(seed, "choices", first), len(rows)))
-        room.play_until_callers_turn(rows)
-        for generator, moves in zip(deals, map(room.moves, rows), strict=True):
-            yield Played(
-                variant, Deal(generator, NOBODY, np.zeros(0, np.int8)), moves["action"].tolist(), names, people
-            )
+    for start in range(0, games, GAMES_AT_A_TIME):
+        deals = np.array([seeded(derive_seed(seed, "collect", n)) for n in range(games)[start:][:GAMES_AT_A_TIME]])
+        waves = room.play_through(deals, many_seeded(derive_seed(seed, "choices", start), len(deals)), tables)
+        for generator, moves in zip(deals, (room.moves(row) for rows in waves for row in rows), strict=True):
+            deal, stand_ins = Deal(generator, NOBODY, np.zeros(0, np.int8)), moves["stand_in"].nonzero()[0].tolist()
+            actions, probabilities = moves["action"].tolist(), moves["probability"].tolist()
+            yield Played(variant, deal, actions, names, people, stand_ins=stand_ins, probabilities=probabilities)
 
 
 def _each_record(records: Records) -> Iterator[tuple[Path | None, Any]]:
@@ -73,4 +76,5 @@ def read_games(records: Records, game_id: str) -> Iterator[Played]:
         names, people = ([seat.get(key) for seat in seats] for key in ("name", "person"))
         deal, file = env.chronicle.start, path.name if path else None
         assert isinstance(deal, Deal)
-        yield Played(env.variant, deal, env.chronicle.actions, names, people, record.get("hints") or (), file)
+        hints, stand_ins = (record.get(key) or () for key in ("hints", "stand_ins"))
+        yield Played(env.variant, deal, env.chronicle.actions, names, people, hints, file, stand_ins)

@@ -9,7 +9,7 @@ from typing import Self
 
 from pubzoo.agents.text import Choice, Question, TextAgent
 
-GRACE_SECONDS = 3  # for replies on their way to reach the transcript, once a match has stopped
+GRACE_SECONDS = 3  # for replies on their way to reach the transcript, after Ctrl-C
 
 
 class Replies:
@@ -48,6 +48,7 @@ class Replies:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        if running := [future for future in self._unanswered if not future.cancel()]:
-            wait(running, GRACE_SECONDS)
+    def __exit__(self, kind: type | None, *_: object) -> None:
+        """Replies on their way have been paid for."""
+        running = [future for future in self._unanswered if not future.cancel()]
+        wait(running, GRACE_SECONDS if kind is KeyboardInterrupt else None)

@@ -1,15 +1,18 @@
 """Many tables with players at them: what training, evaluation, data sets and the single-seat views all stand on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from pubzoo.agents.checked import BotFailure
 from pubzoo.agents.loader import Player
 from pubzoo.agents.policy import TRAITS, CompiledPolicy, Crowd, Policy, sample
+from pubzoo.agents.text import NoReply
 from pubzoo.arena import room_loops as loops
 from pubzoo.arena.bot_table import BotTable
+from pubzoo.arena.clock import Clock, untimed
 from pubzoo.arena.replies import Replies
 from pubzoo.envs.core.engine import NO_ACTION
 from pubzoo.envs.core.errors import BadInput
@@ -52,9 +55,11 @@ class Room:
         alike: Bools | None = None,
         skips_forced: bool = False,
         logs: bool = False,
+        clock: Clock | None = None,
     ) -> None:
         """`sizes` gives each table its own number of players, up to the variant's. Where `alike`, all a crowd's seats
         have the same traits. With `skips_forced`, nobody waits at a forced move. With `logs`, `moves` is kept.
+        With a `clock`, a game in which a player fails finishes there, and `failures` has the seat and the error.
         """
         tables = len(owners)
         self.variant, self.players, self.owners, self._skips_forced = variant, list(players), owners, skips_forced
@@ -66,12 +71,13 @@ class Room:
         self.masks = np.zeros((tables, variant.actions), np.int8)
         self.seats = np.full(tables, NOBODY)
         self.wins = np.zeros((tables, variant.players))  # of a finished table, once it is paid
-        self.decisions = 0
+        self.decisions, self.clock, self._ask = 0, clock, clock.ask if clock else untimed
+        self.failures: dict[int, tuple[int, BotFailure]] = {}  # by table
         self._alike = np.zeros(tables, bool) if alike is None else alike
         self.bot_tables = [] if runs_batched(players) else [self._bot_table(row, seed) for row in range(tables)]
         rng = np.random.default_rng(derive_seed(seed, "memories"))
         self.policies = {
-            owner: player.checked(variant, tables, rng)
+            owner: self._ask(player.name, player.checked, variant, tables, rng, loading=True)
             for owner, player in enumerate(players)
             if not self.bot_tables and not isinstance(player.source, CompiledPolicy)
         }
@@ -84,7 +90,7 @@ class Room:
         variant = self.variant if size == self.variant.players else self.variant.changed(players=size)
         owners = enumerate(self.owners[row, :size].tolist())
         players = {seat: self.players[owner] for seat, owner in owners if owner != CALLER}
-        return BotTable(variant, players, derive_seed(seed, row), self._alike[row], self._skips_forced)
+        return BotTable(variant, players, derive_seed(seed, row), self._alike[row], self._skips_forced, self._ask)
 
     def _by_seat(self, by_player: list[int]) -> Longs:
         return np.array([*by_player, 0], np.int64)[self.owners]  # CALLER indexes the last
@@ -116,8 +122,9 @@ class Room:
         if rngs is not None:
             self.rngs[rows] = rngs
         self.forget(rows)
+        self.failures = {row: failure for row, failure in self.failures.items() if row not in rows}
         if self.bot_tables:
-            self.tables.paid[rows] = 0
+            self.tables.paid[rows] = self.seats[rows] = 0
             for row in rows.tolist():
                 self.bot_tables[row].deal(self.states[row, :WORDS].copy(), None if rngs is None else self.rngs[row])
         self.play(rows, np.full(len(rows), NO_ACTION))
@@ -166,6 +173,13 @@ class Room:
         self.states[row], self.seats[row], self.tables.paid[row] = position.state, position.mover, paid
         self.observations[row], self.masks[row] = position.observation, position.mask
         self.decisions += table.take_decisions()
+        if table.failure:
+            self._fail(row, *table.failure)
+
+    def _fail(self, row: int, seat: int, failure: BotFailure) -> None:
+        if not self.clock or isinstance(failure, NoReply):
+            raise failure
+        self.failures[row], self.seats[row] = (seat, failure), NOBODY
 
     def movers_owners(self, rows: Longs) -> Longs:
         return self.owners[rows, self.seats[rows]]
@@ -175,7 +189,12 @@ class Room:
         actions, owners = np.full(len(rows), NO_ACTION), self.movers_owners(rows)
         for owner, checked in self.policies.items():
             if len(own := rows[asked := owners == owner]):
-                probs = checked.answer(self.observations, self.masks, self.seats, own)
+                try:
+                    probs = self._ask(checked.name, checked.answer, self.observations, self.masks, self.seats, own)
+                except BotFailure as failure:
+                    for row in own.tolist():
+                        self._fail(row, self.seats[row], failure)
+                    continue
                 actions[asked] = chosen = sample(self.rngs, own, probs)
                 if self._logs.size:
                     self._logs["probability"][own, self.tables.steps[own]] = probs[np.arange(len(own)), chosen]
@@ -183,7 +202,28 @@ class Room:
 
     def play_until_callers_turn(self, rows: Longs) -> None:
         while len(rows := rows[(self.seats[rows] != NOBODY) & (self.movers_owners(rows) != CALLER)]):
-            self.play(rows, self.answer(rows))
+            actions = self.answer(rows)
+            going_on = actions != NO_ACTION if self.failures else slice(None)
+            self.play(rows[going_on], actions[going_on])
+
+    def play_through(self, generators: Longs, rngs: Longs, wave: int) -> Iterator[Longs]:
+        """Play a game for each pair of generators, at the tables in turn, and give the rows of each finished wave.
+
+        The first wave has so many games, and the next twice as many. Each is played to its end, since the first games
+        to finish would be the short ones. If a text agent cannot be asked, the games before the gap still come.
+        """
+        played = 0
+        while wave := min(wave, len(self.rows), len(generators) - played):
+            games = played + np.arange(wave)
+            rows = games % len(self.rows)
+            try:
+                self.deal(rows, generators[games], rngs[games])
+                self.play_until_callers_turn(rows)
+            except NoReply:
+                yield rows[np.minimum.accumulate(self.seats[rows] == NOBODY)]
+                raise
+            yield rows
+            played, wave = played + wave, 2 * wave
 
     def pay(self, rows: Longs) -> Doubles:
         """[tables, players]: what is owed at `rows`, and zero elsewhere. Pay a finished table only once."""

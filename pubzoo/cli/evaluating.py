@@ -1,22 +1,25 @@
 """The commands that measure agents."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
 from pubzoo.cli import shared
-from pubzoo.cli.shared import Env, Games, JsonFile, Players, RayAddress, Seed, Sets, Workers
-from pubzoo.envs.core.errors import BadInput
+from pubzoo.cli.shared import Env, JsonFile, Players, RayAddress, Seed, Sets, Workers
 from pubzoo.envs.core.files import write_json
 from pubzoo.envs.registry import find_game
 from pubzoo.outputs import check_output
 
-MatchWorkers = Annotated[
-    int | None,
-    Option(help="Local processes. By default a long match of pubzoo's own agents uses every core.", show_default=False),
+if TYPE_CHECKING:
+    from pubzoo.evaluate.compare import Comparison
+    from pubzoo.evaluate.schedule import Referee
+
+MoveSeconds = Annotated[
+    float | None,
+    Option(help="The time that your own bot has for a move: 30 by default, inf for no limit.", show_default=False),
 ]
 Against = Annotated[list[str], Option(help="The agent in all the other seats, or one agent for each of them.")]
 Network = Annotated[str | None, Option(metavar="FILE.py:Class", help="Your own network, for a run that trained one.")]
@@ -26,31 +29,46 @@ def _with_network(agent: str, network: str | None) -> str:
     return f"{agent}@{network}" if network else agent
 
 
-def _keep_failure(record: dict[str, Any] | None, json: Path | None) -> str:
-    """Save the game in which a bot failed, and say how to see it."""
-    if record is None:
-        return ""
-    try:
-        return f" See it with: pubzoo replay {shared.save_record(record, json.parent if json else Path(), 'failure')}"
-    except OSError as error:
-        return f" The game could not be saved: {error.strerror}"
+def _games(help: str) -> object:
+    return Option(help=f"{help} A language model gets what --max-calls allows.", show_default=False)
 
 
 @contextlib.contextmanager
-def _playing(json: Path | None) -> Iterator[Callable[[int], Callable[[int], None]]]:
-    """Gives a function that starts a progress bar for so many games, and returns what advances it."""
-    from pubzoo.agents.checked import BotFailure
+def _refereed(move_seconds: float | None) -> Iterator["Referee"]:
+    from pubzoo.evaluate.schedule import Referee
     from pubzoo.terminal import progress_bar
 
-    def follow(games: int) -> Callable[[int], None]:
-        task = bar.add_task("playing", total=games)
-        return lambda done: bar.advance(task, done)
+    with progress_bar() as bar:
+        task = bar.add_task("games")
+        referee = Referee(**shared.given(move_seconds=move_seconds))
+        referee.on_progress = lambda played, games: bar.update(task, completed=played, total=games)
+        yield referee
 
-    try:
-        with progress_bar() as bar:
-            yield follow
-    except BotFailure as failure:
-        raise BadInput(f"{failure}.{_keep_failure(failure.record, json)}") from None
+
+def _tell_of_trouble(matches: Collection["Comparison"], referee: "Referee", json: Path | None) -> None:
+    """Say what went wrong, save a game of each agent that failed, and end with a status that says so."""
+    from pubzoo.agents.text import OutOfCalls
+    from pubzoo.evaluate.wording import invalid_replies_in_words
+    from pubzoo.terminal import say
+
+    for line in invalid_replies_in_words(matches):
+        say(line)
+    for name, failure in sorted(referee.failures.items()):
+        hint = ""
+        try:
+            if failure.record:
+                path = shared.save_record(failure.record, json.parent if json else Path(), "failure")
+                hint = f" See it with: pubzoo replay {path}"
+        except OSError as error:
+            hint = f" The game could not be saved: {error.strerror}"
+        out = " It is out, and forfeits all its games." * (name in referee.out)
+        say(f"{str(failure).rstrip('.')}.{out}{hint}")
+    if referee.stopped:
+        say(f"Stopped early, so only the finished games are scored: {referee.why_stopped}")
+    if not isinstance(referee.stopped, OutOfCalls | None):
+        raise referee.stopped
+    if referee.failures:
+        raise Exit(1)
 
 
 def compare(
@@ -60,35 +78,38 @@ def compare(
     versus: Annotated[str | None, Option(help="A second agent, to play the same deals and be compared.")] = None,
     players: Players = None,
     sets: Sets = None,
-    games: Games = 20_000,
+    games: Annotated[int | None, _games("Games to play: 20,000 by default.")] = None,
     seed: Seed = 0,
     json: JsonFile = None,
-    workers: MatchWorkers = None,
+    workers: Workers = None,
+    move_seconds: MoveSeconds = None,
     network: Network = None,
     base_url: shared.BaseUrl = None,
     transcript: shared.Transcript = None,
     max_calls: shared.MaxCalls = None,
+    temperature: shared.Temperature = None,
+    max_tokens: shared.MaxTokens = None,
 ) -> None:
     """Measure one agent against opponents in the other seats, with 95% intervals."""
     from pubzoo.evaluate.compare import play_comparison
-    from pubzoo.evaluate.wording import difference_in_words, invalid_replies_in_words, print_comparisons
+    from pubzoo.evaluate.wording import difference_in_words, print_comparisons
     from pubzoo.terminal import say
 
     check_output(json)
+    shared.check_llm_flags([agent, versus, *against], base_url, transcript, max_calls, temperature, max_tokens)
     variant = shared.chosen_variant(env, players, sets)
     opponents = against[0] if len(against) == 1 else against
-    with _playing(json) as follow:
+    with _refereed(move_seconds) as referee:
         result = play_comparison(
-            variant, _with_network(agent, network), opponents, games, seed, versus, workers, follow
+            variant, _with_network(agent, network), opponents, games, seed, versus, workers, referee
         )
     if json:
         write_json(json, result.as_json() | {"options": variant.option_values(), "seed": seed})
-    for own in filter(None, (result, result.versus)):
+    for own in (both := [result, result.versus] if result.versus else [result]):
         print_comparisons([own])
-        for line in invalid_replies_in_words([own]):
-            say(line)
     if result.versus:
         say(difference_in_words(result))
+    _tell_of_trouble(both, referee, json)
 
 
 def gauntlet(
@@ -96,36 +117,39 @@ def gauntlet(
     env: Env = None,
     players: Players = None,
     sets: Sets = None,
-    games: Annotated[
-        int | None,
-        Option(help="Games a cell. By default 40,000 in all, or 1,000 for search and bots.", show_default=False),
-    ] = None,
+    games: Annotated[int | None, _games("Games a cell: 40,000 in all by default, or 1,000 for a bot.")] = None,
     seed: Seed = 0,
     json: JsonFile = None,
     plot: Annotated[Path | None, Option(help="Also draw the result in this PNG file.", dir_okay=False)] = None,
-    workers: MatchWorkers = None,
+    workers: Workers = None,
+    move_seconds: MoveSeconds = None,
     network: Network = None,
     base_url: shared.BaseUrl = None,
     transcript: shared.Transcript = None,
     max_calls: shared.MaxCalls = None,
+    temperature: shared.Temperature = None,
+    max_tokens: shared.MaxTokens = None,
 ) -> None:
     """Measure an agent against its game's fixed panel of opponents: every table, the mean and the worst."""
     from pubzoo.evaluate.gauntlet import check_plot, play_gauntlet
-    from pubzoo.evaluate.wording import invalid_replies_in_words
     from pubzoo.terminal import print_table, say
 
     check_output(json, plot)
     check_plot(plot)
+    shared.check_llm_flags([agent], base_url, transcript, max_calls, temperature, max_tokens)
     variant = shared.chosen_variant(env, players, sets)
-    with _playing(json) as follow:
-        result = play_gauntlet(variant, _with_network(agent, network), games, seed, workers, follow)
+    with _refereed(move_seconds) as referee:
+        result = play_gauntlet(variant, _with_network(agent, network), games, seed, workers, referee)
     if json:
         write_json(json, result.as_json())
-    if plot:
-        result.plot(plot)
     print_table(result.title(), *result.table())
-    for line in (*result.conclusions(), *invalid_replies_in_words(result.cells.values())):
+    for line in result.conclusions():
         say(line)
+    try:
+        if plot:
+            result.plot(plot)
+    finally:
+        _tell_of_trouble(result.cells.values(), referee, json)
 
 
 def tournament(
@@ -133,51 +157,38 @@ def tournament(
     env: Env = None,
     players: Players = None,
     sets: Sets = None,
-    games: Annotated[int, Option(help="Games for each agent alone against each other.")] = 2000,
+    games: Annotated[int | None, _games("Games of each agent against each other: 2,000 by default.")] = None,
     seed: Seed = 0,
     json: JsonFile = None,
     csv: Annotated[Path | None, Option(help="Also write the matches to this file.", dir_okay=False)] = None,
     workers: Workers = None,
+    move_seconds: MoveSeconds = None,
     ray_address: RayAddress = None,
     base_url: shared.BaseUrl = None,
     transcript: shared.Transcript = None,
     max_calls: shared.MaxCalls = None,
+    temperature: shared.Temperature = None,
+    max_tokens: shared.MaxTokens = None,
 ) -> None:
     """Play every pairing of several agents, and rate them."""
-    from pubzoo.evaluate.tournament import Tournament, play_tournament
-    from pubzoo.evaluate.wording import invalid_replies_in_words
+    from pubzoo.evaluate.tournament import play_tournament
     from pubzoo.outputs import write_csv
-    from pubzoo.terminal import print_table, progress_bar, say
+    from pubzoo.terminal import print_table
 
     check_output(json, csv)
+    shared.check_llm_flags(agents, base_url, transcript, max_calls, temperature, max_tokens)
     variant = shared.chosen_variant(env, players, sets)
-    latest: list[Tournament] = []
-    try:
-        with progress_bar() as bar:
-            task = bar.add_task("matches", total=len(agents) * (len(agents) - 1))
-
-            def advance(so_far: Tournament) -> None:
-                latest[:] = [so_far]
-                bar.advance(task)
-
-            play_tournament(variant, agents, games, seed, workers, ray_address, advance)
-    finally:  # also on Ctrl-C, so that finished matches are kept
-        for result in latest:
-            if json:
-                write_json(json, result.as_json())
-            if csv:
-                write_csv(csv, result.as_csv())
-            hints = [_keep_failure(failure.record, json) for failure in result.failures]
-            title = f"{variant.game.id}, {variant.players} players, {games:,} games a cell: the row's agent alone"
-            print_table(f"{title}. Win rate (95%); par is {1 / variant.players:.1%}", *result.cross_table())
-            if variant.options.reward != "win":
-                print_table("Margin (95%), which the ratings follow", *result.cross_table(margins=True))
-            for line in invalid_replies_in_words(result.ordered()):
-                say(line)
-            for failure, hint in zip(result.failures, hints, strict=True):
-                say(f"{failure.agent} failed in {' against '.join(failure.match)}: {failure.cause}.{hint}")
-    if result.failures:
-        raise Exit(1)
+    with _refereed(move_seconds) as referee:
+        result = play_tournament(variant, agents, games, seed, workers, ray_address, referee)
+    if json:
+        write_json(json, result.as_json())
+    if csv:
+        write_csv(csv, result.as_csv())
+    title = f"{variant.game.id}, {variant.players} players, {result.games:,} games a cell: the row's agent alone"
+    if variant.options.reward != "win":
+        print_table(f"{title}. Margin (95%), which the ratings follow", *result.cross_table(margins=True))
+    print_table(f"{title}. Win rate (95%); par is {1 / variant.players:.1%}", *result.cross_table())
+    _tell_of_trouble(result.matches.values(), referee, json)
 
 
 def bench(

@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,12 +43,22 @@ def _environment_flag(variable: str, help: str, **limits: Any) -> Any:
 BaseUrl = Annotated[str | None, _environment_flag("PUBZOO_BASE_URL", "The server of any llm:MODEL.")]
 Transcript = Annotated[
     Path | None,
-    _environment_flag("PUBZOO_TRANSCRIPT", "Save llm:MODEL's prompts and replies here; a second run goes on from it."),
+    _environment_flag("PUBZOO_TRANSCRIPT", "Where llm:MODEL keeps its replies; in replies/ by default."),
 ]
+Temperature = Annotated[float | None, _environment_flag("PUBZOO_TEMPERATURE", "The temperature of llm:MODEL.", min=0)]
+MaxTokens = Annotated[int | None, _environment_flag("PUBZOO_MAX_TOKENS", "The longest reply of llm:MODEL.", min=1)]
 MaxCalls = Annotated[
     int | None,
     _environment_flag("PUBZOO_MAX_CALLS", "Stop after this many calls of llm:MODEL; 10,000 by default.", min=0),
 ]
+
+
+def check_llm_flags(agents: Iterable[str | None], *values: object) -> None:
+    """`values` are those of the flags above. A user's own file may make such an agent too."""
+    flags = ("--base-url", "--transcript", "--max-calls", "--temperature", "--max-tokens")
+    if not any(agent and ("llm:" in agent or ".py" in agent) for agent in agents):
+        for flag in given(**dict(zip(flags, values, strict=True))):
+            raise BadInput(f"{flag} is for an agent llm:MODEL, and none is playing")
 
 
 def parse_value(text: str) -> Any:

@@ -7,10 +7,10 @@ import os
 import pickle
 import queue
 import socket
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import threadpoolctl
 
@@ -21,10 +21,23 @@ from pubzoo.workers.process import Died, Worker
 RETRIES = 3
 MAX_WORKERS = 1024
 CONNECT_SECONDS = 5
-_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+WATCH_SECONDS = 0.1
+_QUOTA_FILES = {"/sys/fs/cgroup": ["cpu.max"], "/sys/fs/cgroup/cpu": ["cpu.cfs_quota_us", "cpu.cfs_period_us"]}
 _IN_A_WORKER = "PUBZOO_IN_A_WORKER"
 
 Job = Callable[[], Any]
+Results = Generator[tuple[int, Any], None, None]  # each job's number and result
+
+
+@runtime_checkable
+class Watched(Protocol):
+    """A job that has a say about its local worker."""
+
+    def is_stuck(self) -> bool:
+        """Asked often while the job runs. True kills its worker."""
+
+    def note_death(self, how: str) -> bool:
+        """True if the job knows the cause and will avoid it, so that the next try is not counted."""
 
 
 class WorkerLost(BadInput):
@@ -76,19 +89,23 @@ def _unpack(reply: bytes) -> Any:
     return result
 
 
-def _run_locally(jobs: Sequence[Job], count: int) -> Iterator[tuple[int, Any]]:
-    idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+def _run_locally(jobs: Sequence[Job], count: int, on_wait: Callable[[], None]) -> Results:
+    idle, finished = queue.SimpleQueue[Worker](), queue.SimpleQueue[Future[Any]]()
+    busy: dict[Worker, Job] = {}
 
     def attempt(job: Job) -> Any:
-        packed, worker = _pack(job), idle.get()
+        worker, deaths = idle.get(), 0
+        busy[worker] = job
         try:
-            for _ in range(RETRIES + 1):
+            while True:
                 try:
-                    return _unpack(worker.ask(packed))
+                    return _unpack(worker.ask(_pack(job)))
                 except Died as death:
-                    how = str(death)
-            return WorkerLost(f"its worker died {RETRIES + 1} times ({how})")
+                    deaths += worker.stopped or not (isinstance(job, Watched) and job.note_death(str(death)))
+                    if deaths > RETRIES:
+                        return WorkerLost(f"its worker died {deaths} times ({death})")
         finally:
+            del busy[worker]
             idle.put(worker)
 
     with contextlib.ExitStack() as cleanup:
@@ -98,9 +115,18 @@ def _run_locally(jobs: Sequence[Job], count: int) -> Iterator[tuple[int, Any]]:
             cleanup.callback(worker.stop)
         cleanup.callback(threads.shutdown, wait=False, cancel_futures=True)
         numbers = {threads.submit(attempt, job): number for number, job in enumerate(jobs)}
-        for finished in as_completed(numbers):
-            number = numbers.pop(finished)
-            yield number, _run(jobs[number]) if isinstance(finished.exception(), _NotSent) else finished.result()
+        for future in numbers:
+            future.add_done_callback(finished.put)
+        while numbers:
+            for worker, job in list(busy.items()):
+                if isinstance(job, Watched) and job.is_stuck():
+                    worker.kill()
+            try:
+                number = numbers.pop(future := finished.get(timeout=WATCH_SECONDS))
+            except queue.Empty:
+                on_wait()
+                continue
+            yield number, _run(jobs[number]) if isinstance(future.exception(), _NotSent) else future.result()
 
 
 def _join_ray(address: str) -> Any:
@@ -122,10 +148,10 @@ def _join_ray(address: str) -> Any:
     return ray
 
 
-def _run_on_ray(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Any]]:
+def _run_on_ray(jobs: Sequence[Job], address: str, gpus: int) -> Results:
     ray = _join_ray(address)
     try:
-        remote, numbers = ray.remote(num_cpus=1, max_retries=RETRIES)(_run_packed), {}
+        remote, numbers = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=RETRIES)(_run_packed), {}
         for number, job in enumerate(jobs):
             try:
                 numbers[remote.remote(_pack(job))] = number
@@ -148,30 +174,49 @@ def _run_on_ray(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Any]]:
         ray.shutdown()
 
 
-def _usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with contextlib.suppress(OSError, ValueError):  # a container may see more cores than it is allowed
-        quota, period = map(int, _CPU_QUOTA.read_text().split())
-        cores = min(cores, math.ceil(quota / period))
+def usable_cores() -> int:
+    """This job's share of the machine. loky reads the affinity and the root cgroup, but not a job's own cgroup."""
+    import loky  # few calls need it
+
+    cores = loky.cpu_count()
+    with contextlib.suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            own = Path(line.split(":", 2)[2].lstrip("/"))
+            for group in (own, *own.parents):
+                for folder, files in _QUOTA_FILES.items():
+                    with contextlib.suppress(OSError, ValueError):  # no such group, or no quota
+                        words = " ".join(Path(folder, group, file).read_text() for file in files).split()
+                        quota, period = map(int, words)
+                        cores = min(cores, math.ceil(quota / period)) if quota > 0 else cores
     return min(cores, MAX_WORKERS)
+
+
+def in_a_worker() -> bool:
+    return _IN_A_WORKER in os.environ
 
 
 def count_workers(workers: int | None) -> int:
     """`None` means one for each core that this process may use, and none inside a worker."""
     if workers is None:
-        return 0 if os.environ.get(_IN_A_WORKER) else _usable_cores()
+        return 0 if in_a_worker() else usable_cores()
     return check_range("workers", workers, 0, MAX_WORKERS)
 
 
-def run_jobs(jobs: Sequence[Job], workers: int | None, ray_address: str | None = None) -> Iterator[tuple[int, Any]]:
+def run_jobs(
+    jobs: Sequence[Job],
+    workers: int | None,
+    ray_address: str | None = None,
+    gpus: int = 0,
+    on_wait: Callable[[], None] = lambda: None,
+) -> Results:
     """Each job's number and result, as it finishes. A job's BadInput is its result; its other errors are raised here.
 
-    With `workers=0` the jobs run in this process, as does any that cannot be sent to a local worker.
-    The workers end when the iterator is exhausted or closed.
+    With `workers=0` the jobs run in this process, as does any that cannot be sent to a local worker. Ray is asked
+    for `gpus` a job. The workers end when the iterator is exhausted or closed.
     """
     workers = count_workers(workers)
     if ray_address and jobs:
-        return _run_on_ray(jobs, ray_address)
+        return _run_on_ray(jobs, ray_address, gpus)
     if workers and jobs:
-        return _run_locally(jobs, min(workers, len(jobs)))
-    return enumerate(map(_run, jobs))
+        return _run_locally(jobs, min(workers, len(jobs)), on_wait)
+    return ((number, _run(job)) for number, job in enumerate(jobs))

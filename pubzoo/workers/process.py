@@ -135,17 +135,17 @@ def _end(process: "_Fork | subprocess.Popen[bytes]") -> None:
 
 
 class Worker:
-    """One thread asks; any thread may `stop` it. After a death, the next question starts a new process."""
+    """One thread asks; any may `kill` or `stop` it. After a death, the next question starts a new process."""
 
     def __init__(self, answer: Answer) -> None:
-        self._answer, self._lock, self._stopped = answer, threading.Lock(), False
+        self._answer, self._lock, self.stopped = answer, threading.Lock(), False
         self._process: _Fork | subprocess.Popen[bytes] | None = _fork_if_safe(answer)
 
     def ask(self, request: bytes) -> bytes:
         _ASKERS.add(threading.get_native_id())
         messages: list[object] = [request]
         with self._lock:
-            if self._stopped:
+            if self.stopped:
                 raise Died("stopped")
             if self._process is None:
                 command = [sys.executable, "-Pc", _FRESH_START, str(os.getpid()), *map(str, sys.path)]
@@ -165,8 +165,13 @@ class Worker:
                 status = process.wait()
             raise Died(f"exit status {status}" if status >= 0 else signal.strsignal(-status)) from None
 
+    def kill(self) -> None:
+        with self._lock:
+            if self._process:
+                self._process.kill()
+
     def stop(self) -> None:
         with self._lock:
-            self._stopped = True
+            self.stopped = True
             if self._process:
                 _end(self._process)
