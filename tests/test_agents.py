@@ -59,6 +59,12 @@ def test_the_shipped_policy_is_small_and_plays_every_table_size(name):
         assert pubzoo.compare(name, "pretrained", "random", 1500 // players, players=players).reward > 0
 
 
+@every_game
+def test_the_shipped_policy_beats_casual_and_holds_its_own_against_expert(name):
+    assert pubzoo.compare(name, "pretrained", "casual", 2000, workers=0).reward_ci[0] > 0
+    assert pubzoo.compare(name, "pretrained", "expert", 2000, workers=0).reward_ci[1] > 0
+
+
 def test_a_policy_is_shipped_for_matched_folds_too():
     variant = Variant("blind_mans_bluff", {"fold_cost": "matched"})
     header = find_player("pretrained", variant).source.header

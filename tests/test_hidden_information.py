@@ -76,7 +76,8 @@ def plant(monkeypatch, name, **changes):
 @pytest.mark.parametrize("name", game_ids())
 def test_twin_games_look_alike(name):
     hiding = sum(check_twins(name, options, seed=seed) for seed, options in enumerate(option_sets(name)))
-    assert hiding > 50 if find_game(name).name in dict(SECRETS) else hiding == 0
+    assert find_game(name).has_secrets == (find_game(name).name in dict(SECRETS))
+    assert hiding > 50 if find_game(name).has_secrets else hiding == 0
 
 
 @pytest.mark.parametrize("name", game_ids())

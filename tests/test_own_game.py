@@ -9,7 +9,7 @@ import pytest
 
 import pubzoo
 from pubzoo.envs import registry
-from pubzoo.testing import check_game, play_randomly
+from pubzoo.testing import check_game, check_secrets, play_randomly
 from tests.helpers import ROOT, python, table
 
 RELAY = (ROOT / "examples/relay.py").read_text()
@@ -63,6 +63,13 @@ def test_the_suite_finds_a_planted_fault(game_file, right, wrong, message):
     assert right in UNREGISTERED
     with pytest.raises(AssertionError, match=message):
         check_game(game_file(UNREGISTERED.replace(right, wrong)))
+
+
+def test_a_game_that_tells_everyone_its_secret_does_not_pass_for_safe(game_file):
+    told = UNREGISTERED.replace("only(state.table.first)", "EVERYONE").replace("event, only,", "EVERYONE, event,")
+    told = told.replace("if seat != state.table.first:", "if False:")
+    with pytest.raises(AssertionError, match="twins proved nothing"):
+        check_secrets(game_file(told), [{}])
 
 
 def test_an_edited_file_is_run_again(game_file):

@@ -64,6 +64,7 @@ class Game:
     options: type[Options]
     state: type[Record]  # its first field is `table: Table`
     view: type[Record]  # floats only
+    has_secrets: bool = True  # False where every seat sees all but the cards to come
 
     # Kernels. Each returns nothing; masks and views arrive zeroed.
     rules: Rules

@@ -12,6 +12,7 @@ GAME = Game(
     name="four_pints",
     version=0,
     title="4 Pints",
+    has_secrets=False,
     options=options.FourPintsOptions,
     state=state.State,
     view=view.View,

@@ -11,6 +11,7 @@ GAME = Game(
     name="red_or_black",
     version=0,
     title="Red or Black",
+    has_secrets=False,
     options=Options,
     state=rules.State,
     view=view.View,

@@ -30,6 +30,7 @@ DEAL = paragraphs(
 )
 GAME = replace(
     pyramid_game("ride_the_bus", 0, "Ride the Bus", RideTheBusOptions, rules, hands_in_view=9),
+    has_secrets=False,
     guide=pyramid_guide(DEAL),
 )
 env = partial(make, GAME.id)

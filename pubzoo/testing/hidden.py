@@ -6,7 +6,7 @@ from typing import Any
 
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.rng import WORDS
-from pubzoo.envs.registry import GameName
+from pubzoo.envs.registry import GameName, find_game
 from pubzoo.testing.playing import audit, dealt, play_randomly, same_position
 from pubzoo.testing.variants import OptionSet
 
@@ -93,9 +93,12 @@ def check_twins(
 
 def check_secrets(name: GameName, sets: Sequence[OptionSet]) -> None:
     """The twin test for each set of options, and at length for the defaults, with the prompt too."""
-    for seed, options in enumerate(sets):
-        check_twins(name, options, seed=seed)
-    check_twins(name, receives=lambda env, seat: received(env, seat) | {"prompt": env.prompt(seat)}, pairs=20)
+    hiding = sum(check_twins(name, options, seed=seed) for seed, options in enumerate(sets))
+    hiding += check_twins(name, receives=lambda env, seat: received(env, seat) | {"prompt": env.prompt(seat)}, pairs=20)
+    assert hiding or not find_game(name).has_secrets, (
+        "no seat was kept from knowing anything, so the twins proved nothing; `tell` each secret only to those who "
+        "see it and deal it again in `resample`, or give the Game has_secrets=False"
+    )
 
 
 def check_resampling(name: GameName, sets: Sequence[OptionSet]) -> None:
