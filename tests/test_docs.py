@@ -14,7 +14,7 @@ from pubzoo.envs.core.options import valid_values
 from pubzoo.envs.core.records import Record
 from pubzoo.envs.prompt import rules_text
 from pubzoo.envs.variant import Variant
-from pubzoo.train.config import TrainConfig
+from pubzoo.train.config import TrainConfig, resolve
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -27,6 +27,28 @@ def settings_table(settings):
     fields = {name: field for name, field in settings.model_fields.items() if field.description}
     rows = [[f"`{name}`", default(field), valid_values(field), field.description] for name, field in fields.items()]
     return markdown_table(["name", "default", "values", "meaning"], rows)
+
+
+def first_settings():
+    names = [
+        "steps",
+        "seed",
+        "opponents",
+        "opponent_share",
+        "network",
+        "hidden",
+        "learning_rate",
+        "entropy",
+        "tables",
+        "workers",
+    ]
+    recipes = [resolve({"env": game}).model_dump(mode="json") for game in ("four_pints", "bullshit")]
+
+    def shown(value):
+        return "" if value is None else f"{value:,}" if isinstance(value, int) else f"`{json.dumps(value)}`"
+
+    rows = [[f"`{n}`", TrainConfig.model_fields[n].description, *(shown(own[n]) for own in recipes)] for n in names]
+    return markdown_table(["name", "meaning", "4 Pints", "Bullshit"], rows)
 
 
 def features(record, prefix=""):
@@ -49,6 +71,7 @@ def bots_and_panels(variant):
 
 def blocks(page):
     found = {f"example {path.stem}": f"```python\n{path.read_text()}```" for path in (ROOT / "examples").glob("*.py")}
+    found["first settings"] = first_settings()
     found["settings"] = settings_table(TrainConfig)
     found["kings model"] = "```toml\n" + (ROOT / "configs/kings_model.toml").read_text().partition("\n\n")[2] + "```"
     if page.stem in pubzoo.games():

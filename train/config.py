@@ -63,7 +63,7 @@ class TrainConfig(Settings):
     )
     seed: int = Field(0, ge=0, le=2**63 - 1, description="Fixes the deals, the first weights and the sampling")
     seconds: float | None = Field(None, gt=0, le=1e8, description="Stop after this much training time")
-    steps: int | None = Field(None, ge=1, le=10**15, description="Stop after this many decisions")
+    steps: int | None = Field(None, ge=1, le=10**15, description="Stop after this many decisions; or give `seconds`")
 
     opponents: Names = Field([], max_length=64, description="Agents to learn against, such as `crowd`")
     opponent_share: Chance = Field(0, description="The share of tables that seat `opponents`")
