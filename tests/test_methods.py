@@ -7,13 +7,15 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 
 import pubzoo
 from pubzoo.cli import reporting
 from pubzoo.evaluate.intervals import share_interval
 from pubzoo.evaluate.methods import mean_over_seeds
 from pubzoo.train.finished_runs import as_methods, read_runs
-from pubzoo.train.sweep import plan
+from pubzoo.train.sweep import free_device, plan
+from tests.helpers import ROOT
 
 SMALL = ["tables=16", "rollout=8", "hidden=[8]", "checks=1", "check_games=4", "final_games=200"]
 
@@ -104,3 +106,17 @@ def test_a_report_refuses_what_it_would_drop(swept):
 def test_a_sweep_runs_every_seed_however_it_is_given(seeds, varied):
     assert [run.config.seed for run in plan(["kings"], seeds, varied, {}, None).values()] == [1, 2, 3]
     assert [run.config.seed for run in plan(["kings"], [], {}, {"seed": 7}, None).values()] == [7]
+
+
+def test_runs_at_one_time_get_an_accelerator_each(tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("cuda"))
+    monkeypatch.setattr(torch.accelerator, "device_count", lambda: 2)
+    with free_device("auto", tmp_path) as first:
+        for _ in range(2):
+            with free_device("cuda", tmp_path) as second:
+                assert (first, second) == ("cuda:0", "cuda:1")
+
+
+def test_a_stored_interval_from_too_few_games_is_not_shown():
+    (method,) = as_methods(read_runs([ROOT / "tests/stored/run-1"]))
+    assert method.figure("expert", "margin")[1] is None

@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.registry import stored_name
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import Comparison
+from pubzoo.evaluate.intervals import FEWEST_GAMES
 from pubzoo.evaluate.methods import Method
 from pubzoo.train.run_files import CONFIG, SUMMARY, Summary, read_progress, read_settings, read_summary
 
@@ -39,6 +40,7 @@ class Run:
     def settings(self) -> dict[str, str]:
         """The game's options and the training's settings, but for the seed, as text."""
         training = {key: value for key, value in self.config.items() if key not in ("options", "seed")}
+        training["device"] = str(training.get("device", "cpu")).partition(":")[0]  # its number makes no other method
         settings = self.variant.option_values() | training
         return {key: json.dumps(value, ensure_ascii=False, default=str) for key, value in settings.items()}
 
@@ -67,7 +69,10 @@ def read_run(folder: Path, network: Any = None) -> Run:
         )
     player = Player(str(folder), load_network(folder / POLICY_FILE, variant, folder, network))
     size = summary.decisions, summary.train_seconds
-    return Run(folder.resolve().name, config, variant, *size, summary.results, read_progress(folder), player)
+    results = [
+        result if result.games >= FEWEST_GAMES else replace(result, margin_ci=None) for result in summary.results
+    ]
+    return Run(folder.resolve().name, config, variant, *size, results, read_progress(folder), player)
 
 
 def read_runs(folders: Sequence[Path], networks: Sequence[Any] = ()) -> list[Run]:

@@ -1,5 +1,6 @@
 """Sweeps: games × settings × seeds, gathered into one folder, table and report."""
 
+import contextlib
 import functools
 import hashlib
 import itertools
@@ -7,13 +8,15 @@ import math
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pubzoo.agents.loader import Player, find_player
-from pubzoo.agents.user_bot import is_bot_name
+import filelock
+
+from pubzoo.agents.loader import find_player
+from pubzoo.agents.user_bot import find_class, is_bot_name
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import write_json, write_whole
 from pubzoo.envs.variant import Variant
@@ -28,6 +31,8 @@ from pubzoo.train.run_files import RUN_FORMAT, SUMMARY
 from pubzoo.workers.pool import Job, run_jobs
 
 MAX_RUNS = 10_000
+MOST_ACCELERATORS = 64
+LOCK_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -82,25 +87,48 @@ def _folder_name(config: TrainConfig) -> str:
     return f"{config.env}-{digest[:8]}-seed{config.seed}"
 
 
-def _job(config: TrainConfig) -> Job:
+def _job(config: TrainConfig, locks: Path | None) -> Job:
     """A run with all that it names, for a machine that has none of the files."""
     variant = config.variant()
-    agents = {name: find_player(name, variant) for name in {*config.opponents, config.watch}}
-    network = None
+    given: dict[str, Any] = {"agents": {name: find_player(name, variant) for name in {*config.opponents, config.watch}}}
     if is_bot_name(config.network):
         from pubzoo.agents.torch_networks import find_network
 
-        network = find_network(config.network)
+        given["network"] = find_network(config.network)
+    if is_bot_name(config.algorithm):
+        given["algorithm"] = find_class(config.algorithm, "algorithm", callable, "to train with").load()
     one_worker = config.model_copy(update={"workers": config.workers or 1})  # the same policy wherever it runs
-    return functools.partial(_train_anywhere, variant, one_worker, agents, network)
+    return functools.partial(_train_anywhere, variant, one_worker, given, locks)
 
 
-def _train_anywhere(variant: Variant, config: TrainConfig, agents: dict[str, Player], network: Any) -> dict[str, bytes]:
+@contextlib.contextmanager
+def free_device(name: str, locks: Path | None) -> Iterator[str]:
+    """Waits for an accelerator that no other run of the sweep is using. Ray hands them out itself, without `locks`."""
+    from pubzoo.train.machine import find_device
+
+    devices = sorted({str(find_device(name, rank)) for rank in range(MOST_ACCELERATORS)})
+    if locks is None or devices == ["cpu"]:
+        yield name
+        return
+    for device in itertools.cycle(devices):
+        try:
+            held = filelock.FileLock(locks / device.replace(":", "-")).acquire(timeout=LOCK_SECONDS)
+        except filelock.Timeout:
+            continue
+        with held:
+            yield device
+        return
+
+
+def _train_anywhere(
+    variant: Variant, config: TrainConfig, given: dict[str, Any], locks: Path | None
+) -> dict[str, bytes]:
     """Returns the run folder's files. `variant` comes along to register a user's own game."""
     from pubzoo.train import job  # only the workers need torch
 
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = job.train(config, Path(scratch), "pubzoo sweep", quiet=True, agents=agents, network=network)
+    with tempfile.TemporaryDirectory() as scratch, free_device(config.device, locks) as device:
+        config = config.model_copy(update={"device": device})
+        folder = job.train(config, Path(scratch), "pubzoo sweep", quiet=True, **given)
         files = (path for path in folder.rglob("*") if path.is_file() and not path.name.startswith("."))
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
@@ -120,14 +148,15 @@ def train_missing(runs: dict[str, TrainConfig], out: Path, workers: int | None, 
     for name in missing:
         run_folder.check_unused(out / name)
     say(f"{len(runs)} runs, of which {len(runs) - len(missing)} are finished and skipped")
-    jobs = [_job(runs[name]) for name in missing]
-    problems = []
-    for number, outcome in run_jobs(jobs, workers, ray_address):
-        if isinstance(outcome, BadInput):
-            problems.append(f"{missing[number]} failed: {outcome}")
-        else:
-            _keep(out / missing[number], outcome)
-            say(f"finished {missing[number]}")
+    problems, gpus = [], int(any(runs[name].device != "cpu" for name in missing))
+    with tempfile.TemporaryDirectory() as locks:
+        jobs = [_job(runs[name], None if ray_address else Path(locks)) for name in missing]
+        for number, outcome in run_jobs(jobs, workers, ray_address, gpus):
+            if isinstance(outcome, BadInput):
+                problems.append(f"{missing[number]} failed: {outcome}")
+            else:
+                _keep(out / missing[number], outcome)
+                say(f"finished {missing[number]}")
     return problems
 
 

@@ -1,7 +1,7 @@
 """The commands that set training runs side by side."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -58,20 +58,10 @@ def sweep(
     check_output(out, folder=True)
     if workers is not None and ray_address:
         raise BadInput("--workers counts local processes, so leave it out with --ray-address")
-    options = _each_once(sets, players=players)
-    flags = _each_once(hyper, seconds=seconds, steps=steps, network=network)
+    options = shared.game_options(players, sets)
+    flags = shared.settings(hyper, seconds=seconds, steps=steps, network=network)
     if "options" in flags:
         raise BadInput("give the game's options with --set, not --hyper options=")
-    varied = {key: value if isinstance(value, list) else [value] for key, value in _each_once(vary).items()}
+    varied = {key: value if isinstance(value, list) else [value] for key, value in shared.parse_settings(vary).items()}
     runs = sweeps.plan(envs, seeds or [], varied, flags | {"options": options}, config)
     sweeps.sweep(runs, out, workers, ray_address)
-
-
-def _each_once(pairs: list[str] | None, **flags: Any) -> dict[str, Any]:
-    """The settings of KEY=VALUE pairs, and of the flags that are given."""
-    settings = shared.given(**flags)
-    for pair in pairs or ():
-        ((key, value),) = shared.parse_settings([pair]).items()
-        if settings.setdefault(key, value) != value:
-            raise BadInput(f"{key} is given twice; give it once")
-    return settings
