@@ -10,13 +10,15 @@ import numpy as np
 from scipy import special
 
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.compare import Comparison, measure_of
+from pubzoo.evaluate.compare import Comparison
 from pubzoo.evaluate.intervals import Interval
 from pubzoo.evaluate.wording import MEASURES, in_words
+from pubzoo.terminal import Table
 
 Figure = tuple[float, Interval | None]
-Table = tuple[list[str], list[list[str]]]
 _UPPER_TAIL = 0.975
+_PAID = {"win": "win_rate", "margin": "margin", "score": "reward"}  # the figure that each kind of reward pays
+_NAMES = MEASURES | {"reward": "score"}
 _PAID_COLUMNS = ("value", "low", "high")
 _COLUMNS = {"win_rate": ("win_rate", "win_low", "win_high"), "margin": ("margin", "margin_low", "margin_high")}
 
@@ -48,11 +50,12 @@ class Method:
 
     @property
     def measure(self) -> str:
-        return measure_of(self.variant)
+        return _PAID[self.variant.options.reward]
 
     @property
-    def par(self) -> float:
-        return 1 / self.variant.players if self.measure == "win_rate" else 0.0
+    def par(self) -> float | None:
+        """What an agent gets against its equals. A score has no such figure."""
+        return {"win_rate": 1 / self.variant.players, "margin": 0.0}.get(self.measure)
 
     @property
     def opponents(self) -> list[str]:
@@ -69,7 +72,7 @@ class Method:
         return in_words(measure, *self.figure(against, measure))
 
     def par_in_words(self) -> str:
-        return f"{self.par:.1%}" if self.measure == "win_rate" else "0"
+        return "" if self.par is None else f"{self.par:.1%}" if self.par else "0"
 
     def rows(self) -> list[dict[str, Any]]:
         """For a spreadsheet: a row for each opponent, with what the game pays first, as `value`."""
@@ -85,7 +88,7 @@ class Method:
     def table(self) -> Table:
         """A row for each opponent, with what the game pays first."""
         other = next(measure for measure in MEASURES if measure != self.measure)
-        header = ["against", f"{MEASURES[self.measure]} (95%)", "par", f"{MEASURES[other]} (95%)", "truncated"]
+        header = ["against", f"{_NAMES[self.measure]} (95%)", "par", f"{_NAMES[other]} (95%)", "truncated"]
         return header, [
             [
                 against,
@@ -110,7 +113,7 @@ class SideBySide:
 
     @property
     def title(self) -> str:
-        return f"{self.methods[0].variant.game.title}: {MEASURES[self.measure]}"
+        return f"{self.methods[0].variant.game.title}: {_NAMES[self.measure]}"
 
     @property
     def opponents(self) -> list[str]:

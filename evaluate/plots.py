@@ -59,7 +59,7 @@ def curves(
             _band(axes, x, [np.interp(x, *run.T) for run in runs], label, f"C{number}", "o" * (len(x) < 30))
     if par is not None:
         axes.axhline(par, color=GREY, linestyle=":", label="par")
-    if y_label != "margin":
+    if y_label.endswith("rate"):
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     return as_png(axes)
 

@@ -11,8 +11,9 @@ import torch
 
 import pubzoo
 from pubzoo.cli import reporting
+from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.intervals import share_interval
-from pubzoo.evaluate.methods import mean_over_seeds
+from pubzoo.evaluate.methods import Method, mean_over_seeds
 from pubzoo.train.finished_runs import as_methods, read_runs
 from pubzoo.train.sweep import free_device, plan
 from tests.helpers import ROOT
@@ -120,3 +121,9 @@ def test_runs_at_one_time_get_an_accelerator_each(tmp_path, monkeypatch):
 def test_a_stored_interval_from_too_few_games_is_not_shown():
     (method,) = as_methods(read_runs([ROOT / "tests/stored/run-1"]))
     assert method.figure("expert", "margin")[1] is None
+
+
+def test_a_game_that_pays_the_score_leads_with_it():
+    result = pubzoo.compare("blind_mans_bluff", "casual", games=200, reward="score")
+    header, (row,) = Method("", Variant("blind_mans_bluff", {"reward": "score"}), [{"expert": result}]).table()
+    assert (header[1], row[1].split()[0]) == ("score (95%)", f"{result.reward:+.2f}")

@@ -70,7 +70,8 @@ def read_run(folder: Path, network: Any = None) -> Run:
     player = Player(str(folder), load_network(folder / POLICY_FILE, variant, folder, network))
     size = summary.decisions, summary.train_seconds
     results = [
-        result if result.games >= FEWEST_GAMES else replace(result, margin_ci=None) for result in summary.results
+        result if result.games >= FEWEST_GAMES else replace(result, margin_ci=None, reward_ci=None)
+        for result in summary.results
     ]
     return Run(folder.resolve().name, config, variant, *size, results, read_progress(folder), player)
 

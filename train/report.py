@@ -34,6 +34,8 @@ def learning_plots(runs: Sequence[Run]) -> dict[str, bytes]:
                 f"Win rate {against}", "win rate", logs, ["eval/win_rate"], 1 / first.variant.players
             )
         }
+    elif first.variant.options.reward == "score" and any("eval/reward" in row for row in first.log):
+        found = {"learning": plots.curves(f"Score {against}", "score", logs, ["eval/reward"], None)}
     else:
         found = {"learning": plots.curves(f"Margin {against}", "margin", logs, ["eval/margin"], 0)}
     habits = sorted({column for row in first.log for column in row if column.startswith("play/")})
