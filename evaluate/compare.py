@@ -153,14 +153,14 @@ def evaluation_seed(seed: int) -> int:
 def play_match(variant: Variant, agent: Player, against: Opponents, games: int, seed: int) -> Comparison:
     """A match in this process, on the deals of exactly this seed. A failure is raised."""
     match = Match(variant, agent, find_opponents(against, variant), games, seed)
-    return summarise(match, *play_matches([match], workers=0))
+    return summarise(match, play_matches([match], workers=0)[0])
 
 
 def play_refereed(
     matches: list[Match], workers: int | None, referee: Referee, ray_address: str | None = None
 ) -> dict[int, Comparison]:
     """By their numbers, the matches that have any games. If none has, what stopped them is raised."""
-    played = enumerate(zip(matches, play_matches(matches, workers, referee, ray_address), strict=True))
+    played = enumerate(zip(matches, referee.play(matches, workers, ray_address), strict=True))
     results = {n: summarise(match, own, referee.why_stopped) for n, (match, own) in played if len(own.per_game)}
     if referee.stopped and not results:
         raise referee.stopped
@@ -175,7 +175,7 @@ def raise_or_warn(result: Any, matches: Collection[Comparison], referee: Referee
     """
     forfeits = sum(match.forfeits + match.opponents_forfeits for match in matches)
     hopeless = 2 * forfeits >= sum(match.games for match in matches)
-    errors: list[Any] = [] if isinstance(referee.stopped, OutOfCalls | None) else [referee.stopped]
+    errors = [] if isinstance(referee.stopped, OutOfCalls | None) else [referee.stopped]
     for error in errors + [failure for failure in referee.failures.values() if hopeless or not failure.record]:
         if not lenient or isinstance(error, KeyboardInterrupt):
             error.result = result

@@ -100,7 +100,6 @@ class Outcomes:
     habits: Counter[str] = field(default_factory=Counter)
     occasions: Counter[str] = field(default_factory=Counter)  # on which each habit could have shown
     failures: dict[str, BotFailure] = field(default_factory=dict)  # each agent's first
-    out: set[str] = field(default_factory=set)  # the agents that the clock had put out by then
 
     @classmethod
     def of(cls, room: Room, rows: Longs, first: int) -> "Outcomes":
@@ -119,24 +118,23 @@ class Outcomes:
                 outcomes.counts.update({f"{side}text_choices": 1, f"{side}invalid_replies": int(invalid)})
             if row in room.failures:
                 seat, failure = room.failures[row]
-                if not isinstance(failure, Out):
-                    outcomes.failures.setdefault(failure.bot, failure)
-                outcomes._forfeit(slice(game, game + 1), room.variant, by_agent=seat == seats[game])
+                outcomes._forfeit(slice(game, game + 1), room.variant, seat == seats[game], failure)
         return outcomes
 
     @classmethod
-    def forfeited(cls, variant: Variant, first: int, games: int, by_agent: bool) -> "Outcomes":
+    def forfeited(cls, match: Match, first: int, games: int, by_agent: bool, *failures: BotFailure) -> "Outcomes":
         outcomes = cls(first, np.zeros(games, PER_GAME))
-        outcomes.per_game["seat"] = (first + np.arange(games)) % variant.players
-        outcomes._forfeit(slice(None), variant, by_agent)
+        outcomes.per_game["seat"] = (first + np.arange(games)) % match.variant.players
+        outcomes._forfeit(slice(None), match.variant, by_agent, *failures)
         return outcomes
 
-    def _forfeit(self, games: slice, variant: Variant, by_agent: bool) -> None:
+    def _forfeit(self, games: slice, variant: Variant, by_agent: bool, *failures: BotFailure) -> None:
         """The side that failed gets the worst result of random play, or its standing if that is worse."""
         worse, lost = np.minimum if by_agent else np.maximum, self.per_game[games]
         for name, results in _random_play(variant.game.id, json.dumps(variant.option_values()))[0].items():
             lost[name] = worse(lost[name], worse.reduce(results, axis=None))
         self.counts["forfeits" if by_agent else "opponents_forfeits"] += len(lost)
+        self.failures = {failure.bot: failure for failure in failures if not isinstance(failure, Out)} | self.failures
 
     @classmethod
     def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
@@ -159,17 +157,17 @@ class Chunk:
     deals: Longs  # a generator for each game's cards
     rngs: Longs  # and one for its players' choices
 
-    def open_room(self, clock: Clock | None) -> Room:
+    def open_room(self, players: list[Player], clock: Clock) -> Room:
         """The seating depends on the opponents alone, so that two agents can meet the same tables."""
-        match, sources = self.match, [id(player.source) for player in self.match.players]
+        match, sources = self.match, [id(player.source) for player in players]
         seats, seed = match.variant.players, derive_seed(match.seed, "room", self.first)
         others = [sources.index(source, 1) for source in sources[1:seats]]
         seatings = count_seatings(others)  # a table keeps its seating from one game to the next
-        tables = min(len(self.deals), seatings * math.ceil(seats * tables_at_once(match.players) / seatings))
+        tables = min(len(self.deals), seatings * math.ceil(seats * tables_at_once(players) / seatings))
         owners = in_every_order(self.first + np.arange(tables), 0, others)
         if isinstance(match.agent.source, Policy):  # on both sides, it is asked once for all its seats
             owners = np.array([sources.index(source) for source in sources])[owners]
-        return Room(match.variant, match.players, owners, seed, skips_forced=True, clock=clock)
+        return Room(match.variant, players, owners, seed, skips_forced=True, clock=clock)
 
     def play(self, room: Room, wave: int) -> Iterator[Outcomes]:
         """The outcomes of each wave of games, as in `Room.play_through`."""
@@ -177,11 +175,8 @@ class Chunk:
         for rows in room.play_through(self.deals, self.rngs, wave):
             yield (outcomes := Outcomes.of(room, rows, self.first + played))
             played, counts = played + len(rows), counts + outcomes.counts
-            out = room.clock.out() & {player.name for player in room.players} if room.clock else set()
-            if out or max(counts["forfeits"], counts["opponents_forfeits"]) == played >= HOPELESS_GAMES:
-                yield self.forfeited(played, by_agent=counts["forfeits"] == played)
+            hopeless = max(counts["forfeits"], counts["opponents_forfeits"]) == played >= HOPELESS_GAMES
+            if hopeless or any(isinstance(failure, Out) for _, failure in room.failures.values()):
+                left, by_agent = len(self.deals) - played, counts["forfeits"] == played
+                yield Outcomes.forfeited(self.match, self.first + played, left, by_agent)
                 return
-
-    def forfeited(self, played: int, by_agent: bool) -> Outcomes:
-        """The games after those played."""
-        return Outcomes.forfeited(self.match.variant, self.first + played, len(self.deals) - played, by_agent)

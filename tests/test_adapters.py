@@ -211,11 +211,11 @@ def test_odd_input_is_played_or_refused_and_changes_nothing(illegal, odd):
         (vector, lambda env: env.reset(seed=odd)),
         (vector, lambda env: env.reset(options={"reset_mask": odd})),
     ]:
-        before = env._lobby.room.states.copy()
+        before = env._seat.room.states.copy()
         try:
             call(env)
         except BadInput:
-            assert np.array_equal(env._lobby.room.states, before)
+            assert np.array_equal(env._seat.room.states, before)
 
 
 def positions():

@@ -14,7 +14,7 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv, VecFrameStack, unwrap_vec_wrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from pubzoo.adapters.lobby import METADATA, Illegal, Lobby, Table
+from pubzoo.adapters.one_seat import METADATA, Illegal, OneSeat
 from pubzoo.agents.policy import Policy
 from pubzoo.arena.seating import Opponents
 from pubzoo.envs.core.errors import BadInput, check_range
@@ -27,30 +27,30 @@ Preprocess = Callable[[Floats], np.ndarray]
 class SeatVecEnv(VecEnv):
     """What `make_sb3` returns. A finished table is dealt again within the step, and its info has an `episode`."""
 
-    def __init__(self, lobby: Lobby, seed: int | None) -> None:
-        self._lobby, self._began = lobby, time.time()
+    def __init__(self, seat: OneSeat, seed: int | None) -> None:
+        self._seat, self._began = seat, time.time()
         self._rng = np.random.default_rng(None if seed is None else check_range("seed", seed, 0, MAX_SEED))
-        self._returns, self._lengths = np.zeros(len(lobby.rows)), np.zeros(len(lobby.rows), np.int64)
-        super().__init__(len(lobby.rows), lobby.observation_space, lobby.action_space)
+        self._returns, self._lengths = np.zeros(len(seat.rows)), np.zeros(len(seat.rows), np.int64)
+        super().__init__(len(seat.rows), seat.observation_space, seat.action_space)
         self.metadata = dict(METADATA)
 
     def set_options(self, options: list[dict] | dict | None = None) -> None:
         for one in options if isinstance(options, list) else [options]:
-            self._lobby.check_reset_options(one)
+            self._seat.check_reset_options(one)
 
     def reset(self) -> Floats:
         if self._seeds[0] is not None:
             self._rng = np.random.default_rng(self._seeds[0])
             self._reset_seeds()
-        self._lobby.start(self._rng)
+        self._seat.start(self._rng)
         self._returns[:] = self._lengths[:] = 0
-        return self._shown(self._lobby.rows)
+        return self._shown(self._seat.rows)
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        rewards, ended, _ = self._lobby.step(self._actions)
+        rewards, ended, _ = self._seat.step(self._actions)
         self._returns += rewards
         self._lengths += 1
         # A truncated game is paid in full, so SB3 must not bootstrap from it.
@@ -58,13 +58,13 @@ class SeatVecEnv(VecEnv):
         if len(rows := ended.nonzero()[0]):
             self._add_endings(infos, rows)
             self._returns[rows] = self._lengths[rows] = 0
-            self._lobby.deal(rows)
+            self._seat.deal(rows)
         return self._shown(rows), rewards.astype(np.float32), ended, infos
 
     def _add_endings(self, infos: list[dict[str, Any]], rows: Longs) -> None:
         seconds = round(time.time() - self._began, 6)
-        results = {key: values.tolist() for key, values in self._lobby.results(rows).items()}
-        results["terminal_observation"] = self._lobby.room.observations[rows]
+        results = {key: values.tolist() for key, values in self._seat.results(rows).items()}
+        results["terminal_observation"] = self._seat.room.observations[rows]
         episodes = zip(self._returns[rows].tolist(), self._lengths[rows].tolist(), strict=True)
         results["episode"] = [{"r": earned, "l": length, "t": seconds} for earned, length in episodes]
         for key, values in results.items():
@@ -72,17 +72,14 @@ class SeatVecEnv(VecEnv):
                 infos[row][key] = value
 
     def _shown(self, dealt: Longs) -> Floats:
-        for row, mask in zip(dealt.tolist(), self._lobby.room.masks[dealt], strict=True):
+        for row, mask in zip(dealt.tolist(), self._seat.room.masks[dealt], strict=True):
             self.reset_infos[row] = {"action_mask": mask}
-        self._lobby.show(self._lobby.rows)
-        return self._lobby.observations()
+        self._seat.show(self._seat.rows)
+        return self._seat.observations()
 
     def action_masks(self) -> Bools:
         """[tables, actions], true where a move is legal."""
-        return self._lobby.masks()
-
-    def _tables(self, indices: VecEnvIndices) -> list[Table]:
-        return [self._lobby.table(row) for row in self._get_indices(indices)]
+        return self._seat.masks()
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         if method_name == "action_masks":  # asked at every step
@@ -90,11 +87,11 @@ class SeatVecEnv(VecEnv):
         return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [table.get(attr_name) for table in self._tables(indices)]
+        return [self._seat.get_attr(row, attr_name) for row in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        for table in self._tables(indices):
-            table.set(attr_name, value)
+        for row in self._get_indices(indices):
+            self._seat.set_attr(row, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
@@ -123,7 +120,7 @@ def make_sb3(
     `opponents` is one agent, or a list with one for each other seat. With `illegal="random"` an illegal action
     plays a random legal move, for algorithms that know no masks. `tight_bounds` is as in `make`.
     """
-    return SeatVecEnv(Lobby(name, tables, opponents, illegal, options, render_mode, tight_bounds), seed)
+    return SeatVecEnv(OneSeat(name, tables, opponents, illegal, options, render_mode, tight_bounds), seed)
 
 
 class Sb3Policy(Policy):

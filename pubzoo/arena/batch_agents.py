@@ -15,7 +15,7 @@ from pubzoo.envs.core.compiled import entry, kernel, widen
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import WORD_BITS, WORD_MASK, WORDS, derive_seed
-from pubzoo.envs.core.table import NOBODY, table_of
+from pubzoo.envs.core.table import table_of
 from pubzoo.envs.variant import Variant
 
 _MIXER = 0x45D9F3B  # an odd multiplier that spreads each bit well
@@ -60,13 +60,11 @@ class BatchWithAgents(Batch):
         room = self._room
         self.games_begun[rows] += 1
         _seed_agents(self.states, rows, True, room.rngs)
-        room.deal(rows, rngs=room.rngs[rows])
-        room.play_until_callers_turn(rows)
-        ended = rows[room.seats[rows] == NOBODY]
         if self.auto_reset:
-            room.deal_until_asked(ended, to_caller=True)
-        else:
-            self._finish(ended)
+            return room.deal_until_asked(rows, None, room.rngs[rows], to_caller=True)
+        room.deal(rows, None, room.rngs[rows])
+        room.play_until_callers_turn(rows)
+        self._finish(rows)
 
     def _play(self, actions: Longs) -> None:
         room, (rewards, terminated, truncated) = self._room, self._results

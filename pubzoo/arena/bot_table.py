@@ -38,7 +38,7 @@ class BotTable:
         self.env, self._players, self._alike, self._skips_forced = TableEnv(variant), players, alike, skips_forced
         self._rngs = {seat: seat_rng(seed, variant.seat_names[seat]) for seat in players}
         self._agents: dict[int, Any] = {}
-        self._ask, self._decisions = ask, 0
+        self._ask = ask
 
     def deal(self, generator: Longs, rng: Longs | None) -> None:
         self.env.start(Deal(generator, NOBODY, np.zeros(0, np.int8)))
@@ -107,8 +107,3 @@ class BotTable:
     def step(self, action: Any, probability: float = math.nan, stand_in: bool = False) -> None:
         self.env.step(action)
         self.moves.append((self.env.chronicle.actions[-1], probability, stand_in))
-        self._decisions += 1
-
-    def take_decisions(self) -> int:
-        decisions, self._decisions = self._decisions, 0
-        return decisions

@@ -41,7 +41,7 @@ class _Late(BaseException):
 
 
 def check_move_seconds(seconds: Any) -> float:
-    if isinstance(seconds, bool) or not isinstance(seconds, numbers.Real) or not seconds > 0:
+    if isinstance(seconds, bool) or not isinstance(seconds, numbers.Real) or not float(seconds) > 0:
         raise BadInput(f"move_seconds must be a number above 0, or inf for no limit, not {seconds!r:.80}")
     return float(seconds)
 

@@ -124,20 +124,20 @@ class Room:
         self.forget(rows)
         self.failures = {row: failure for row, failure in self.failures.items() if row not in rows}
         if self.bot_tables:
-            self.tables.paid[rows] = self.seats[rows] = 0
+            self.tables.paid[rows] = self.tables.steps[rows] = self.seats[rows] = 0
             for row in rows.tolist():
                 self.bot_tables[row].deal(self.states[row, :WORDS].copy(), None if rngs is None else self.rngs[row])
         self.play(rows, np.full(len(rows), NO_ACTION))
 
-    def deal_until_asked(self, rows: Longs, to_caller: bool = False) -> None:
-        """Deal, and deal again where the game ends before anyone, or the caller, is asked."""
+    def deal_until_asked(self, rows: Longs, *generators: Longs | None, to_caller: bool = False) -> None:
+        """As `deal`, and deal again where the game ends before anyone, or the caller, is asked."""
         for _ in range(MOST_EMPTY_DEALS):
             if not len(rows):
                 return
-            self.deal(rows)
+            self.deal(rows, *generators)
             if to_caller:
                 self.play_until_callers_turn(rows)
-            rows = rows[self.seats[rows] == NOBODY]
+            rows, generators = rows[self.seats[rows] == NOBODY], ()
         raise BadInput("with these options, games end before the learner has a choice")
 
     def forget(self, rows: Longs) -> None:
@@ -170,9 +170,9 @@ class Room:
         if asked := table.go_on():
             replies.ask(row, asked.agent, asked.question())
         position, paid = table.env.position, self.tables.paid[row].copy()
+        self.decisions += len(table.moves) - int(self.tables.steps[row])
         self.states[row], self.seats[row], self.tables.paid[row] = position.state, position.mover, paid
         self.observations[row], self.masks[row] = position.observation, position.mask
-        self.decisions += table.take_decisions()
         if table.failure:
             self._fail(row, *table.failure)
 

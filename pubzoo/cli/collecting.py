@@ -10,6 +10,7 @@ from pubzoo.cli import shared
 from pubzoo.cli.shared import Env, Players, Sets
 
 
+@shared.with_llm_flags
 def collect(
     env: Env = None,
     agents: Annotated[
@@ -22,11 +23,6 @@ def collect(
     seed: Annotated[int | None, Option(help="The same seed gives the same games.")] = None,
     records: Annotated[list[Path] | None, Option(help="Take the games from this record or folder of records.")] = None,
     out: Annotated[Path, Option(help="The file to write.")] = Path("games.parquet"),
-    base_url: shared.BaseUrl = None,
-    transcript: shared.Transcript = None,
-    max_calls: shared.MaxCalls = None,
-    temperature: shared.Temperature = None,
-    max_tokens: shared.MaxTokens = None,
 ) -> None:
     """Write games as a Parquet file, with a row for each decision."""
     import pyarrow.parquet as pq
@@ -34,7 +30,6 @@ def collect(
     from pubzoo import dataset
     from pubzoo.terminal import progress_bar, say
 
-    shared.check_llm_flags(agents or (), base_url, transcript, max_calls, temperature, max_tokens)
     name, options = shared.chosen_variant(env, players, sets).game.id, shared.game_options(players, sets)
     with progress_bar() as bar, warnings.catch_warnings(record=True) as notes:
         task = bar.add_task("games", total=None if records else games or dataset.DEFAULT_GAMES)

@@ -40,9 +40,10 @@ def _refereed(move_seconds: float | None) -> Iterator["Referee"]:
 
     with progress_bar() as bar:
         task = bar.add_task("games")
-        referee = Referee(**shared.given(move_seconds=move_seconds))
-        referee.on_progress = lambda played, games: bar.update(task, completed=played, total=games)
-        yield referee
+        yield Referee(
+            **shared.given(move_seconds=move_seconds),
+            on_progress=lambda played, games: bar.update(task, completed=played, total=games),
+        )
 
 
 def _tell_of_trouble(matches: Collection["Comparison"], referee: "Referee", json: Path | None) -> None:
@@ -71,6 +72,7 @@ def _tell_of_trouble(matches: Collection["Comparison"], referee: "Referee", json
         raise Exit(1)
 
 
+@shared.with_llm_flags
 def compare(
     agent: shared.Agent,
     env: Env = None,
@@ -84,11 +86,6 @@ def compare(
     workers: Workers = None,
     move_seconds: MoveSeconds = None,
     network: Network = None,
-    base_url: shared.BaseUrl = None,
-    transcript: shared.Transcript = None,
-    max_calls: shared.MaxCalls = None,
-    temperature: shared.Temperature = None,
-    max_tokens: shared.MaxTokens = None,
 ) -> None:
     """Measure one agent against opponents in the other seats, with 95% intervals."""
     from pubzoo.evaluate.compare import play_comparison
@@ -96,7 +93,6 @@ def compare(
     from pubzoo.terminal import say
 
     check_output(json)
-    shared.check_llm_flags([agent, versus, *against], base_url, transcript, max_calls, temperature, max_tokens)
     variant = shared.chosen_variant(env, players, sets)
     opponents = against[0] if len(against) == 1 else against
     with _refereed(move_seconds) as referee:
@@ -112,6 +108,7 @@ def compare(
     _tell_of_trouble(both, referee, json)
 
 
+@shared.with_llm_flags
 def gauntlet(
     agent: shared.Agent,
     env: Env = None,
@@ -124,11 +121,6 @@ def gauntlet(
     workers: Workers = None,
     move_seconds: MoveSeconds = None,
     network: Network = None,
-    base_url: shared.BaseUrl = None,
-    transcript: shared.Transcript = None,
-    max_calls: shared.MaxCalls = None,
-    temperature: shared.Temperature = None,
-    max_tokens: shared.MaxTokens = None,
 ) -> None:
     """Measure an agent against its game's fixed panel of opponents: every table, the mean and the worst."""
     from pubzoo.evaluate.gauntlet import check_plot, play_gauntlet
@@ -136,7 +128,6 @@ def gauntlet(
 
     check_output(json, plot)
     check_plot(plot)
-    shared.check_llm_flags([agent], base_url, transcript, max_calls, temperature, max_tokens)
     variant = shared.chosen_variant(env, players, sets)
     with _refereed(move_seconds) as referee:
         result = play_gauntlet(variant, _with_network(agent, network), games, seed, workers, referee)
@@ -152,6 +143,7 @@ def gauntlet(
         _tell_of_trouble(result.cells.values(), referee, json)
 
 
+@shared.with_llm_flags
 def tournament(
     agents: Annotated[list[str], Option(help="Two or more agents, as for compare.")],
     env: Env = None,
@@ -164,11 +156,6 @@ def tournament(
     workers: Workers = None,
     move_seconds: MoveSeconds = None,
     ray_address: RayAddress = None,
-    base_url: shared.BaseUrl = None,
-    transcript: shared.Transcript = None,
-    max_calls: shared.MaxCalls = None,
-    temperature: shared.Temperature = None,
-    max_tokens: shared.MaxTokens = None,
 ) -> None:
     """Play every pairing of several agents, and rate them."""
     from pubzoo.evaluate.tournament import play_tournament
@@ -176,7 +163,6 @@ def tournament(
     from pubzoo.terminal import print_table
 
     check_output(json, csv)
-    shared.check_llm_flags(agents, base_url, transcript, max_calls, temperature, max_tokens)
     variant = shared.chosen_variant(env, players, sets)
     with _refereed(move_seconds) as referee:
         result = play_tournament(variant, agents, games, seed, workers, ray_address, referee)

@@ -1,10 +1,12 @@
 """Flags that several commands share."""
 
+import functools
 import os
 import shlex
 import sys
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -53,12 +55,23 @@ MaxCalls = Annotated[
 ]
 
 
-def check_llm_flags(agents: Iterable[str | None], *values: object) -> None:
-    """`values` are those of the flags above. A user's own file may make such an agent too."""
-    flags = ("--base-url", "--transcript", "--max-calls", "--temperature", "--max-tokens")
-    if not any(agent and ("llm:" in agent or ".py" in agent) for agent in agents):
-        for flag in given(**dict(zip(flags, values, strict=True))):
-            raise BadInput(f"{flag} is for an agent llm:MODEL, and none is playing")
+def with_llm_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command all the flags above. They are refused unless a model plays, or a user's file may make one."""
+    kinds = {"base_url": BaseUrl, "transcript": Transcript, "max_calls": MaxCalls}
+    kinds |= {"temperature": Temperature, "max_tokens": MaxTokens}
+
+    @functools.wraps(command)
+    def checked(**flags: Any) -> None:
+        agents = str([flags.get(name) for name in ("agent", "agents", "against", "versus")])
+        for name in given(**{name: flags.pop(name) for name in kinds}):
+            if "llm:" not in agents and ".py" not in agents:
+                raise BadInput(f"--{name.replace('_', '-')} is for an agent llm:MODEL, and none is playing")
+        command(**flags)
+
+    more = [Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind) for name, kind in kinds.items()]
+    checked.__signature__ = Signature([*signature(command).parameters.values(), *more])  # type: ignore[attr-defined]
+    checked.__annotations__ = command.__annotations__ | kinds
+    return checked
 
 
 def parse_value(text: str) -> Any:

@@ -1,6 +1,7 @@
 """Running jobs on local processes or on a Ray cluster. Jobs and results travel by value: no disk is shared."""
 
 import contextlib
+import itertools
 import logging
 import math
 import os
@@ -10,7 +11,7 @@ import socket
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 import threadpoolctl
 
@@ -29,15 +30,14 @@ Job = Callable[[], Any]
 Results = Generator[tuple[int, Any], None, None]  # each job's number and result
 
 
-@runtime_checkable
-class Watched(Protocol):
-    """A job that has a say about its local worker."""
+class Watcher(Protocol):
+    """Has a say about the local worker of one job."""
 
     def is_stuck(self) -> bool:
         """Asked often while the job runs. True kills its worker."""
 
     def note_death(self, how: str) -> bool:
-        """True if the job knows the cause and will avoid it, so that the next try is not counted."""
+        """True if the cause is known and will be avoided, so that the next try is not counted."""
 
 
 class WorkerLost(BadInput):
@@ -89,19 +89,19 @@ def _unpack(reply: bytes) -> Any:
     return result
 
 
-def _run_locally(jobs: Sequence[Job], count: int, on_wait: Callable[[], None]) -> Results:
+def _run_locally(jobs: Sequence[Job], count: int, watchers: Sequence[Watcher], on_wait: Callable[[], None]) -> Results:
     idle, finished = queue.SimpleQueue[Worker](), queue.SimpleQueue[Future[Any]]()
-    busy: dict[Worker, Job] = {}
+    busy: dict[Worker, Watcher | None] = {}
 
-    def attempt(job: Job) -> Any:
+    def attempt(job: Job, watcher: Watcher | None) -> Any:
         worker, deaths = idle.get(), 0
-        busy[worker] = job
+        busy[worker] = watcher
         try:
             while True:
                 try:
                     return _unpack(worker.ask(_pack(job)))
                 except Died as death:
-                    deaths += worker.stopped or not (isinstance(job, Watched) and job.note_death(str(death)))
+                    deaths += worker.stopped or not (watcher and watcher.note_death(str(death)))
                     if deaths > RETRIES:
                         return WorkerLost(f"its worker died {deaths} times ({death})")
         finally:
@@ -114,12 +114,12 @@ def _run_locally(jobs: Sequence[Job], count: int, on_wait: Callable[[], None]) -
             idle.put(worker := Worker(_run_packed))
             cleanup.callback(worker.stop)
         cleanup.callback(threads.shutdown, wait=False, cancel_futures=True)
-        numbers = {threads.submit(attempt, job): number for number, job in enumerate(jobs)}
+        numbers = {threads.submit(attempt, *pair): n for n, pair in enumerate(itertools.zip_longest(jobs, watchers))}
         for future in numbers:
             future.add_done_callback(finished.put)
         while numbers:
-            for worker, job in list(busy.items()):
-                if isinstance(job, Watched) and job.is_stuck():
+            for worker, watcher in list(busy.items()):
+                if watcher and watcher.is_stuck():
                     worker.kill()
             try:
                 number = numbers.pop(future := finished.get(timeout=WATCH_SECONDS))
@@ -207,6 +207,7 @@ def run_jobs(
     workers: int | None,
     ray_address: str | None = None,
     gpus: int = 0,
+    watchers: Sequence[Watcher] = (),
     on_wait: Callable[[], None] = lambda: None,
 ) -> Results:
     """Each job's number and result, as it finishes. A job's BadInput is its result; its other errors are raised here.
@@ -218,5 +219,5 @@ def run_jobs(
     if ray_address and jobs:
         return _run_on_ray(jobs, ray_address, gpus)
     if workers and jobs:
-        return _run_locally(jobs, min(workers, len(jobs)), on_wait)
+        return _run_locally(jobs, min(workers, len(jobs)), watchers, on_wait)
     return ((number, _run(job)) for number, job in enumerate(jobs))

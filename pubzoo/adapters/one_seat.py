@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, Literal
 
 import gymnasium
@@ -36,7 +37,9 @@ def _room_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(2**63))
 
 
-class Lobby:
+class OneSeat:
+    """A Room in which the caller has one seat at each table, with the checks on what callers give."""
+
     def __init__(
         self,
         name: str,
@@ -57,7 +60,7 @@ class Lobby:
         self.action_space: gymnasium.Space = gymnasium.spaces.Discrete(self.variant.actions)
         self._players, self._others = find_seating(find_opponents(opponents, self.variant), self.variant)
         self._room: Room | None = None
-        self._tables: dict[int, Table] = {}
+        self._notes: dict[tuple[int, str], Any] = {}  # what `set_attr` was given, by table and name
         self.rng: np.random.Generator | None = None
 
     @property
@@ -85,15 +88,12 @@ class Lobby:
         self.deal(self.rows, seeds)
 
     def deal(self, rows: Longs, seeds: Mapping[int, int] | None = None) -> None:
-        room, waiting = self.room, rows
         with self._closing_on_failure():
             if seeds:
-                seeded = np.array(list(seeds))
                 as_if_alone = [first_generators(_room_seed(np.random.default_rng(seed)), 1) for seed in seeds.values()]
-                room.deal(seeded, *np.concatenate(as_if_alone, axis=1))
-                room.play_until_callers_turn(seeded)
-                waiting = np.setdiff1d(rows, seeded[room.seats[seeded] != NOBODY])
-            room.deal_until_asked(waiting, to_caller=True)
+                self.room.deal_until_asked(np.array(list(seeds)), *np.concatenate(as_if_alone, 1), to_caller=True)
+                rows = np.setdiff1d(rows, list(seeds))
+            self.room.deal_until_asked(rows, to_caller=True)
 
     @contextlib.contextmanager
     def _closing_on_failure(self) -> Iterator[None]:
@@ -151,13 +151,33 @@ class Lobby:
         return {"win": self.room.wins[own], "score": self.room.scores[own].astype(np.int64)}
 
     def show(self, rows: Sequence[int] | Longs) -> None:
-        if self.render_mode == "human":
-            for row in rows:
-                self.table(row).render()
+        for row in rows if self.render_mode == "human" else ():
+            self.render(row)
 
-    def table(self, row: int) -> "Table":
-        row = int(self.rows[row])
-        return self._tables.setdefault(row, Table(self, row))
+    def render(self, row: int) -> Any:
+        return render(Position(self.variant, self.room.states[row]), int(self.seats[row]), self.render_mode)
+
+    def legal_moves(self, row: int) -> dict[str, int]:
+        return Position(self.variant, self.room.states[row]).legal_moves()
+
+    def _offered(self, row: int) -> dict[str, Any]:
+        """What a table has for `get_attr`, `call` and `env_method`, in place of an environment of its own."""
+        methods = {"action_masks": self.masks, "legal_moves": self.legal_moves, "render": self.render}
+        offered = {name: getattr(self, name) for name in ("render_mode", "observation_space", "action_space")}
+        offered |= {name: partial(method, row) for name, method in methods.items()}
+        return offered | {"metadata": METADATA, "spec": None}
+
+    def get_attr(self, row: int, name: str) -> Any:
+        offered = self._offered(row := int(self.rows[row]))
+        if name not in offered and (row, name) not in self._notes:
+            raise NotOffered(f"a table has no {name!r:.80}; it has: {', '.join(offered)}")
+        return self._notes.get((row, name), offered.get(name))
+
+    def set_attr(self, row: int, name: str, value: Any) -> None:
+        """A table keeps a caller's own attributes. Anything else would be ignored, and so is refused."""
+        if self.is_setting(name) or name in self._offered(row) or hasattr(gymnasium.Env, name):
+            raise NotOffered(f"set_attr cannot change {name!r}; make a new environment")
+        self._notes[int(self.rows[row]), name] = value
 
     def is_setting(self, name: str) -> bool:
         return name in _OWN_SETTINGS or name in type(self.variant.options).model_fields
@@ -171,42 +191,3 @@ class Lobby:
                 raise BadInput(f"a reset cannot change {name!r}; give it when you make the environment")
             elsewhere = "; an environment from pubzoo.make takes it" * (name in RESET_OPTIONS)
             raise BadInput(f"this environment's reset has no option {name!r:.80}{elsewhere}")
-
-
-class Table:
-    """What `get_attr`, `set_attr`, `call` and `env_method` reach, in place of an environment of its own."""
-
-    metadata, spec = METADATA, None
-
-    def __init__(self, lobby: Lobby, row: int) -> None:
-        self._lobby, self._row = lobby, row
-        self.observation_space, self.action_space = lobby.observation_space, lobby.action_space
-        self.render_mode = lobby.render_mode
-        self._notes: dict[str, Any] = {}
-
-    def _position(self) -> Position:
-        return Position(self._lobby.variant, self._lobby.room.states[self._row])
-
-    def action_masks(self) -> Bools:
-        return self._lobby.masks(self._row)
-
-    def legal_moves(self) -> dict[str, int]:
-        return self._position().legal_moves()
-
-    def render(self) -> Any:
-        position = self._position()
-        return render(position, int(self._lobby.seats[self._row]), self.render_mode)
-
-    def get(self, name: str) -> Any:
-        offered = ("action_masks", "legal_moves", "render", "render_mode", "metadata", "spec")
-        if name in (*offered, "observation_space", "action_space"):
-            return getattr(self, name)
-        if name not in self._notes:
-            raise NotOffered(f"a table has no {name!r:.80}; it has its spaces and: {', '.join(offered)}")
-        return self._notes[name]
-
-    def set(self, name: str, value: Any) -> None:
-        """A table keeps a caller's own attributes. Anything else would be ignored, and so is refused."""
-        if self._lobby.is_setting(name) or hasattr(self, name) or hasattr(gymnasium.Env, name):
-            raise NotOffered(f"set_attr cannot change {name!r}; make a new environment")
-        self._notes[name] = value
