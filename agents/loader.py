@@ -11,6 +11,7 @@ import numpy as np
 
 from pubzoo.agents.baselines.roster import Roster
 from pubzoo.agents.checked import CheckedPolicy, blame
+from pubzoo.agents.greedy import GREEDY, greedy
 from pubzoo.agents.policy import Baseline, Crowd, Policy, random
 from pubzoo.agents.policy_file import check_fits, check_layout, header_of
 from pubzoo.agents.search.cfr import Solved
@@ -123,9 +124,18 @@ def _search(detail: str, variant: Variant) -> Search:
     return Search(guide, simulations, name, getattr(agents_module(variant.game), "SEARCH_HORIZON", HORIZON))
 
 
+def _greedy(name: str, variant: Variant) -> Policy:
+    if not isinstance(policy := _named(name, variant), Policy):
+        raise BadInput(f"{name} gives no probabilities for many tables, so it has no greedy form")
+    return greedy(policy)
+
+
 def _named(name: str, variant: Variant) -> Policy | AgentMaker:
     game = variant.game
     kind, _, detail = name.partition(":")
+    plain, *wishes = name.split("@")
+    if GREEDY in wishes and kind != "llm" and not os.path.exists(name):  # noqa: PTH110 (Path raises on a long name)
+        return _greedy("@".join([plain, *(wish for wish in wishes if wish != GREEDY)]), variant)
     if name in baselines(game) | styles(game):
         return baseline(name, variant)
     if kind == "ismcts":

@@ -31,11 +31,20 @@ def lasting_name(player: Player, variant: Variant) -> str:
         return source.name
     if not (_is_ours(source) and (arrays := getattr(source, "arrays", None))):
         return player.name
-    own = digest(arrays)
-    for name, files in shipped_files(variant.game).items():
-        if name != PRETRAINED and any(digest(read_policy(file)[1]) == own for file in files):
-            return name
-    return f"{player.name}{WEIGHTS}{own}"
+    return next(iter(_shipped_as(arrays, variant)), f"{player.name}{WEIGHTS}{digest(arrays)}")
+
+
+def _shipped_as(arrays: Mapping[str, np.ndarray], variant: Variant) -> list[str]:
+    """The names that these weights ship under, with the one that lasts first."""
+    own, shipped = digest(arrays), shipped_files(variant.game)
+    names = [name for name in shipped if any(digest(read_policy(file)[1]) == own for file in shipped[name])]
+    return sorted(names, key=lambda name: name == PRETRAINED)
+
+
+def tested_against(arrays: Mapping[str, np.ndarray], variant: Variant) -> list[str]:
+    """A run that starts from a panel's network has as good as met it. `pretrained` sits on no panel."""
+    names = _shipped_as(arrays, variant)
+    return [] if PRETRAINED in names else names
 
 
 def members_met(player: Player, members: Iterable[str], variant: Variant) -> list[str] | None:

@@ -81,8 +81,8 @@ def _softmax_rows(logits: Floats, masks: Mask, sharpness: float, probs: Doubles)
 
 def masked_softmax(logits: Floats, masks: Mask, temperature: float = 1) -> Doubles:
     probs = np.empty(masks.shape)
-    _softmax_rows(logits, masks, 1 / temperature, probs)
-    return probs
+    _softmax_rows(logits, masks, 1 / (temperature or 1), probs)
+    return probs if temperature else np.eye(probs.shape[1])[probs.argmax(1)]  # 0 is greedy
 
 
 @entry

@@ -127,6 +127,16 @@ def load_weights(net: nn.Module, arrays: dict[str, np.ndarray], name: object) ->
     net.load_state_dict({key: torch.tensor(array) for key, array in arrays.items()})
 
 
+def freeze_layers(net: nn.Module, count: int) -> None:
+    """A layer is a matrix of weights and the parameters that follow it, in the order of `parameters()`."""
+    parameters = list(net.parameters())
+    firsts = [place for place, parameter in enumerate(parameters) if parameter.ndim > 1]
+    if count and count >= len(firsts):
+        raise BadInput(f"frozen_layers must leave one of the network's {len(firsts)} layers to train, not {count}")
+    for parameter in parameters[: firsts[count]] if count else ():
+        parameter.requires_grad_(False)
+
+
 class _Detaching(TorchFunctionMode):
     """Torch refuses to copy a tensor that is part of a graph, such as an activation that a network has kept."""
 

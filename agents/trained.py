@@ -1,12 +1,14 @@
 """A trained policy, from its name: a shipped one, a run folder, a policy's file or a saved model.
 
-After the name, `@any` lifts the check of its options, and `@FILE.py:Class` names its network.
+After the name, `@any` lifts the check of its options, `@greedy` gives its greedy form, and `@FILE.py:Class` names
+its network.
 """
 
 import os
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pubzoo.agents.greedy import GREEDY, greedy
 from pubzoo.agents.mlp import Network, check_layers
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.policy_file import ANY_OPTIONS, MLP, check_fits, check_layout, read_policy
@@ -22,6 +24,7 @@ class Request:
     stored: str
     network: Any = None
     any_options: bool = False
+    greedy: bool = False
 
 
 def parse(name: str, shipped: Any = ()) -> Request | None:
@@ -31,6 +34,8 @@ def parse(name: str, shipped: Any = ()) -> Request | None:
         stored, at, wish = request.stored.rpartition("@")
         if at and wish == ANY_OPTIONS:
             request = replace(request, stored=stored, any_options=True)
+        elif at and wish == GREEDY:
+            request = replace(request, stored=stored, greedy=True)
         elif at and is_bot_name(wish):
             request = replace(request, stored=stored, network=wish)
         else:
@@ -85,4 +90,4 @@ def load_run(run: str | os.PathLike[str], network: Any = None, any_options: bool
     network, any_options = network or request.network, any_options or request.any_options
     policy: Any = load_network(request.stored, variant, request.stored, network, any_options)
     policy.__name__ = os.fspath(run)
-    return policy
+    return greedy(policy) if request.greedy else policy

@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
 from pubzoo.agents.policy_file import POLICY_FILE, save_policy
 from pubzoo.agents.stored import load_arrays, save_arrays
-from pubzoo.agents.torch_networks import load_weights, weights_of
+from pubzoo.agents.torch_networks import freeze_layers, load_weights, weights_of
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.options import Chance, Settings
 from pubzoo.train.config import ALGORITHM, TrainConfig
@@ -125,6 +125,8 @@ def load_checkpoint(path: Path, model: Model, stored: TrainConfig) -> None:
         tensor.copy_(torch.tensor(array))
     for state in model.optimizer.state.values():
         state["step"].fill_(header.gradient_steps)
+    if model.config.frozen_layers != stored.frozen_layers:
+        freeze_layers(model.policy.requires_grad_(True), model.config.frozen_layers)
     model.num_timesteps, model.choices, model.updates = header.decisions, header.choices, header.updates
     model.choices_learned_from = header.choices_learned_from or header.choices  # format 1 learned from every one
     model.seconds, model.seconds_in_sums, model.workers = header.seconds, header.seconds_in_sums, stored.workers or 1

@@ -2,6 +2,7 @@
 
 import math
 import os
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -18,9 +19,19 @@ from pubzoo.envs.core.table import MAX_SEATS
 from pubzoo.envs.registry import find_game, games, stored_name
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.matches import MAX_GAMES
+from pubzoo.train.start import find_start
 
 ALGORITHM, SNAPSHOT = "SelfPlayPPO", "snapshot"
 RECIPE = "recipe"  # false in a file that is whole, as a run's is: it is then not laid over the game's recipe
+PLAIN = "plain"  # in place of a file, textbook PPO
+# A run that starts from a policy must not shake it out of what it knows.
+FINE_TUNING = {
+    "learning_rate": (0.001, 0),
+    "entropy": (0.005, 0),
+    "entropy_reward": 0,
+    "log_barrier": (0.005, 0),  # or it would never try what the original has given up
+    "margin_bonus": 0,
+}
 STEPS_WITHOUT_A_RECIPE = 30_000_000
 MAX_ROLLOUT = 4_194_304
 Rate = Annotated[float, Field(ge=0, le=100)]
@@ -77,6 +88,8 @@ class TrainConfig(Settings):
     snapshot_every: int = Field(20, ge=1, le=10**6, description="Updates between snapshots")
 
     network: str = Field(MLP, description="`mlp`, `gru`, or your own as `FILE.py:Class`")
+    init: str | None = Field(None, description="The policy to start from: `pretrained`, a run folder or a file")
+    frozen_layers: int = Field(0, ge=0, le=1000, description="How many of the network's first layers stay as they are")
     algorithm: str = Field(ALGORITHM, description="Your own trainer, as `FILE.py:Class`")
     hidden: Widths = Field([128, 128], min_length=1, max_length=8, description="The built-in networks' widths")
     critic: Literal["observation", "state"] = Field(
@@ -214,6 +227,7 @@ def _check_all_take_effect(config: TrainConfig, flags: dict[str, Any]) -> None:
 
 def resolve(flags: dict[str, Any], file: str | os.PathLike[str] | None = None) -> TrainConfig:
     """The result holds every option of the game, and the contents of any file that one names."""
+    file = CONFIGS / f"{PLAIN}.toml" if str(file) == PLAIN and not Path(PLAIN).is_file() else file
     own = read_toml(file) if file else {}
     name = flags.get("env") or stored_name(own.get("env", ""), file)
     if not name:
@@ -222,7 +236,14 @@ def resolve(flags: dict[str, Any], file: str | os.PathLike[str] | None = None) -
     if not isinstance(uses_recipe := own.pop(RECIPE, True), bool):
         raise BadInput(f"{file}: {RECIPE} must be true or false, not {uses_recipe!r:.80}")
     recipe = recipe if uses_recipe else {key: recipe[key] for key in ("steps", "watch")}
-    config = TrainConfig.check(_overlay(_overlay(recipe, own), flags), file or "training")
+    init = flags.get("init", own.get("init"))
+    recipe |= FINE_TUNING if init and uses_recipe else {}
+    settings = _overlay(_overlay(recipe, own), flags)
+    if init:  # its network replaces the one that a recipe or a file has
+        start = find_start(init, Variant(name, settings["options"]))
+        settings |= {key: value for key, value in start.settings.items() if key not in flags}
+        settings["init"] = os.fspath(init) if isinstance(init, str | os.PathLike) else "a policy from Python"
+    config = TrainConfig.check(settings, file or "training")
     check_runs_no_code(config, flags, file)
     _check_all_take_effect(config, flags)
     variant = config.variant()

@@ -103,8 +103,10 @@ def run(plan: Plan | None, command: str, quiet: bool = False, callbacks: Sequenc
     with run_folder.held(folder):
         if not plan.resumes:
             run_folder.check_unused(folder)
-        elif (folder / CHECKPOINT).exists() or (folder / POLICY_FILE).exists():  # else it died before any work
+        elif (folder / CHECKPOINT).exists() or (folder / POLICY_FILE).exists():
             command = _restore(model, folder, plan.rewind, quiet)
+        else:  # it died before any work
+            model.take_first_weights()
         with Checkpoints(folder, command, quiet) as checkpoints, Monitor(quiet) as monitor:
             model.learn(callback=[monitor, *callbacks, checkpoints], reset_num_timesteps=False)
         _finish(model, folder, quiet)

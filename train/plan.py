@@ -7,6 +7,7 @@ from typing import Any
 
 from pubzoo.agents.loader import Player, find_player
 from pubzoo.agents.policy_file import BUILT_IN_NETWORKS
+from pubzoo.agents.trained import parse
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.registry import find_game
@@ -26,6 +27,7 @@ class Given:
     agents: dict[str, Player] = field(default_factory=dict)
     network: Any = None
     algorithm: Any = None
+    init: Any = None
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,10 @@ def read_settings(
         flags["env"] = game
     if "device" in flags:
         flags["device"] = str(flags["device"])
+    if isinstance(init := flags.get("init"), str) and (request := parse(init)) and request.network:
+        flags["init"], flags["network"] = request.stored, flags.get("network", request.network)
     network = flags.get("network")
-    given = Given({}, None if network in BUILT_IN_NETWORKS else network, flags.get("algorithm"))
+    given = Given({}, None if network in BUILT_IN_NETWORKS else network, flags.get("algorithm"), flags.get("init"))
     for key in ("network", "algorithm"):
         if not isinstance(own := flags.get(key, ""), str):
             name = getattr(own, "__name__", type(own).__name__)
@@ -87,7 +91,9 @@ def going_on(folder: Path, game: str | None, settings: dict[str, Any], where: ob
     networks = {stored.network, flags.get("network", stored.network)}
     if len(networks) > 1 and networks & set(BUILT_IN_NETWORKS):
         raise BadInput(f"{where} is a run of the network {stored.network}, not of {flags['network']}")
-    changes = {key: value for key, value in flags.items() if key not in ("env", "network")}
+    if "init" in flags and str(flags["init"]) != stored.init:
+        raise BadInput(f"{where} goes on from its own weights, so it takes no init")
+    changes = {key: value for key, value in flags.items() if key not in ("env", "network", "init")}
     own = {name for name in stored.opponents if is_bot_name(name) or name in given.agents}
     if (named := set(flags.get("opponents", ()))) and named in (own, set(stored.opponents)):
         del changes["opponents"]

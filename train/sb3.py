@@ -21,12 +21,12 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from pubzoo.adapters.sb3 import make_sb3
 from pubzoo.agents.loader import Player, agent_names, find_player
-from pubzoo.agents.met import digest, lasting_name
+from pubzoo.agents.met import digest, lasting_name, tested_against
 from pubzoo.agents.mlp import masked_softmax, sample_actions
 from pubzoo.agents.policy import checked_inputs
 from pubzoo.agents.policy_file import BUILT_IN_NETWORKS, GRU
 from pubzoo.agents.stored import unpacked
-from pubzoo.agents.torch_networks import memory_size, weights_of
+from pubzoo.agents.torch_networks import freeze_layers, load_weights, memory_size, weights_of
 from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import write_whole
@@ -38,6 +38,7 @@ from pubzoo.train.machine import find_device, worker_count
 from pubzoo.train.plan import Plan, going_on, read_settings
 from pubzoo.train.run_files import CHECKPOINT, CONFIG
 from pubzoo.train.schedules import Schedules
+from pubzoo.train.start import find_start
 from pubzoo.train.stored_policy import Form, StoredPolicy
 
 POLICIES = {"MlpPolicy": None, "GruPolicy": GRU}  # None leaves the choice to the settings
@@ -123,6 +124,8 @@ class Sb3Interface(BaseAlgorithm):
         self._logger, self.ep_info_buffer = Logger(None, []), deque(maxlen=stats_window_size)
         self._predicting, self._last_memory = seeded(derive_seed(config.seed, "predict")), np.zeros((0, 0), np.float32)
         self._setup_model()
+        if not plan.resumes:
+            self.take_first_weights()
         self.note_the_weights()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -153,6 +156,15 @@ class Sb3Interface(BaseAlgorithm):
     @property
     def opponents(self) -> list[Player]:
         return [self.agent(name) for name in self.config.opponents if self.config.opponent_share]
+
+    def take_first_weights(self) -> None:
+        """Start from `init`, with all that it has met, and freeze the first layers."""
+        if self.config.init:
+            start = find_start(self.given.init or self.config.init, self.variant)
+            load_weights(self.policy, start.arrays, self.config.init)
+            self.met = None if start.met is None else {*start.met, *tested_against(start.arrays, self.variant)}
+            self.note_the_weights()
+        freeze_layers(self.policy, self.config.frozen_layers)
 
     def note_the_weights(self) -> None:
         self._own_weights: str | None = digest(weights_of(self.policy))
