@@ -16,6 +16,7 @@ from pubzoo.agents.loader import Player
 from pubzoo.envs.core.errors import plain
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.evaluate.compare import Comparison, play_match
+from pubzoo.evaluate.wording import result_in_words
 from pubzoo.outputs import write_csv
 from pubzoo.terminal import progress_bar, say
 from pubzoo.train import run_folder
@@ -104,10 +105,12 @@ class Monitor(BaseCallback):
             self._checks, seed = due, derive_seed(config.seed, "progress", model.updates)
             learner = Player("policy", model.as_policy())
             self._latest = play_match(model.variant, learner, model.agent(config.watch), config.check_games, seed)
-            self.logger.record("eval/win_rate", self._latest.win_rate)
-            self.logger.record("eval/margin", self._latest.margin)
+            for measure in dict.fromkeys(("win_rate", "margin", self._latest.measure)):
+                self.logger.record(f"eval/{measure}", getattr(self._latest, measure))
         speed = f"{model.num_timesteps / model.seconds:,.0f} decisions/s"
-        line = f"{speed}, wins {self._latest.win_rate:.0%} against {plain(config.watch)}"
+        measure = self._latest.measure
+        result = f"{measure.replace('_', ' ')} {result_in_words(self._latest, measure)}"
+        line = f"{speed}, {result} against {plain(config.watch)}"
         self.bar.update(self._task, completed=model.progress, description=line)
         if checked and self.bar.disable and not self._quiet:
             say(f"{model.progress:4.0%}  {line}")
