@@ -1,9 +1,9 @@
 """The baselines of Red or Black."""
 
 from pubzoo.agents.baselines.parts import aiming
-from pubzoo.agents.baselines.parts.answers import answer_by_eye, answer_by_habit, value_answers
+from pubzoo.agents.baselines.parts.answers import answer_by_eye, answer_by_trait, value_answers
 from pubzoo.agents.baselines.parts.choosing import choose_any, choose_best, choose_softly
-from pubzoo.agents.baselines.parts.habits import log_between
+from pubzoo.agents.baselines.parts.traits import log_between
 from pubzoo.agents.baselines.roster import SHIPPED_NETWORKS, Roster
 from pubzoo.envs.core.cards import RANKS
 from pubzoo.envs.core.compiled import kernel
@@ -15,8 +15,8 @@ from pubzoo.envs.red_or_black.view import PlayerView, View
 
 LUCKY_SUIT = 1.0  # what a suit still to be named costs a rival that goes on to win: such rivals tend to hit it
 
-# What each further habit of the crowd decides.
-SLOPPINESS, CARE = range(aiming.AIMING_HABITS, aiming.AIMING_HABITS + 2)
+# What each further trait of the crowd decides.
+SLOPPINESS, CARE = range(aiming.AIMING_TRAITS, aiming.AIMING_TRAITS + 2)
 
 
 @kernel
@@ -83,13 +83,13 @@ def bully(view: View, mask: Mask, weights: Doubles) -> None:
 
 
 @kernel
-def crowd(view: View, habits: Doubles, mask: Mask, weights: Doubles) -> None:
+def crowd(view: View, traits: Doubles, mask: Mask, weights: Doubles) -> None:
     """Answers at random, by eye or by the odds, and aims by the lead, by the gap or by a grudge."""
     if view.gifts:
-        aiming.value_targets_by_habit(view, habits, weights, GIVE)
-        choose_softly(mask, weights, log_between(habits[SLOPPINESS], 0.1, 10))
+        aiming.value_targets_by_trait(view, traits, weights, GIVE)
+        choose_softly(mask, weights, log_between(traits[SLOPPINESS], 0.1, 10))
     else:
-        answer_by_habit(view.quiz, habits[CARE], mask, weights)
+        answer_by_trait(view.quiz, traits[CARE], mask, weights)
 
 
 BASELINES = [casual, expert]

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from pubzoo.agents.baselines.parts.habits import between, rate
+from pubzoo.agents.baselines.parts.traits import between, rate
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles
 
 LEADER, NEIGHBOUR, LAGGARD, CLOSEST, ANYONE = range(5)
 
-# What a crowd's first habits decide. A game numbers its own from AIMING_HABITS on.
-AIMING_HABITS = 4
-MINDS_LEAD, MINDS_GAP, GRUDGE, FAVOURITE = range(AIMING_HABITS)
+# What a crowd's first traits decide. A game numbers its own from AIMING_TRAITS on.
+AIMING_TRAITS = 4
+MINDS_LEAD, MINDS_GAP, GRUDGE, FAVOURITE = range(AIMING_TRAITS)
 
 
 @kernel
@@ -36,14 +36,14 @@ def value_targets(view: Any, aim: int, values: Doubles, first: int) -> None:
 
 
 @kernel
-def value_targets_by_habit(view: Any, habits: Doubles, values: Doubles, first: int) -> None:
+def value_targets_by_trait(view: Any, traits: Doubles, values: Doubles, first: int) -> None:
     """A blend of going for the lead, for a close rival, and for one place whatever happens."""
     rivals = 0.0
     for place in range(1, len(view.players)):
         rivals += view.players[place].rival.seated
-    by_lead = between(habits[MINDS_LEAD], -0.5, 2) * (habits[MINDS_LEAD] > 0.1 or habits[MINDS_GAP] > 0.5)
-    by_gap = 2 * rate(habits[MINDS_GAP], never=0.6, always=0.0)
-    grudge = 30 * rate(habits[GRUDGE], never=0.7, always=0.1) ** 2
+    by_lead = between(traits[MINDS_LEAD], -0.5, 2) * (traits[MINDS_LEAD] > 0.1 or traits[MINDS_GAP] > 0.5)
+    by_gap = 2 * rate(traits[MINDS_GAP], never=0.6, always=0.0)
+    grudge = 30 * rate(traits[GRUDGE], never=0.7, always=0.1) ** 2
     for place in range(1, places(view, values, first)):
-        lead, favourite = view.players[place].rival.lead, place == 1 + int(habits[FAVOURITE] * rivals)
+        lead, favourite = view.players[place].rival.lead, place == 1 + int(traits[FAVOURITE] * rivals)
         values[first + place - 1] = by_lead * lead - by_gap * abs(lead) + grudge * favourite

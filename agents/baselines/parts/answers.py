@@ -1,7 +1,7 @@
 """Answering the four questions."""
 
 from pubzoo.agents.baselines.parts.choosing import choose_any, choose_softly
-from pubzoo.agents.baselines.parts.habits import log_between
+from pubzoo.agents.baselines.parts.traits import log_between
 from pubzoo.envs.core.cards import EIGHT, RANKS
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles, Mask
@@ -27,7 +27,7 @@ def value_answers(quiz: QuizView, values: Doubles) -> None:
 
 
 @kernel
-def answer_by_habit(quiz: QuizView, care: float, mask: Mask, weights: Doubles) -> None:
+def answer_by_trait(quiz: QuizView, care: float, mask: Mask, weights: Doubles) -> None:
     """As `care` goes from 0 to 1: at random, then by eye, then ever more surely by the odds."""
     if care < 0.05:
         choose_any(weights, q.RED, q.ANSWERS)

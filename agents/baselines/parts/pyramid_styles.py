@@ -1,9 +1,9 @@
 """Further ways to play the two pyramid games, and their crowd."""
 
 from pubzoo.agents.baselines.parts import aiming
-from pubzoo.agents.baselines.parts.answers import answer_by_habit, value_answers
+from pubzoo.agents.baselines.parts.answers import answer_by_trait, value_answers
 from pubzoo.agents.baselines.parts.choosing import choose_best, choose_softly, logistic
-from pubzoo.agents.baselines.parts.habits import between, log_between, rate
+from pubzoo.agents.baselines.parts.traits import between, log_between, rate
 from pubzoo.agents.baselines.roster import SHIPPED_NETWORKS, Roster
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles, Mask
@@ -13,8 +13,8 @@ from pubzoo.envs.parts.pyramid.view import View
 CARD_IN_DRINKS = 2.0  # how far behind `spotter` takes a rival to be, for each card that it holds
 HOARDS_ABOVE = 0.5  # matches still to be expected in the pyramid
 
-# What each further habit of the crowd decides.
-SLOPPINESS, CARE, MINDS_CARDS, HOLDS, HOPES, FORGETS = range(aiming.AIMING_HABITS, aiming.AIMING_HABITS + 6)
+# What each further trait of the crowd decides.
+SLOPPINESS, CARE, MINDS_CARDS, HOLDS, HOPES, FORGETS = range(aiming.AIMING_TRAITS, aiming.AIMING_TRAITS + 6)
 
 
 @kernel
@@ -66,19 +66,19 @@ def hoarder(view: View, mask: Mask, weights: Doubles) -> None:
 
 
 @kernel
-def crowd(view: View, habits: Doubles, mask: Mask, weights: Doubles) -> None:
+def crowd(view: View, traits: Doubles, mask: Mask, weights: Doubles) -> None:
     """Answers at random, by eye or by the odds, lays at once or hoards, and aims by lead, cards held or grudge."""
     if view.to_give:
-        aiming.value_targets_by_habit(view, habits, weights, s.GIVE)
-        discount_cards(view, weights, 5 * rate(habits[MINDS_CARDS], never=0.4, always=0.0))
-        choose_softly(mask, weights, log_between(habits[SLOPPINESS], 0.1, 10))
+        aiming.value_targets_by_trait(view, traits, weights, s.GIVE)
+        discount_cards(view, weights, 5 * rate(traits[MINDS_CARDS], never=0.4, always=0.0))
+        choose_softly(mask, weights, log_between(traits[SLOPPINESS], 0.1, 10))
     elif view.stage[s.CLIMBING]:
-        hopes = logistic(12 * (matches_to_come(view) - between(habits[HOPES], 0.1, 1)))
-        holds = rate(habits[HOLDS], never=0.45, always=0.35) * hopes
-        lays = (1 - holds) * (1 - 0.5 * rate(habits[FORGETS], never=0.92, always=0.0)) * mask[s.LAY]
+        hopes = logistic(12 * (matches_to_come(view) - between(traits[HOPES], 0.1, 1)))
+        holds = rate(traits[HOLDS], never=0.45, always=0.35) * hopes
+        lays = (1 - holds) * (1 - 0.5 * rate(traits[FORGETS], never=0.92, always=0.0)) * mask[s.LAY]
         weights[s.LAY], weights[s.HOLD] = lays, 1 - lays
     else:
-        answer_by_habit(view.quiz, habits[CARE], mask, weights)
+        answer_by_trait(view.quiz, traits[CARE], mask, weights)
 
 
 STYLES = [leveller, neighbour, spotter, hoarder]
