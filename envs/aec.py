@@ -222,7 +222,7 @@ class TableEnv(AECEnv[str, Any, Any]):
 
     def view(self, agent: str) -> dict[str, Any]:
         """A seat's observation as named fields."""
-        return self.decode(self.observe(agent)["observation"])
+        return self.variant.named_view(self.observe(agent)["observation"])
 
     def decode(self, vector: Floats) -> dict[str, Any]:
         """A stored observation as named fields."""

@@ -14,9 +14,10 @@ from pubzoo.envs.core.cards import CARD_NAMES, RANK_NAMES
 from pubzoo.envs.core.engine import MAX_FEATURES, MAX_STATE_WORDS, REWARD_MODES, WORD_BYTES, Engine
 from pubzoo.envs.core.errors import BadInput, check_range, unknown
 from pubzoo.envs.core.pointers import link
-from pubzoo.envs.core.records import Bytes, Floats, Longs, as_python
+from pubzoo.envs.core.records import Bytes, Floats, Longs
 from pubzoo.envs.core.scene import seat_name
 from pubzoo.envs.core.table import MAX_SEATS, Table
+from pubzoo.envs.fields import named_fields
 from pubzoo.envs.flat_state import Plan, flatten, plan_for
 from pubzoo.envs.registry import GameName, Listing, ensure_registered, find_game, listing_of
 
@@ -171,10 +172,13 @@ class Variant:
         vector = as_array("an observation", given, np.float32)
         if vector.shape != (self.features,):
             raise BadInput(f"an observation of {self.game.id} has shape ({self.features},), not {vector.shape}")
-        view = self.views(vector[None])
-        if not np.isfinite(view.view(np.float32, np.ndarray)).all():
-            raise BadInput("the observation holds a number that is not finite")
-        return as_python(view[0])
+        if not np.abs(vector).max() <= LARGEST_FEATURE:
+            raise BadInput(f"the observation holds a number that is not finite, or is beyond {LARGEST_FEATURE:,.0f}")
+        return self.named_view(vector)
+
+    def named_view(self, observation: Floats) -> dict[str, Any]:
+        """As `decode`, for the engine's own observations, which need no check."""
+        return named_fields(self.game.view, observation * self.units[: self.features])
 
     def stacked_cards(self, names: Sequence[str]) -> Bytes:
         """Turn the `deck` option of `reset` into card numbers."""

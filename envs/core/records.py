@@ -118,15 +118,6 @@ class Record:
                     yield path, field.unit
 
 
-def as_python(value: Any) -> Any:
-    """A record as a dict of numbers and lists. Whole numbers become ints."""
-    if isinstance(value, np.ndarray):
-        return [as_python(item) for item in value]
-    if value.dtype.names:
-        return {name: as_python(value[name]) for name in value.dtype.names}
-    return int(value) if value == int(value) else float(value)
-
-
 def as_numbers(kind: type[Record], records: Any) -> Iterator[np.ndarray]:
     """Every field but the derived ones as a flat array, with a set of bits spread out into noughts and ones."""
     for name, (element, field) in kind.declared.items():
