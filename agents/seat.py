@@ -38,6 +38,14 @@ class Seat:
         """All that this seat has seen, in order."""
         return self.__env.history(self.name)
 
+    def scores(self) -> dict[str, int]:
+        """Each seat's score, which all can see. The highest wins."""
+        return self.__env.scores()
+
+    def winners(self) -> list[str]:
+        """Who won, or who leads."""
+        return self.__env.winners()
+
     def text(self) -> str:
         """The table as this seat sees it now."""
         return self.__env.text(self.name)

@@ -15,10 +15,12 @@ from pubzoo.agents.transcript import Reply, Transcript, default_path
 from pubzoo.envs.aec import Observation
 from pubzoo.envs.answers import read_reply, text_of
 from pubzoo.envs.core.errors import BadInput, check_range
+from pubzoo.envs.prompt import EarlierGame, with_earlier_games
 
 AT_ONCE = 16
 MOST_AT_ONCE = 256
 MOST_RETRIES = 100
+SHORT_GAME_LINES = 40  # a longer game of a series is recalled by its last table, and not move by move
 CUT_OFF = ("length", "max_tokens", "model_length", "content_filter")  # servers' reasons for ending a reply early
 _COUNTING = threading.Lock()
 
@@ -117,14 +119,23 @@ class TextPlayer:
 
     def __init__(self, agent: TextAgent, seat: Seat) -> None:
         self.agent, self.seat, self.invalid_replies = agent, seat, 0
+        self._earlier: list[EarlierGame] = []
         self.reset()
 
     def reset(self) -> None:
         self._game = self.seat.rng.bytes(8).hex()
 
+    def finish(self) -> None:
+        """Note how a game of a series went, for the prompts of the next."""
+        seat, history = self.seat, self.seat.history()
+        scores = ", ".join(f"{name} {score}" for name, score in seat.scores().items())
+        story = history if len(history) <= SHORT_GAME_LINES else seat.text().splitlines()
+        self._earlier.append(EarlierGame(seat.winners(), scores, story))
+
     def question(self) -> Question:
         seat = self.seat
-        return Question(self._game, seat.name, seat.prompt(), seat.legal_moves(), int(seat.rng.integers(2**63)))
+        prompt = with_earlier_games(seat.prompt(), self._earlier)
+        return Question(self._game, seat.name, prompt, seat.legal_moves(), int(seat.rng.integers(2**63)))
 
     def act(self, observation: Observation) -> int:
         moves = list(self.seat.legal_moves().values())

@@ -64,7 +64,7 @@ and the `BASELINES` in `pubzoo.agents.baselines.NAME`."""
 # Any other class shows the methods that have a docstring.
 METHODS = {
     "SelfPlayPPO": ["learn", "predict", "save", "load", "as_policy", "get_env", "collect_rollouts", "train", "losses"],
-    "Seat": ["legal_moves", "view", "history", "text", "rules_text", "prompt", "resample"],
+    "Seat": ["legal_moves", "view", "history", "scores", "winners", "text", "rules_text", "prompt", "resample"],
 }
 
 INTRODUCTION = """\

@@ -1,7 +1,8 @@
 """A game in words that are enough to play from. All but the table comes from a seat's observation and history."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from pubzoo.envs.chronicle import Chronicle
 from pubzoo.envs.core.game import Seen
@@ -14,6 +15,8 @@ from pubzoo.envs.variant import Variant
 
 PROMPT_WORDS = 1900  # the history gives way, from its start, to keep a prompt within these
 HISTORY_LINES = 120
+SERIES_WORDS = 800  # more, for the earlier games of a series
+HISTORY_TITLE = "What you have seen"
 HOW_TO_REPLY = "Reply with the name of one move, in square brackets. You may think aloud first."
 GOALS = {
     "win": "Your goal is to win, and a tie shares the win.",
@@ -33,7 +36,7 @@ def rules_text(variant: Variant) -> str:
 
 def _seen(position: Position, seat: int) -> Seen:
     variant, names = position.variant, position.variant.seat_names
-    return Seen(variant.options, variant.decode(position.observe(seat)), names[seat:] + names[:seat])
+    return Seen(variant.options, variant.named_view(position.observe(seat)), names[seat:] + names[:seat])
 
 
 def _fields(kind: type[Record], view: dict[str, Any], prefix: str = "") -> Iterator[str]:
@@ -109,5 +112,28 @@ def seat_prompt(position: Position, chronicle: Chronicle, seat: int) -> str:
         if (room := room - len(line.split())) < 0:
             break
         recent.insert(0, line)
-    title = "What you have seen" + " lately" * (len(recent) < len(history))
+    title = HISTORY_TITLE + " lately" * (len(recent) < len(history))
     return "\n\n".join([start, "\n".join([f"## {title}", *recent]), end])
+
+
+class EarlierGame(NamedTuple):
+    winners: list[str]
+    scores: str
+    story: list[str]  # as the seat saw it
+
+
+def with_earlier_games(prompt: str, games: Sequence[EarlierGame]) -> str:
+    """A seat's prompt, with who has won a series' games so far, and as many of the latest games as fit."""
+    if not games:
+        return prompt
+    wins = Counter(winner for game in games for winner in game.winners)
+    tally = ", ".join(f"{name} {count}" for name, count in wins.most_common())
+    room, recent = SERIES_WORDS, list[str]()
+    for number, game in reversed(list(enumerate(games, 1))):
+        told = "\n".join([f"### Game {number}", *game.story, f"Scores: {game.scores}"])
+        if (room := room - len(told.split())) < 0 and recent:
+            break
+        recent.insert(0, told)
+    opening = f"You have played {counted(len(games), 'game')} against these same players. Won or shared: {tally}."
+    rules, title, rest = prompt.partition(f"## {HISTORY_TITLE}")
+    return "\n".join([f"{rules}## Earlier games", opening, *recent, "", title + rest])

@@ -10,7 +10,7 @@ import pytest
 import pubzoo
 from pubzoo.agents.text import digest
 from pubzoo.agents.transcript import Reply, Transcript
-from tests.helpers import ROOT, table
+from tests.helpers import ROOT, play_randomly, table
 
 GAME = "blind_mans_bluff"
 
@@ -71,6 +71,20 @@ def test_a_text_agent_sits_at_any_table():
     result = pubzoo.compare(GAME, "expert", against=silent, games=4)
     assert result.invalid_replies == 0 < result.opponents_invalid_replies
     assert not pubzoo.tournament(GAME, [silent, "expert"], games=4).failures
+
+
+@pytest.mark.parametrize("game", [GAME, "bullshit"])
+def test_a_model_is_told_how_the_earlier_games_of_a_series_went(game):
+    env = table(game)
+    player = pubzoo.load_agent(pubzoo.text_agent(sloppy), env, "player_0")
+    assert player.question().prompt == env.prompt("player_0")
+    last = play_randomly(env, 5000).history("player_0")[-1]
+    for _ in range(50):
+        player.finish()
+    env.reset(seed=1)
+    prompt = player.question().prompt
+    assert "You have played 50 games" in prompt and last in prompt.partition("### Game 50")[2]
+    assert len(prompt.split()) < len(env.prompt("player_0").split()) + 900
 
 
 def test_tables_wait_together_up_to_the_limit():
