@@ -49,6 +49,7 @@ FOR_GAMES = {
     "core.rng": ("Other luck, from `table.rng`", "below uniform happens weighted"),
     "core.events": ("What happened, and who saw it", "event announce tell only all_but SPECTATOR"),
     "core.options": ("Options", "Options Settings seats reward from_file Reward Drinks Chance Beer"),
+    "core.setups": ("Stated positions", "Setup Count SeatNumber CardName card_number require"),
     "core.scene": (
         "The table as it is shown",
         "Scene Row Place Piece card rank_cards rank_counts pile seat_name counted",

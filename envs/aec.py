@@ -10,12 +10,13 @@ import numpy as np
 from gymnasium import logger, spaces
 from pettingzoo import AECEnv
 
+from pubzoo.envs.batch import take_snapshot
 from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.chronicle import Chronicle, Deal
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_flag, check_range, unknown
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.options import MAX_STEPS
-from pubzoo.envs.core.records import Floats
+from pubzoo.envs.core.records import Floats, Longs
 from pubzoo.envs.core.rng import WORDS, seeded
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position, resampling_seed
@@ -26,7 +27,7 @@ from pubzoo.envs.text import table_text
 from pubzoo.envs.variant import LARGEST_FEATURE, Variant
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
-RESET_OPTIONS = ("first", "deck")
+RESET_OPTIONS = ("first", "deck", "position")
 _UNSTACKED = np.zeros(0, np.int8)
 
 Observation = dict[str, np.ndarray]
@@ -107,18 +108,27 @@ class TableEnv(AECEnv[str, Any, Any]):
         return self._position
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Deal a new game. `options` may fix the `first` seat and the top of the `deck`."""
-        first, stacked, options = NOBODY, _UNSTACKED, _reset_options(options)
+        """Deal a new game. `options` may fix the `first` seat and the top of the `deck`, or state a `position`.
+
+        A position is a dict in the game's own words, or the path of a TOML file with those keys.
+        """
+        first, stacked, setup, options = NOBODY, _UNSTACKED, None, _reset_options(options)
         if "first" in options:
             first = check_range("first", options["first"], 0, self.variant.players - 1)
         if "deck" in options:
             stacked = self.variant.stacked_cards(options["deck"])
+        if "position" in options:
+            setup, first = self.variant.stated_position(options["position"], first), NOBODY
         goes_on = seed is None and self._chronicle is not None
-        self.start(Deal(self._position.state[:WORDS].copy() if goes_on else seeded(seed), first, stacked))
+        self.start(Deal(self._position.state[:WORDS].copy() if goes_on else seeded(seed), first, stacked, setup))
 
     def start(self, deal: Deal) -> None:
-        self._position.deal(deal.generator, deal.first, deal.stacked)
-        self._seat_everyone(Chronicle(self.variant, deal))
+        chronicle = Chronicle(self.variant, deal)
+        if deal.setup:  # apart, since it may be refused half-way
+            self._position = chronicle.opening()
+        else:
+            deal.lay_out(self._position)
+        self._seat_everyone(chronicle)
         if self.render_mode == "human":
             self.render()
 
@@ -258,6 +268,10 @@ class TableEnv(AECEnv[str, Any, Any]):
     def state(self) -> Floats:
         """Every number of the position but the generator, for centralised critics: float32 [state_size], unscaled."""
         return self.variant.flatten_states(self.position.state[None])[0]
+
+    def snapshot(self) -> Longs:
+        """int64 [1, n]: the whole game, its luck included, for a batch's `restore`. Repeat it for many tables."""
+        return take_snapshot(self.variant, self.position.state[None], np.zeros(1, np.int64))
 
     def record(self) -> dict[str, Any]:
         """The game so far as JSON data, for `pubzoo.replay`."""

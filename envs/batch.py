@@ -1,10 +1,8 @@
 """The batched driver: many tables of one game, stepped by one compiled call."""
 
-import json
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,6 +44,13 @@ def checked_actions(variant: Variant, states: Longs, masks: Mask, given: Any, ma
         moves = ", ".join(f"{name} ({number})" for name, number in legal.items())
         raise IllegalMove(f"table {row} cannot play {actions[row]}; its legal moves: {moves}")
     return numbers
+
+
+def take_snapshot(variant: Variant, states: Longs, rows: Longs) -> Longs:
+    """Those rows of `states`, each with a checksum after it."""
+    saved = np.empty((len(rows), variant.state_words + 1), np.int64)
+    loops.snapshot(variant.snapshot_key, rows, states, saved)
+    return saved
 
 
 def _check_memory(variant: Variant, tables: int) -> None:
@@ -163,15 +168,12 @@ class Batch:
 
     def snapshot(self, rows: Any = None) -> Longs:
         """int64 [rows, n]: whole games, their luck included. Index or repeat its rows to branch."""
-        rows = chosen_rows(rows, len(self), repeats=True)
-        saved = np.empty((len(rows), self.variant.state_words + 1), np.int64)
-        loops.snapshot(self._key, rows, self.states, saved)
-        return saved
+        return take_snapshot(self.variant, self.states, chosen_rows(rows, len(self), repeats=True))
 
     def restore(self, saved: Any, rows: Any = None) -> None:
         """Put rows of a snapshot at the tables `rows`, or one row at them all.
 
-        They may come from any batch of this game and options. Anything else is refused, and changes no table.
+        They may come from any batch or `env` of this game and options. Anything else is refused, and changes nothing.
         """
         rows, saved = chosen_rows(rows, len(self)), np.atleast_2d(as_array("a snapshot", saved))
         strange = f"no snapshot of {self.variant.game.id} with these options"
@@ -179,7 +181,9 @@ class Batch:
             raise BadInput(f"an array of {saved.dtype} and shape {saved.shape} is {strange}")
         if len(saved) not in (1, len(rows)):
             raise BadInput(f"the snapshot has {len(saved):,} rows, for {len(rows):,} tables")
-        wrong = loops.restore(self._key, rows, self.states, np.require(saved, requirements=["C", "A", "W"]))
+        wrong = loops.restore(
+            self.variant.snapshot_key, rows, self.states, np.require(saved, requirements=["C", "A", "W"])
+        )
         if wrong >= 0:
             raise BadInput(f"row {wrong} was edited, or is {strange}")
         self.games_begun[rows] += 1
@@ -200,13 +204,6 @@ class Batch:
         if seats.min() == NOBODY and (playing := (seats == NOBODY) & ~self._tables.over).any():
             raise BadInput(f"seats has -1 for table {playing.argmax()}, which has not finished")
         return seats
-
-    @cached_property
-    def _key(self) -> Longs:
-        """Ties a snapshot's checksum to this game, its options and the layout of its state."""
-        variant = self.variant
-        seed = derive_seed(0, variant.game.id, json.dumps(variant.option_values()), variant.game.state.dtype)
-        return np.random.default_rng(seed).integers(-(2**63), 2**63, variant.state_words)
 
     @property
     def _tables(self) -> Any:

@@ -14,6 +14,7 @@ from pubzoo.envs.core.cards import DEALT
 from pubzoo.envs.core.events import EVENTS_PER_STEP, EVERYONE, SENTENCES, Log, all_but, only
 from pubzoo.envs.core.records import Bytes, Longs
 from pubzoo.envs.core.scene import seat_name
+from pubzoo.envs.core.setups import Setup
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position
 from pubzoo.envs.variant import Variant
@@ -24,6 +25,13 @@ class Deal:
     generator: Longs
     first: int
     stacked: Bytes
+    setup: Setup | None = None  # a stated position, which then names its own mover
+
+    def lay_out(self, position: Position) -> None:
+        if self.setup:
+            position.set_up(self.generator, self.setup, self.stacked)
+        else:
+            position.deal(self.generator, self.first, self.stacked)
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,7 @@ class Chronicle:
         if not isinstance(self.start, Deal):
             return Position(self.variant, self.start)
         position = Position(self.variant)
-        position.deal(self.start.generator, self.start.first, self.start.stacked)
+        self.start.lay_out(position)
         return position
 
     def _caught_up(self) -> "_Story":
@@ -88,8 +96,11 @@ class _Story:
         self._position = position = Position(variant, None if isinstance(start, Deal) else start)
         position.table.log = self._holder.ctypes.data
         if isinstance(start, Deal):
-            self._tell_events(lambda: position.deal(start.generator, start.first, start.stacked))
-            self._lines.insert(0, (EVERYONE, f"{seat_name(position.table.first)} is first"))
+            self._tell_events(lambda: start.lay_out(position))
+            opening = (
+                "The game starts from a position" if start.setup else f"{seat_name(position.table.first)} is first"
+            )
+            self._lines.insert(0, (EVERYONE, opening))
 
     def seen_by(self, viewer: int) -> list[str]:
         done, seen = self._by_viewer.get(viewer, (0, []))

@@ -7,9 +7,11 @@ import numpy as np
 from pubzoo.envs.core import engine as steps
 from pubzoo.envs.core.compiled import entry, kernel
 from pubzoo.envs.core.engine import Engine
+from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.pointers import address_of, call, record_at
 from pubzoo.envs.core.records import Bytes, Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import WORDS, derive_seed
+from pubzoo.envs.core.setups import Setup
 from pubzoo.envs.core.table import NOBODY, Table, table_of
 from pubzoo.envs.variant import Variant
 
@@ -93,6 +95,19 @@ class Position:
     def deal(self, generator: Longs, first: int, stacked: Bytes) -> None:
         self.state[:WORDS] = generator
         _deal(self._address, self.state, first, stacked)
+        self._refresh()
+
+    def set_up(self, generator: Longs, setup: Setup, stacked: Bytes) -> None:
+        """Deal, unseen by anyone, and then arrange a stated position. After an error, the state is not to be used."""
+        log, self.table.log = self.table.log, 0
+        try:
+            self.deal(generator, check_range("mover", setup.mover, 0, self.variant.players - 1), stacked[:0])
+            self.table.log = log
+            setup.arrange(self.record, self.variant.options)
+            if len(stacked):
+                setup.stack(self.record, self.variant.options, stacked)
+        except BadInput as error:
+            raise BadInput(f"the position: {error}") from None
         self._refresh()
 
     def play(self, action: int) -> None:

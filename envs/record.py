@@ -42,6 +42,7 @@ class _Stored(Settings):
     # Format 3.
     stand_ins: list[int] | None = None  # the moves that were random, since a language model named no legal one
     taken_over: int | None = None  # a practice game: a person played on from another game after so many moves
+    position: dict[str, Any] | None = None  # the stated position that the game began from
 
 
 def _checksum(record: dict[str, Any], variant: Variant) -> str:
@@ -78,6 +79,8 @@ def make_record(
     }
     if seats:
         record |= {"format": 2, "seats": [seat.model_dump() for seat in seats], "hints": list(hints)}
+    if deal.setup:
+        record |= {"format": 3, "position": deal.setup.model_dump(mode="json", exclude_defaults=True)}
     if stand_ins:
         record |= {"format": 3, "stand_ins": list(stand_ins)}
     if taken_over is not None:
@@ -95,4 +98,5 @@ def read_record(record: Any) -> tuple[Variant, Deal, list[str]]:
         raise BadInput(f"the record names {len(stored.seats)} seats, and its game has {variant.players}")
     first = NOBODY if stored.first is None else check_range("first", stored.first, 0, variant.players - 1)
     generator = np.frombuffer(bytes.fromhex(stored.generator), ">u4").astype(np.int64)
-    return variant, Deal(generator, first, variant.stacked_cards(stored.deck)), stored.moves
+    setup = None if stored.position is None else variant.stated_position(stored.position)
+    return variant, Deal(generator, first, variant.stacked_cards(stored.deck), setup), stored.moves

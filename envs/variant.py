@@ -1,6 +1,8 @@
 """A game together with checked options: all that the drivers need to know."""
 
 import hashlib
+import json
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
@@ -13,10 +15,13 @@ from pubzoo.envs.core import pointers
 from pubzoo.envs.core.cards import CARD_NAMES, RANK_NAMES
 from pubzoo.envs.core.engine import MAX_FEATURES, MAX_STATE_WORDS, REWARD_MODES, WORD_BYTES, Engine
 from pubzoo.envs.core.errors import BadInput, check_range, unknown
+from pubzoo.envs.core.files import read_toml
 from pubzoo.envs.core.pointers import link
 from pubzoo.envs.core.records import Bytes, Floats, Longs
+from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.core.scene import seat_name
-from pubzoo.envs.core.table import MAX_SEATS, Table
+from pubzoo.envs.core.setups import Setup
+from pubzoo.envs.core.table import MAX_SEATS, NOBODY, Table
 from pubzoo.envs.fields import named_fields
 from pubzoo.envs.flat_state import Plan, flatten, plan_for
 from pubzoo.envs.registry import GameName, Listing, ensure_registered, find_game, listing_of
@@ -91,6 +96,12 @@ class Variant:
         """A hash of what each feature and action means. A policy fits only the layout it was trained on."""
         features = list(self.game.view.numbers())[: self.features]
         return hashlib.sha256(repr((features, self.actions)).encode()).hexdigest()[:16]
+
+    @cached_property
+    def snapshot_key(self) -> Longs:
+        """Ties a snapshot's checksum to this game, its options and the layout of its state."""
+        seed = derive_seed(0, self.game.id, json.dumps(self.option_values()), self.game.state.dtype)
+        return np.random.default_rng(seed).integers(-(2**63), 2**63, self.state_words)
 
     @cached_property
     def _engine(self) -> np.ndarray:
@@ -195,6 +206,16 @@ class Variant:
         for card in Counter(cards) - deck:
             raise BadInput(f"deck lists {words[card]} {cards.count(card)} times, but it has {deck[card]}")
         return np.array(cards, np.int8)
+
+    def stated_position(self, given: Any, first: int = NOBODY) -> Setup:
+        """Read the `position` option of `reset`, whose mover is the `first` seat if that is given too."""
+        if self.game.position is None:
+            raise BadInput(f"{self.game.name} has no words for a position; replay a record up to a move instead")
+        is_file = isinstance(given, str | os.PathLike)
+        setup = self.game.position.check(read_toml(given) if is_file else given, given if is_file else "the position")
+        if first not in (NOBODY, setup.mover) and "mover" in setup.model_fields_set:
+            raise BadInput(f"first is {first}, but the position's mover is {setup.mover}")
+        return setup if first == NOBODY else setup.model_copy(update={"mover": first})
 
 
 def _leaves(records: np.ndarray, prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:

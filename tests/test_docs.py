@@ -12,7 +12,9 @@ from pubzoo.agents.panel import panel
 from pubzoo.benchmarks.markdown import fill_block, markdown_table
 from pubzoo.envs.core.options import valid_values
 from pubzoo.envs.core.records import Record
+from pubzoo.envs.four_pints.setups import SeatSetup
 from pubzoo.envs.prompt import rules_text
+from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from pubzoo.train.config import TrainConfig, resolve
 from tests.helpers import ROOT
@@ -73,6 +75,8 @@ def blocks(page):
     found = {f"example {path.stem}": f"```python\n{path.read_text()}```" for path in (ROOT / "examples").glob("*.py")}
     found["first settings"] = first_settings()
     found["settings"] = settings_table(TrainConfig)
+    found |= {f"{name} position": settings_table(find_game(name).position) for name in ("four_pints", "bullshit")}
+    found["four_pints seat"] = settings_table(SeatSetup)
     found["kings model"] = "```toml\n" + (ROOT / "configs/kings_model.toml").read_text().partition("\n\n")[2] + "```"
     if page.stem in pubzoo.games():
         variant = Variant(page.stem, {})

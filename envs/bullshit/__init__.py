@@ -5,7 +5,7 @@ from functools import partial
 from pydantic import Field
 
 from pubzoo.envs.aec import make
-from pubzoo.envs.bullshit import guide, rules, state, view, words
+from pubzoo.envs.bullshit import guide, rules, setups, state, view, words
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.options import Options, seats
 
@@ -36,5 +36,6 @@ GAME = Game(
     scene=words.scene,
     habits=words.habits,
     guide=guide.GUIDE,
+    position=setups.BullshitSetup,
 )
 env = partial(make, GAME.id)

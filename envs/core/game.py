@@ -8,6 +8,7 @@ from pubzoo.envs.core.cards import CARDS
 from pubzoo.envs.core.options import Options
 from pubzoo.envs.core.records import Bytes, Mask, Record
 from pubzoo.envs.core.scene import Scene
+from pubzoo.envs.core.setups import Setup
 
 
 class Rules(Protocol):
@@ -87,6 +88,7 @@ class Game:
     # For exact solvers, where all luck is in the deal: (options) -> how many deals, and each with its chance
     deals: Callable[[Any], tuple[int, Iterable[tuple[list[int], float]]]] | None = None
     guide: Guide = Guide()
+    position: type[Setup] | None = None  # how a position is stated, for `reset`
 
     @property
     def id(self) -> str:

@@ -4,7 +4,7 @@ from functools import partial
 
 from pubzoo.envs.aec import make
 from pubzoo.envs.core.game import Game
-from pubzoo.envs.four_pints import guide, options, rules, state, view, words
+from pubzoo.envs.four_pints import guide, options, rules, setups, state, view, words
 
 _BEER_FEATURES = len(list(view.BeerView.numbers()))
 
@@ -26,5 +26,6 @@ GAME = Game(
     vocabulary=lambda chosen: {"card": words.card_names(chosen)},
     unused_features=lambda chosen: (state.MAX_BEERS - len(chosen.cards.beers)) * _BEER_FEATURES,
     guide=guide.GUIDE,
+    position=setups.FourPintsSetup,
 )
 env = partial(make, GAME.id)

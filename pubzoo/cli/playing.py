@@ -55,6 +55,7 @@ def play(
     sets: Sets = None,
     seat: Annotated[int, Option(help="Your seat.")] = 0,
     seed: Annotated[int | None, Option(help="Fixes the deal; a new one by default.", show_default=False)] = None,
+    position: Annotated[Path | None, Option(help="Start from the position in this TOML file.")] = None,
     out: Annotated[Path | None, Option(help="Where to save the record; a new file here by default.")] = None,
     base_url: shared.BaseUrl = None,
     transcript: shared.Transcript = None,
@@ -69,7 +70,7 @@ def play(
         raise BadInput(f"{out} already exists; choose another --out")
     seed = secrets.randbits(32) if seed is None else seed
     you = table.possible_agents[check_range("seat", seat, 0, table.variant.players - 1)]
-    table.reset(seed=seed)
+    table.reset(seed, {"position": position})
     opponent = default_opponent(table.variant) if against is None else find_player(against, table.variant)
     stands_in = against is None and opponent.name != "pretrained"
     game = TerminalGame(table, you, opponent, seed)

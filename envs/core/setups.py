@@ -1,0 +1,60 @@
+"""A position, stated in a game's own words."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from pubzoo.envs.core.errors import BadInput, unknown
+from pubzoo.envs.core.options import Format, Settings
+from pubzoo.envs.core.records import Bytes
+
+
+def _no_flag(given: Any) -> Any:
+    if isinstance(given, bool | np.bool_):
+        raise ValueError(f"it must be a number, not {given}")
+    return given
+
+
+Count = Annotated[int, BeforeValidator(_no_flag), Field(ge=0, le=1_000_000)]
+SeatNumber = Annotated[
+    Count, BeforeValidator(lambda seat: seat.removeprefix("player_") if isinstance(seat, str) else seat)
+]
+CardName = Annotated[str, BeforeValidator(lambda card: str(card).strip())]  # so that a coin or a rank may be a number
+
+
+class Setup(Settings):
+    """A game's subclass adds its own keys, each with a default, and is named as `Game.position`."""
+
+    example: ClassVar[dict[str, Any]] = {}
+
+    format: Format = 1
+    mover: SeatNumber = Field(0, description="The seat that is to move")
+
+    @abstractmethod
+    def arrange(self, state: Any, options: Any) -> None:
+        """Turn a game that has just been dealt into this position, or raise BadInput with the cause.
+
+        It is plain Python, and may call kernels. Take what is left out from `draw`, and `tell` or `announce` all
+        that a seat can see of the result, since that is where its history begins.
+        """
+
+    def stack(self, state: Any, options: Any, cards: Bytes) -> None:
+        """Make these the next cards to be drawn."""
+        raise BadInput("this game takes no deck with it; state those cards in the position")
+
+
+def card_number(kind: str, name: str, names: Sequence[str]) -> int:
+    """The place of a card's name in a list of them, whatever its case."""
+    folded = [known.casefold() for known in names]
+    if name.casefold() not in folded:
+        raise unknown(kind, name, names)
+    return folded.index(name.casefold())
+
+
+def require(holds: object, cause: str) -> None:
+    """Refuse a position that no game could be in."""
+    if not holds:
+        raise BadInput(cause)
