@@ -26,6 +26,7 @@ _FENCED_THINKING = re.compile(rf"```{_THOUGHT}(.*?)```", re.IGNORECASE | re.DOTA
 _SPECIAL_TOKEN = re.compile(r"<\|\w+\|>")
 _MARKED_ANSWER = re.compile(r"(?:<answer>|\\boxed\{(?:\\text\{)?)\s*\[?([^<{}]{1,80}?)\]?\s*(?:</answer>|\})")
 _FINAL = re.compile(r"(?:\b(?:final|my) |^[*# ]*)(?:answer|move|choice)\**:|\bfinal (?:answer|move) is\b", re.I | re.M)
+_OPENS_WITH_MOVE = re.compile(r"[\s*]*\[[^\]]+\][* \r]*(?:[.,\n]|because|since)")
 _CLAUSE_END = re.compile(r"[\n:]|[.?!] ")
 _REJECTING = re.compile(r"(?:\b(?:not|never|avoid|than|instead of|or)|n['’]t)(?: (?:to|play|choose|a))* \**$")
 
@@ -67,7 +68,9 @@ def _final_move(answer: str, meanings: dict[str, str]) -> tuple[str | None, str]
     if before.rstrip(" ,;/|*-`").endswith(rivals) or (weighing and any(rival in before for rival in rivals)):
         return None, "It listed several moves."
     last_words = plain_move(_CLAUSE_END.split(conclusion.strip())[-1]).strip(DECORATION)
-    if _REJECTING.search(before[-80:]) or after.startswith("?") or f"[{last_words}]" in rivals:
+    doubted = _REJECTING.search(before[-80:]) or after.startswith("?") or f"[{last_words}]" in rivals
+    answered_first = _OPENS_WITH_MOVE.match(conclusion) and text.lstrip("*").startswith(rivals)
+    if doubted or (answered_first and after.strip(DECORATION)):
         return None, "It did not end with the move that you choose."
     return meanings[spelling], ""
 

@@ -49,6 +49,8 @@ def move_in(reply):
         ("[done] is weak. Final answer: lay 5", None),
         ("[done] is weak. My move: lay 5", None),
         ("Final answer: [lay 4]. After [done] I would lose", None),
+        ("[lay 4]\nAfter [done] I would lose", None),
+        ("[lay 4]. No, wait: [done].", "done"),
         ("[lay 4] is better than [done]", None),
         ("[lay 4], and I won't play [done]", None),
         ("What about [done]? Let me see", None),
