@@ -17,7 +17,7 @@ def named_fields(view: type[Record], values: Floats) -> dict[str, Any]:
     for index in (whole != values).nonzero()[0].tolist():
         numbers[index] = values.item(index)
     numbers += [0] * (view.dtype.itemsize // values.itemsize - len(values))
-    return _builder(view)(numbers)
+    return _builder(view)(numbers)  # type: ignore[arg-type]
 
 
 @functools.cache

@@ -20,7 +20,7 @@ from pubzoo.envs.core.pointers import link
 from pubzoo.envs.core.records import Bytes, Floats, Longs
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.core.scene import seat_name
-from pubzoo.envs.core.setups import Setup
+from pubzoo.envs.core.setups import Setup, require
 from pubzoo.envs.core.table import MAX_SEATS, NOBODY, Table
 from pubzoo.envs.fields import named_fields
 from pubzoo.envs.flat_state import Plan, flatten, plan_for
@@ -211,8 +211,11 @@ class Variant:
         """Read the `position` option of `reset`, whose mover is the `first` seat if that is given too."""
         if self.game.position is None:
             raise BadInput(f"{self.game.name} has no words for a position; replay a record up to a move instead")
-        is_file = isinstance(given, str | os.PathLike)
-        setup = self.game.position.check(read_toml(given) if is_file else given, given if is_file else "the position")
+        where = "the position"
+        if isinstance(given, str | os.PathLike):
+            where, given = os.fspath(given), read_toml(given)
+            require(given, f"{where} is empty")
+        setup = self.game.position.check(given, where)
         if first not in (NOBODY, setup.mover) and "mover" in setup.model_fields_set:
             raise BadInput(f"first is {first}, but the position's mover is {setup.mover}")
         return setup if first == NOBODY else setup.model_copy(update={"mover": first})

@@ -145,7 +145,7 @@ def test_the_mover_cannot_tell_positions_apart_that_differ_in_hidden_cards(pile)
         (PINTS, {"centre": ["Drunk"]}, "held by a seat"),
         (PINTS, {"centre": ["Slip"]}, "a Slip ends the turn"),
         (PINTS, {"players": [{"drunk": 3}]}, "turn would be over"),
-        (PINTS, {"players": [{"drunk": True}]}, "must be a number"),
+        (PINTS, {"players": [{"drunk": True}]}, "players.0.drunk: it must be a number"),
         (PINTS, {"players": [{}, {"drunk": 3, "saved": 2}]}, "lost its saved coin"),
         (PINTS, {"players": [{}] * 5}, "5 players, for 4 seats"),
         (PINTS, {"players": [{"earlier_rounds": [65]}]}, "worth 64"),

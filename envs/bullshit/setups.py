@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field
 from pubzoo.envs.bullshit import rules
 from pubzoo.envs.bullshit import state as s
 from pubzoo.envs.bullshit.state import State
-from pubzoo.envs.core.cards import CARDS, RANK_NAMES, RANKS, SUITS, draw, rank_of, refill_by_rank
+from pubzoo.envs.core.cards import CARDS, NO_CARD, RANK_NAMES, RANKS, SUITS, draw, rank_of, refill_by_rank
 from pubzoo.envs.core.errors import check_range
 from pubzoo.envs.core.events import announce, event, only, tell
 from pubzoo.envs.core.scene import counted, seat_name
@@ -31,7 +31,7 @@ def _listed(cards: Any) -> Any:
 
 
 Cards = Annotated[list[CardName], Field(max_length=CARDS), BeforeValidator(_listed)]
-Ranks = list[int | None]  # None for a card that is yet to be dealt
+Ranks = list[int]  # NO_CARD for one that is yet to be dealt
 
 
 def _rank(name: str) -> int:
@@ -39,11 +39,11 @@ def _rank(name: str) -> int:
 
 
 def _ranks(names: list[str]) -> Ranks:
-    return [None if name == UNSTATED else _rank(name) for name in names]
+    return [NO_CARD if name == UNSTATED else _rank(name) for name in names]
 
 
 def _shared_out(cards: int, parts: int) -> list[Ranks]:
-    return [[None] * (cards // parts + (part < cards % parts)) for part in range(parts)]
+    return [[NO_CARD] * (cards // parts + (part < cards % parts)) for part in range(parts)]
 
 
 @dataclass
@@ -137,15 +137,15 @@ class BullshitSetup(Setup):
         require(left.min() >= 0, f"it has {SUITS - left.min()} × {RANK_NAMES[left.argmin()]}, and the deck has {SUITS}")
         for play in (play for play in plays if play.seat == self.mover):
             for place, rank in enumerate(play.cards):
-                if rank is None and left[play.due]:
+                if rank == NO_CARD and left[play.due]:
                     play.cards[place] = play.due
                     left[play.due] -= 1
         refill_by_rank(state.deck, left)
         for group in groups:
-            group[:] = [rank_of(draw(state.table, state.deck)) if rank is None else rank for rank in group]
+            group[:] = [rank_of(draw(state.table, state.deck)) if rank == NO_CARD else rank for rank in group]
 
 
-def _deal(state: State, hands: list[Any], plays: list[_Play]) -> None:
+def _deal(state: State, hands: list[Ranks], plays: list[_Play]) -> None:
     table = state.table
     for seat, hand in enumerate(hands):
         for rank in range(RANKS):
@@ -160,7 +160,7 @@ def _deal(state: State, hands: list[Any], plays: list[_Play]) -> None:
 
 
 def _lay(state: State, play: _Play) -> None:
-    for rank in sorted(play.cards):  # type: ignore[type-var]
+    for rank in sorted(play.cards):
         rules.lay(state, rank)
         tell(state.table, only(play.seat), HAS_LAID, play.seat, rank)
 

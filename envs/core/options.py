@@ -3,7 +3,7 @@
 import os
 import typing
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -40,6 +40,7 @@ Format = Annotated[int, AfterValidator(_first_format)]
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    counts_from: ClassVar[int] = 1  # the number that an error gives to a list's first item
 
     @model_validator(mode="before")
     @classmethod
@@ -60,7 +61,7 @@ class Settings(BaseModel):
 
     @classmethod
     def _explain(cls, problem: Any) -> str:
-        path = ".".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
+        path = ".".join(str(part + cls.counts_from if isinstance(part, int) else part) for part in problem["loc"])
         if problem["type"] == "value_error":
             return f"{path}: {problem['ctx']['error']}" if path else str(problem["ctx"]["error"])
         if problem["type"] == "missing":

@@ -29,6 +29,7 @@ class Setup(Settings):
     """A game's subclass adds its own keys, each with a default, and is named as `Game.position`."""
 
     example: ClassVar[dict[str, Any]] = {}
+    counts_from: ClassVar[int] = 0  # as seats do
 
     format: Format = 1
     mover: SeatNumber = Field(0, description="The seat that is to move")

@@ -58,10 +58,8 @@ class FourPintsSetup(Setup):
     owed: Count = Field(0, description="When settling: the price of the pint just bought")
 
     def arrange(self, state: State, options: FourPintsOptions) -> None:
-        require(
-            len(self.players) <= options.players, f"it has {len(self.players)} players, for {options.players} seats"
-        )
-        seats = [*self.players, *[SeatSetup()] * (options.players - len(self.players))]
+        seats = self.players + [SeatSetup()] * (options.players - len(self.players))
+        require(len(seats) == options.players, f"it has {len(seats)} players, for {options.players} seats")
         rules.settle(state, NO_CARD)
         rules.gather_cards(state)
         cards = _Cards(state, options)
@@ -75,9 +73,8 @@ class FourPintsSetup(Setup):
 
     def _arrange_rounds(self, state: State, options: FourPintsOptions, seats: list[SeatSetup]) -> None:
         table, played = state.table, max(len(stated.earlier_rounds) for stated in seats)
-        state.rounds_played = (
-            check_range("round", played + 1 if self.round is None else self.round, 1, table.players) - 1
-        )
+        this_round = played + 1 if self.round is None else self.round
+        state.rounds_played = check_range("round", this_round, 1, table.players) - 1
         require(played <= state.rounds_played, f"round {self.round} does not come after {counted(played, 'round')}")
         for number in range(played):
             points = sum(stated.earlier_rounds[number] for stated in seats if number < len(stated.earlier_rounds))
@@ -112,15 +109,12 @@ class FourPintsSetup(Setup):
 
     def _arrange_turn(self, state: State, cards: "_Cards") -> None:
         for name in self.discards:
-            state.discards[cards.take(cards.named("Purchase card", name, range(s.PURCHASE_KINDS)))] += 1
-        for card in state.discards.nonzero()[0]:
+            state.discards[cards.take(cards.purchase(name))] += 1
+        for card in state.discards.nonzero()[0].tolist():
             announce(state.table, DISCARDED, NOBODY, card, state.discards[card])
-        revealed = [
-            cards.take(cards.named("Purchase card", name, range(s.PURCHASE_KINDS))) for name in self.centre or ()
-        ]
-        require(
-            not {s.DRUNK, s.HAPPY_HOUR} & {*revealed}, "a Drunk or Happy Hour card is held by a seat, not in the centre"
-        )
+        revealed = [cards.take(cards.purchase(name)) for name in self.centre or ()]
+        stray = {s.DRUNK, s.HAPPY_HOUR}.intersection(revealed)
+        require(not stray, "a Drunk or Happy Hour card is held by a seat, not in the centre")
         for card in [cards.dealt("coin", range(s.MAX_COINS))] if self.centre is None else revealed:
             state.centre[card] += 1
             state.centre_money += rules.value_of(state, card)
@@ -146,9 +140,8 @@ class FourPintsSetup(Setup):
         most = sum(cards.left[s.FIRST_BEER :]) - s.SET_ASIDE[table.players]
         require(most >= 0, f"it uses {counted(-most, 'beer')} too many: {s.SET_ASIDE[table.players]} are set aside")
         to_draw = most if self.beers_to_draw is None else check_range("beers_to_draw", self.beers_to_draw, 0, most)
-        require(
-            state.bar.sum() == s.BAR_SIZE or not to_draw, f"the Bar holds {s.BAR_SIZE} beers unless beers_to_draw is 0"
-        )
+        is_full = state.bar.sum() == s.BAR_SIZE
+        require(is_full or not to_draw, f"the Bar holds {s.BAR_SIZE} beers unless beers_to_draw is 0")
         for _ in range(most - to_draw):
             announce(table, GONE, NOBODY, cards.dealt("beer", beers))
         state.beers_to_draw, state.beers_spilled = to_draw, most - to_draw + sum(stated.spilled for stated in seats)
@@ -158,10 +151,7 @@ class FourPintsSetup(Setup):
     def _check_phase(self, state: State) -> None:
         mover, slips = state.players[self.mover], state.centre[s.SLIP]
         needs: dict[str, tuple[Any, str]] = {
-            "discarding": (
-                mover.drunk == s.LOSES_COIN and state.centre_money,
-                "one Drunk card and a coin in the centre",
-            ),
+            "discarding": (mover.drunk == s.LOSES_COIN and state.centre_money, "one Drunk card and a revealed coin"),
             "stumbling": (mover.drunk == s.SPILLS_PINT and rules.has_pint(mover), "two Drunk cards and a pint"),
             "slipping": (slips and state.slip_spills and rules.has_pint(mover), "slip_spills, a Slip and a pint"),
             "elbowing": (state.centre[s.ELBOWING] and rules.opponent_has_pint(state), "Elbowing and another's pint"),
@@ -170,7 +160,7 @@ class FourPintsSetup(Setup):
         require(met, f"the phase {self.phase} needs {need}")
         require(slips <= (self.phase in ("settling", "slipping")), "a Slip ends the turn: the phase is then settling")
         if self.owed:
-            prices = [rules.price_of(state, beer) for beer in mover.upright.nonzero()[0]]
+            prices = [rules.price_of(state, beer) for beer in mover.upright.nonzero()[0].tolist()]
             require(self.phase == "settling" and not slips, "a price is owed only when settling for a pint")
             require(self.owed in prices, f"the mover has no pint that costs £{self.owed}")
             require(self.owed <= rules.money(state), f"the mover owes £{self.owed}, and has £{rules.money(state)}")
@@ -195,6 +185,9 @@ class _Cards:
         listed = [card for card in among if self._copies[card] or card >= s.MAX_COINS]
         name = unicodedata.normalize("NFC", name).removeprefix("£").replace("Happy Hour", "HappyHour")
         return listed[card_number(kind, name, [self._names[card] for card in listed])]
+
+    def purchase(self, name: str) -> int:
+        return self.named("Purchase card", name, range(s.PURCHASE_KINDS))
 
     def beer(self, name: str) -> int:
         return self.named("beer", name, range(s.FIRST_BEER, len(self._copies))) - s.FIRST_BEER
