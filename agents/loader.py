@@ -12,19 +12,19 @@ import numpy as np
 from pubzoo.agents.baselines.roster import Roster
 from pubzoo.agents.checked import CheckedPolicy, blame
 from pubzoo.agents.greedy import GREEDY, greedy
+from pubzoo.agents.house_rules import agents_module
 from pubzoo.agents.policy import Baseline, Crowd, Policy, random
 from pubzoo.agents.policy_file import check_fits, check_layout, header_of
 from pubzoo.agents.search.cfr import Solved
 from pubzoo.agents.search.ismcts import HORIZON, MAX_SIMULATIONS, SIMULATIONS, Search
 from pubzoo.agents.seat import Agent, AgentMaker, MemoryAgent, PolicyAgent, Seat
-from pubzoo.agents.shipped import shipped_files
+from pubzoo.agents.shipped import shipped_names
 from pubzoo.agents.trained import find_trained
 from pubzoo.agents.user_bot import find_class, is_bot_name
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput, check_range, unknown
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.rng import derive_seed
-from pubzoo.envs.registry import listing_of
 from pubzoo.envs.variant import Variant
 
 AgentSpec = str | os.PathLike[str] | Policy | AgentMaker
@@ -63,10 +63,6 @@ class Player:
         return MemoryAgent(checked, seat, env) if checked.remembers else PolicyAgent(checked, seat)
 
 
-def agents_module(game: Game) -> Any:
-    return importlib.import_module(listing_of(game.id).baselines)
-
-
 def baselines(game: Game) -> dict[str, Callable[..., None]]:
     return {rule.__name__: rule for rule in (random, *getattr(agents_module(game), "BASELINES", ()))}
 
@@ -94,7 +90,7 @@ def roster(variant: Variant) -> Roster:
 
 def agent_names(game: Game) -> list[str]:
     extra = {"crowd": hasattr(agents_module(game), "crowd"), "ismcts": True, "cfr": game.deals is not None}
-    return [*baselines(game), *styles(game), *(name for name in extra if extra[name]), *shipped_files(game)]
+    return [*baselines(game), *styles(game), *(name for name in extra if extra[name]), *shipped_names(game)]
 
 
 def _users_class(name: str) -> Policy | AgentMaker:

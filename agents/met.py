@@ -52,6 +52,7 @@ def members_met(player: Player, members: Iterable[str], variant: Variant) -> lis
     if player.met is None:
         return None
     met = {name.rpartition(WEIGHTS)[2] for name in player.met}
-    if any(WEIGHTS not in name and name not in agent_names(variant.game) for name in player.met):
+    ours = {*agent_names(variant.game), *shipped_files(variant.game)}
+    if any(WEIGHTS not in name and name not in ours for name in player.met):
         return None
     return [name for name in members if lasting_name(find_player(name, variant), variant).rpartition(WEIGHTS)[2] in met]

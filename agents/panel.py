@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from pubzoo.agents.loader import find_player, roster
+from pubzoo.agents.shipped import playing_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.variant import Variant
 
@@ -48,8 +49,9 @@ def panel(variant: Variant) -> Panel:
     rules keep the rule-based members and leave out the networks, and the panel's name then ends in "/partial".
     """
     listed = roster(variant)
-    fitting = tuple(name for name in listed.networks if _plays(name, variant))
-    left_out = tuple(name for name in listed.networks if name not in fitting)
+    networks = [playing_name(name, variant.game) for name in listed.networks]
+    fitting = tuple(name for name in networks if _plays(name, variant))
+    left_out = tuple(name for name in networks if name not in fitting)
     settings = [f"{option}={value}" for option, value in listed.options.items()]
     name = "/".join([variant.game.id, *settings, str(listed.version), *(["partial"] if left_out else [])])
     mixed = _mixed_tables(listed.rule_based + fitting, variant.players - 1)

@@ -58,15 +58,15 @@ def header_of(policy: object) -> Header | None:
 
 def check_fits(header: Header, variant: Variant, name: object) -> None:
     """Refuse a policy for another game, options or layout."""
+    advice = f"; to try it all the same, name it as NAME@{ANY_OPTIONS}" * (header.layout == variant.layout)
     if header.game != variant.game.id:
-        raise BadInput(f"{name} was trained on {header.game}, not {variant.game.id}")
+        raise BadInput(f"{name} was trained on {header.game}, not {variant.game.id}{advice}")
     options = variant.option_values()
     # Seats, rewards and the step limit change what is best, but not what the features mean.
     for option, trained in header.options.items():
         if option not in Options.model_fields and options.get(option) != trained:
             now = options.get(option)
             detail = f"other {option}" if isinstance(trained, dict) else f"{option}={trained!r}, not {now!r}"
-            advice = f"; to try it all the same, name it as NAME@{ANY_OPTIONS}" * (header.layout == variant.layout)
             raise BadInput(f"{name} was trained with {detail}{advice}")
     check_layout(header, variant, name)
 

@@ -7,6 +7,8 @@ before the suffix. A file named by its game alone is `pretrained:1`.
 from collections import defaultdict
 from pathlib import Path
 
+from pubzoo.agents.house_rules import inheritance
+from pubzoo.agents.policy_file import ANY_OPTIONS
 from pubzoo.envs.core.game import Game
 
 SHIPPED = Path(__file__).with_name("pretrained")
@@ -14,11 +16,25 @@ PRETRAINED = "pretrained"
 
 
 def shipped_files(game: Game) -> dict[str, list[Path]]:
-    """Each name's files, with that for the default options first. `pretrained` is the newest of its family."""
+    """Each name's files, with that for the default options first. `pretrained` is the newest of its family.
+
+    A house rule has those of the game that it was made from.
+    """
     files = defaultdict(list)
     for path in sorted(SHIPPED.glob(f"{game.id}.*safetensors"), key=lambda path: (len(path.suffixes), path.name)):
         name = path.suffixes[0][1:].replace("-", ":") if len(path.suffixes) > 1 else f"{PRETRAINED}:1"
         files[name].append(path)
     if numbers := [int(name.partition(":")[2]) for name in files if name.startswith(PRETRAINED)]:
         files[PRETRAINED] = files[f"{PRETRAINED}:{max(numbers)}"]
-    return dict(sorted(files.items()))
+    inherits = None if files else inheritance(game)
+    return shipped_files(inherits.parent) if inherits else dict(sorted(files.items()))
+
+
+def playing_name(name: str, game: Game) -> str:
+    """A policy that a house rule inherits was not trained on it, and so plays as NAME@any."""
+    return f"{name}@{ANY_OPTIONS}" if inheritance(game) and name in shipped_files(game) else name
+
+
+def shipped_names(game: Game) -> list[str]:
+    inherits = inheritance(game)
+    return [playing_name(name, game) for name in shipped_files(game) if not inherits or inherits.policies]

@@ -5,7 +5,6 @@ It is Ninety-Nine, but whoever plays a Queen moves again.
 
 import dataclasses
 
-from pubzoo.agents.baselines import ninety_nine as bots
 from pubzoo.envs.core.cards import QUEEN
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.events import announce, event
@@ -37,4 +36,3 @@ GAME = dataclasses.replace(
     rules=Rules,
     guide=dataclasses.replace(NINETY_NINE.guide, rules=lambda options: f"{NINETY_NINE.guide.rules(options)}\n{RULE}"),
 )
-BASELINES = bots.BASELINES

@@ -7,7 +7,8 @@ import re
 import pytest
 
 import pubzoo
-from pubzoo.agents.loader import agents_module, baselines, styles
+from pubzoo.agents.house_rules import agents_module
+from pubzoo.agents.loader import baselines, styles
 from pubzoo.agents.panel import panel
 from pubzoo.benchmarks.markdown import fill_block, markdown_table
 from pubzoo.envs.core.options import valid_values

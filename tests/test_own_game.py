@@ -8,8 +8,11 @@ import pettingzoo
 import pytest
 
 import pubzoo
+from pubzoo.agents.loader import agent_names, baselines
+from pubzoo.agents.panel import panel
 from pubzoo.envs import registry
 from pubzoo.testing import check_game, check_secrets, play_randomly
+from pubzoo.train.config import resolve
 from tests.helpers import ROOT, python, table
 
 RELAY = (ROOT / "examples/relay.py").read_text()
@@ -35,7 +38,7 @@ def game_file(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("example", ["relay", "house_rule"])
+@pytest.mark.parametrize("example", ["relay", "house_rule", "up_or_down"])
 def test_the_examples_pass_the_shared_suite(example):
     check_game(ROOT / f"examples/{example}.py")
 
@@ -47,6 +50,59 @@ def test_the_house_rule_changes_its_own_game_alone():
         assert env.agent_selection == mover
         assert ("House rule" in env.rules_text()) == (name != "ninety_nine")
     assert pubzoo.compare("queens_again", "expert", "random", 200).win_rate > 0.25
+
+
+def test_a_seat_may_go_down_once():
+    env = pubzoo.make(ROOT / "examples/up_or_down.py")
+    env.reset(0, {"position": {"hands": [["5", "K"]], "due": "7"}})
+    env.step("go down")
+    assert list(env.legal_moves()) == ["lay 5", "lay K"]
+    env.step("lay 5")
+    env.step("done")
+    assert env.history("player_1")[-1] == "player_0 claims 1 × 5"
+
+
+def derived(game_file, changes="", more=""):
+    return pubzoo.make(
+        game_file(f"""
+import dataclasses
+from pubzoo.envs.bullshit import GAME as B
+GAME = dataclasses.replace(B, name="mine", {changes})
+{more}
+""")
+    ).variant
+
+
+def recipe(name):
+    return resolve({"env": name}).model_dump(exclude={"env"})
+
+
+def test_a_house_rule_inherits_the_suite(game_file, capsys):
+    own, parents = derived(game_file), pubzoo.make("bullshit").variant
+    assert recipe("mine") == recipe("bullshit")
+    assert panel(own).rule_based == panel(parents).rule_based
+    assert panel(own).networks == tuple(f"{name}@any" for name in panel(parents).networks)
+    results = [pubzoo.compare(name, "pretrained@any", "crowd", 8, workers=1) for name in ("mine", "bullshit")]
+    assert results[0].margin == results[1].margin and "inherit" not in capsys.readouterr().err
+    with pytest.raises(pubzoo.BadInput, match=r"trained on bullshit-v0.*@any"):
+        pubzoo.compare("mine", "pretrained", games=8)
+
+
+def test_a_house_rules_own_bots_join_its_parents(game_file):
+    bots = baselines(derived(game_file, more="def expert(view, mask, weights): pass\nBASELINES = [expert]").game)
+    assert "casual" in bots and not bots["expert"].__module__.startswith("pubzoo.agents")
+
+
+@pytest.mark.parametrize(
+    ("moves", "lost", "opponents"),
+    [("B.moves(*given) + ['shrug']", "shipped policies", ["crowd"]), ("B.moves(*given)[:-1]", "bots", [])],
+)
+def test_a_house_rule_says_once_what_it_cannot_inherit(game_file, capsys, moves, lost, opponents):
+    own = derived(game_file, f"moves=lambda *given: {moves}")
+    assert list(recipe("mine")["opponents"]) == opponents and recipe("mine")["hidden"] == recipe("bullshit")["hidden"]
+    assert ("expert" in agent_names(own.game)) == bool(opponents) and not panel(own).networks
+    assert not any("pretrained" in name for name in agent_names(own.game))
+    assert capsys.readouterr().err.count(f"mine cannot inherit bullshit's {lost}") == 1
 
 
 @pytest.mark.parametrize(

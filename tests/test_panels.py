@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import pubzoo
-from pubzoo.agents.loader import agents_module, baselines, find_player, styles
+from pubzoo.agents.house_rules import agents_module
+from pubzoo.agents.loader import baselines, find_player, styles
 from pubzoo.agents.panel import panel
 from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.core.errors import BadInput

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from pubzoo.agents.loader import baselines
+from pubzoo.agents.loader import agent_names, baselines
 from pubzoo.agents.policy_file import MLP, Temperature
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs.core.errors import BadInput
@@ -212,9 +212,13 @@ def check_runs_no_code(stored: TrainConfig, flags: dict[str, Any], where: object
 
 
 def _recipe(game: Game) -> dict[str, Any]:
-    rules, file = list(baselines(game)), CONFIGS / f"{game.name}.toml"
-    bare = {"steps": STEPS_WITHOUT_A_RECIPE, "watch": "expert" if "expert" in rules else rules[-1]}
-    return bare | (read_toml(file) if file.exists() else {})
+    """A house rule follows the recipe of the game that it was made from, without the agents that it lacks."""
+    files = (CONFIGS / f"{kin.name}.toml" for kin in game.lineage)
+    listed = next((read_toml(file) for file in files if file.exists()), {})
+    recipe, names = {"steps": STEPS_WITHOUT_A_RECIPE, **listed}, agent_names(game)
+    if recipe.get("watch") not in names:
+        recipe["watch"] = "expert" if "expert" in names else list(baselines(game))[-1]
+    return recipe if set(recipe.get("opponents", ())) <= set(names) else _overlay(recipe, {"opponents": []})
 
 
 def _check_all_take_effect(config: TrainConfig, flags: dict[str, Any]) -> None:

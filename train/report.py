@@ -13,7 +13,8 @@ from typing import Any
 
 import jinja2
 
-from pubzoo.agents.loader import agents_module, baselines, find_player
+from pubzoo.agents.house_rules import agents_module
+from pubzoo.agents.loader import baselines, find_player
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.variant import Variant

@@ -1,7 +1,7 @@
 """The contract between a game and the drivers."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from pubzoo.envs.core.cards import CARDS
@@ -89,6 +89,11 @@ class Game:
     deals: Callable[[Any], tuple[int, Iterable[tuple[list[int], float]]]] | None = None
     guide: Guide = Guide()
     position: type[Setup] | None = None  # how a position is stated, for `reset`
+    # This game, and then those that it was made from. It fills itself, and `dataclasses.replace` hands it on.
+    lineage: tuple["Game", ...] = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "lineage", (self, *(game for game in self.lineage if game.id != self.id)))
 
     @property
     def id(self) -> str:

@@ -62,7 +62,7 @@ def play(
 ) -> None:
     """Play a game in the terminal, seeing only what your seat sees."""
     from pubzoo.agents.loader import find_player
-    from pubzoo.cli.terminal_game import TerminalGame, default_opponent
+    from pubzoo.cli.terminal_game import TerminalGame, default_opponent, is_pretrained
 
     table = aec.TableEnv(shared.chosen_variant(env, players, sets))
     check_output(out or Path(), folder=out is None)
@@ -72,7 +72,7 @@ def play(
     you = table.possible_agents[check_range("seat", seat, 0, table.variant.players - 1)]
     table.reset(seed, {"position": position})
     opponent = default_opponent(table.variant) if against is None else find_player(against, table.variant)
-    stands_in = against is None and opponent.name != "pretrained"
+    stands_in = against is None and not is_pretrained(opponent)
     game = TerminalGame(table, you, opponent, seed)
     try:
         game.play("No pretrained policy fits these options." * stands_in)

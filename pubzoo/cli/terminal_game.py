@@ -11,6 +11,7 @@ from pubzoo.agents.checked import BotFailure, blame
 from pubzoo.agents.loader import Player, agent_names, find_player
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.seat import start_game
+from pubzoo.agents.shipped import PRETRAINED, playing_name
 from pubzoo.cli.screen import page, read_line, show, stand_in_note
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput, IllegalMove
@@ -38,8 +39,12 @@ HELP = [
 def default_opponent(variant: Variant) -> Player:
     """The shipped policy, or else `expert`, or `random` in a game that has no expert."""
     with contextlib.suppress(BadInput):
-        return find_player("pretrained", variant)
+        return find_player(playing_name(PRETRAINED, variant.game), variant)
     return find_player("expert" if "expert" in agent_names(variant.game) else "random", variant)
+
+
+def is_pretrained(player: Player) -> bool:
+    return player.name.partition("@")[0] == PRETRAINED
 
 
 class TerminalGame:
@@ -176,7 +181,7 @@ class TerminalGame:
     def _adviser(self) -> Player:
         """The shipped policy if it fits these options; else the opponent, if it gives probabilities; else expert."""
         default = default_opponent(self._env.variant)
-        return self._opponent if default.name != "pretrained" and isinstance(self._opponent.source, Policy) else default
+        return self._opponent if not is_pretrained(default) and isinstance(self._opponent.source, Policy) else default
 
     def _hint(self, moves: dict[str, int]) -> str:
         agent: Any = self._adviser.take_seat(self._env, self._you, 0)
