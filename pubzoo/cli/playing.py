@@ -46,6 +46,7 @@ def games(env: Annotated[str | None, Option(help="Only this game.")] = None) -> 
         print_table(title, ["option", "default", "values", "meaning"], rows)
 
 
+@shared.with_llm_flags
 def play(
     env: Env = None,
     against: Annotated[
@@ -57,8 +58,6 @@ def play(
     seed: Annotated[int | None, Option(help="Fixes the deal; a new one by default.", show_default=False)] = None,
     position: Annotated[Path | None, Option(help="Start from the position in this TOML file.")] = None,
     out: Annotated[Path | None, Option(help="Where to save the record; a new file here by default.")] = None,
-    base_url: shared.BaseUrl = None,
-    transcript: shared.Transcript = None,
 ) -> None:
     """Play a game in the terminal, seeing only what your seat sees."""
     from pubzoo.agents.loader import find_player
