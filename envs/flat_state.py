@@ -1,4 +1,4 @@
-"""Rows of state words as rows of floats, for critics: `records.as_numbers`, compiled once for every game.
+"""Rows of state words as rows of floats, for critics: every field but the derived ones, with sets of bits spread out.
 
 Most of a state's numbers are bytes or bits, which are converted eight at a time. The others go one by one.
 """

@@ -172,9 +172,9 @@ def test_an_edit_to_a_shared_part_changes_the_digest_of_the_games_that_use_it(tm
     for folder in ("pubzoo", "envs", "configs"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
     code = """
-import pubzoo.envs.pyramid, pubzoo.envs.bullshit
-from pubzoo.envs.core.cache import source_digest
-print(source_digest("pubzoo.envs.pyramid.rules"), source_digest("pubzoo.envs.bullshit.rules"))
+from pubzoo.envs import bullshit, pyramid
+from pubzoo.envs.core.fingerprint import fingerprint
+print(fingerprint(pyramid.GAME.rules.step), fingerprint(bullshit.GAME.rules.step))
 """
     before = python("-c", code, cwd=tmp_path).stdout.split()
     with (tmp_path / "envs/parts/bus.py").open("a") as file:

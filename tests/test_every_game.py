@@ -10,7 +10,7 @@ import pettingzoo
 import pytest
 
 import pubzoo
-from pubzoo.envs.core.records import as_numbers
+from pubzoo.envs.core.records import Record
 from pubzoo.envs.core.rng import WORDS
 from pubzoo.envs.registry import game_ids, listing_of
 from pubzoo.testing import play_randomly, same_position
@@ -33,6 +33,19 @@ def test_every_way_to_make_it_gives_the_same_game(name):
     for env in envs:
         env.reset(seed=3)
     assert all(same_position(envs[0], env) for env in envs)
+
+
+def as_numbers(kind, records):
+    """Every field but the derived ones as a flat array, with a set of bits spread out into noughts and ones."""
+    for name, (element, field) in kind.declared.items():
+        if field.derived:
+            continue
+        if issubclass(element, Record):
+            yield from as_numbers(element, records[name])
+        elif name in kind.bit_sets:
+            yield np.unpackbits(np.array(records[name], "<i8").reshape(-1).view(np.uint8), bitorder="little")
+        else:
+            yield np.ravel(records[name])
 
 
 def test_the_compiled_state_is_every_field_in_order(name):

@@ -7,7 +7,6 @@ Here a file is named by a digest of all that went into it, and appears whole or 
 import contextlib
 import functools
 import hashlib
-import inspect
 import itertools
 import os
 import pickle
@@ -23,7 +22,7 @@ import platformdirs
 from numba.core import bytecode, caching, compiler, serialize
 
 from pubzoo.envs.core.files import write_whole
-from pubzoo.envs.core.fingerprint import KERNELS, fingerprint
+from pubzoo.envs.core.fingerprint import fingerprint
 
 
 def _number_symbols_apart() -> None:
@@ -38,14 +37,6 @@ if hasattr(os, "register_at_fork"):
 
 def cache_folder() -> Path:
     return Path(os.environ.get("PUBZOO_CACHE_DIR") or platformdirs.user_cache_dir("pubzoo"))
-
-
-def source_digest(module: str) -> str | None:
-    """A digest of a module's kernels and all that they reach; None if it is not imported."""
-    if module not in sys.modules:
-        return None
-    kernels = [value for value in vars(sys.modules[module]).values() if inspect.isfunction(value) and value in KERNELS]
-    return hashlib.sha256(repr(list(map(fingerprint, kernels))).encode()).hexdigest()
 
 
 @functools.cache

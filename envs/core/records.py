@@ -116,16 +116,3 @@ class Record:
                     yield from ((f"{path}.{inner}", unit) for inner, unit in element.numbers())
                 else:
                     yield path, field.unit
-
-
-def as_numbers(kind: type[Record], records: Any) -> Iterator[np.ndarray]:
-    """Every field but the derived ones as a flat array, with a set of bits spread out into noughts and ones."""
-    for name, (element, field) in kind.declared.items():
-        if field.derived:
-            continue
-        if issubclass(element, Record):
-            yield from as_numbers(element, records[name])
-        elif name in kind.bit_sets:
-            yield np.unpackbits(np.array(records[name], "<i8").reshape(-1).view(np.uint8), bitorder="little")
-        else:
-            yield np.ravel(records[name])
