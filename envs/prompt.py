@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pubzoo.envs.chronicle import Chronicle
-from pubzoo.envs.core.game import Seen
+from pubzoo.envs.core.game import TYPED_ONLY, Seen
 from pubzoo.envs.core.records import Record
 from pubzoo.envs.core.scene import counted
 from pubzoo.envs.core.table import NOBODY
@@ -25,13 +25,18 @@ GOALS = {
 }
 
 
-def rules_text(variant: Variant) -> str:
-    """The rules and the goal, true for the variant's options, as plain Markdown."""
+def _passages(text: str, typed: bool) -> str:
+    return "".join(text.split(TYPED_ONLY)[:: 1 if typed else 2])
+
+
+def rules_text(variant: Variant, typed: bool = True) -> str:
+    """The rules and the goal, true for the variant's options, as plain Markdown. `typed`: with how to spell moves."""
     game, options = variant.game, variant.options
-    opening = f"This is {game.title}, for {variant.players} players. Play goes to the left, by rising seat number."
+    opening = f"This is {game.title}, for {variant.players} players. Play goes to the left"
+    opening += ", by rising seat number." if typed else "."
     rules = game.guide.rules(options) or "This game comes with no written rules. The highest score wins."
     limit = f"A game that reaches move {options.max_steps:,} stops there, and is scored as it stands."
-    return f"{opening}\n\n{rules}\n\n{GOALS[options.reward]} {limit}"
+    return f"{opening}\n\n{_passages(rules, typed)}\n\n{GOALS[options.reward]} {limit}"
 
 
 def _seen(position: Position, seat: int) -> Seen:
@@ -79,10 +84,10 @@ def alike(explained: Mapping[str, str]) -> dict[str, list[str]]:
     return groups
 
 
-def retold(variant: Variant, history: Iterable[str]) -> list[str]:
+def retold(variant: Variant, history: Iterable[str], typed: bool = True) -> list[str]:
     """Lines of a history, each with anything that a newcomer must be told to follow it."""
     asides = ((line, variant.game.guide.aside(variant.options, line)) for line in history)
-    return [f"{line} ({aside})" if aside else line for line, aside in asides]
+    return [f"{line} ({_passages(aside, typed)})" if aside else line for line, aside in asides]
 
 
 def briefing(variant: Variant, seat: int) -> str:

@@ -24,6 +24,7 @@ class Sitter(Settings):
 
     name: str
     person: bool
+    edition: str | None = None  # since format 3: a mark of the contents of an agent's file, which may be replaced
 
 
 class _Stored(Settings):
@@ -78,7 +79,9 @@ def make_record(
         "moves": moves,
     }
     if seats:
-        record |= {"format": 2, "seats": [seat.model_dump() for seat in seats], "hints": list(hints)}
+        record |= {"format": 2, "seats": [seat.model_dump(exclude_none=True) for seat in seats], "hints": list(hints)}
+    if any(seat.edition for seat in seats):
+        record |= {"format": 3}
     if deal.setup:
         record |= {"format": 3, "position": deal.setup.model_dump(mode="json", exclude_defaults=True)}
     if stand_ins:

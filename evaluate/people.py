@@ -1,20 +1,23 @@
 """People as a baseline: each person's results against each agent, from the games of the browser table."""
 
 import functools
+import hashlib
 import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from pubzoo.agents.shipped import PRETRAINED, shipped_files
 from pubzoo.arena.journal import SUFFIX, TABLES, Journal, JournalGame
 from pubzoo.envs.aec import replay
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_json
+from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.intervals import Interval, mean_interval, share_interval
@@ -22,7 +25,9 @@ from pubzoo.evaluate.intervals import Interval, mean_interval, share_interval
 PEOPLE_FORMAT = 1
 OTHER_PEOPLE = "other people"
 MOST_STAND_INS = 0.1  # of a language model's choices; past this, a result is not one against that model
+_EDITION = " #"
 _GAMES_REMEMBERED = 100_000
+_ONCE_PRETRAINED = f"{PRETRAINED}:2"  # what that name meant while records could hold it without a number
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,10 @@ class People:
     skipped: dict[str, str]  # each file that could not be counted, with the reason
 
     def as_json(self) -> dict[str, Any]:
-        results = [asdict(result) | {"opponent": result.opponent} for result in self.results]
+        results = [
+            asdict(result) | {"opponent": result.opponent, "options_in_words": options_in_words(result.options)}
+            for result in self.results
+        ]
         return {"format": PEOPLE_FORMAT, "results": results, "skipped": self.skipped}
 
 
@@ -92,6 +100,7 @@ def people(records: str | os.PathLike[str]) -> People:
     tables = [journal.path for journal in journals if not journal.record_path.exists()]
     outcomes, skipped = defaultdict(list), {}
     first_copies: dict[str, str] = {}
+    spellings: dict[str, str] = {}  # "Ann" and "ann" are one person
     for path in [*sorted(folder.glob("*.json")), *sorted(tables)]:
         name = path.relative_to(folder).as_posix()
         try:
@@ -103,8 +112,9 @@ def people(records: str | os.PathLike[str]) -> People:
             skipped[name] = f"it is a copy of {first_copies[checksum]}"
             continue
         for kind, outcome in counted:
-            outcomes[kind].append(outcome)
-    return People([_summed(kind, outcomes[kind]) for kind in sorted(outcomes)], skipped)
+            person = spellings.setdefault(kind.person.casefold(), kind.person)
+            outcomes[kind._replace(person=person)].append(outcome)
+    return People(_told_apart([_summed(kind, outcomes[kind]) for kind in sorted(outcomes)]), skipped)
 
 
 @functools.lru_cache(_GAMES_REMEMBERED)
@@ -121,6 +131,9 @@ def _read(path: Path, version: object) -> tuple[str, list[tuple[_Kind, _Outcome]
     game = JournalGame(Journal(path.parents[1], path.stem))
     if game.stopped:
         raise BadInput("an agent failed, so its table has stopped")
+    invited = sum(sitter.person for sitter in game.sitters) > 1
+    if invited and game.env.position.mover in game.absent:
+        raise BadInput(f"{game.sitters[game.env.position.mover].name} has not come to its table yet")
     record = game.record()
     over = game.env.position.mover == NOBODY  # and its record has been moved away
     return record["checksum"], [] if over else list(_outcomes(record))
@@ -143,8 +156,8 @@ def _outcomes(record: dict[str, Any]) -> Iterator[tuple[_Kind, _Outcome]]:
     if position.mover in counted:  # the others cannot go on without that person, so it is no loss of theirs
         counted = [position.mover]
     wins, scores = position.wins() * (not abandoned), position.table.scores[: len(seats)].astype(float)
-    options = json.dumps(_chosen_options(env.variant))
-    names = [OTHER_PEOPLE if sitter["person"] else sitter["name"] for sitter in seats]
+    options = json.dumps(chosen_options(env.variant))
+    names = [OTHER_PEOPLE if sitter["person"] else _agent(sitter, env.variant.game) for sitter in seats]
     for seat in counted:
         result = wins[seat], scores[seat] - np.delete(scores, seat).mean(), bool(position.table.truncated), abandoned
         for against in set(names[:seat] + names[seat + 1 :]):
@@ -155,7 +168,48 @@ def _outcomes(record: dict[str, Any]) -> Iterator[tuple[_Kind, _Outcome]]:
             )
 
 
-def _chosen_options(variant: Variant) -> dict[str, Any]:
+def recorded_name(agent: str, game: Game) -> str:
+    """`pretrained` by its number, which will mean the same policy in a later release."""
+    files = shipped_files(game) if agent == PRETRAINED else {}
+    return next((name for name in files if name != agent and files[name] == files.get(agent)), agent)
+
+
+def usual_name(agent: str, game: Game) -> str:
+    return PRETRAINED if agent == recorded_name(PRETRAINED, game) else agent
+
+
+def _agent(sitter: dict[str, Any], game: Game) -> str:
+    """One name for one agent, however a record spells it."""
+    name = os.path.normpath(sitter["name"]) if "/" in sitter["name"] else sitter["name"]
+    name = usual_name(_ONCE_PRETRAINED if name == PRETRAINED else name, game)
+    return f"{name}{_EDITION}{sitter['edition']}" if sitter.get("edition") else name
+
+
+def _told_apart(results: list[PersonResult]) -> list[PersonResult]:
+    """An agent's edition is named only where people have played more than one."""
+    names = {result.against: result.against.partition(_EDITION)[0] for result in results}
+    editions = Counter(names.values())
+    return [
+        replace(result, against=names[result.against]) if editions[names[result.against]] == 1 else result
+        for result in results
+    ]
+
+
+def options_in_words(options: dict[str, Any]) -> list[str]:
+    """A file, such as a card list, is told from others by a mark of its contents."""
+
+    def words(name: str, value: Any) -> str:
+        if isinstance(value, dict):
+            return f"own {name} #{hashlib.sha256(json.dumps(value).encode()).hexdigest()[:6]}"
+        if isinstance(value, bool):
+            return name if value else f"no {name}"
+        return f"{name} {' '.join(map(str, value)) if isinstance(value, list) else value}"
+
+    named = [words(name, value).replace("_", " ") for name, value in options.items() if name != "players"]
+    return [f"{options['players']} players", *named]
+
+
+def chosen_options(variant: Variant) -> dict[str, Any]:
     """Without `reward`, which changes neither who wins nor the scores."""
     usual = Variant(variant.game.id, {}).option_values()
     changed = {name: value for name, value in variant.option_values().items() if value != usual[name]}

@@ -67,20 +67,26 @@ def _too_large(variant: Variant, size: float) -> BadInput:
     )
 
 
+def checked_size(variant: Variant, first: int = 0) -> float:
+    """About how many nodes the game's tree has, unless it is too large to build."""
+    if variant.game.deals is None:
+        solvable = ", ".join(name for name in games() if find_game(name).deals)
+        raise BadInput(f"{variant.game.name} is too large to solve exactly; this works for: {solvable}")
+    count, each = variant.game.deals(variant.options)
+    sample = np.array(next(iter(each))[0], np.int8)
+    estimate = _estimated_size(variant, Deal(seeded(0), first, sample), count)
+    if estimate > MAX_NODES:
+        raise _too_large(variant, estimate)
+    return estimate
+
+
 class GameTree:
     """Information sets are told apart by the mover's observation."""
 
     def __init__(self, variant: Variant, first: int = 0) -> None:
-        if variant.game.deals is None:
-            solvable = ", ".join(name for name in games() if find_game(name).deals)
-            raise BadInput(f"{variant.game.name} is too large to solve exactly; this works for: {solvable}")
-        self.variant = variant
-        count, each = variant.game.deals(variant.options)
+        self.variant, self._estimate = variant, checked_size(variant, first)
+        assert variant.game.deals is not None
         generator = seeded(0)
-        sample = np.array(next(iter(each))[0], np.int8)
-        self._estimate = _estimated_size(variant, Deal(generator, first, sample), count)
-        if self._estimate > MAX_NODES:
-            raise _too_large(variant, self._estimate)
         dealt = list(variant.game.deals(variant.options)[1])
         self.deals = [Deal(generator, first, np.array(cards, np.int8)) for cards, _ in dealt]
         self.chances = np.array([chance for _, chance in dealt])

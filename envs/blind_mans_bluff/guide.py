@@ -1,8 +1,10 @@
 """Blind Man's Bluff, explained."""
 
 from pubzoo.envs.blind_mans_bluff.options import BluffOptions
+from pubzoo.envs.blind_mans_bluff.rules import State
 from pubzoo.envs.core.cards import RANK_NAMES
 from pubzoo.envs.core.game import Guide, Seen
+from pubzoo.envs.core.scene import Piece, Row, seat_name
 from pubzoo.envs.parts import guide
 
 
@@ -18,7 +20,7 @@ def rules(options: BluffOptions) -> str:
     return guide.paragraphs(
         "Everyone is dealt one card, and sees every card but their own. The deck has four cards of each of these "
         f"ranks, from low to high: {' '.join(RANK_NAMES[: options.ranks])}"
-        + " (T is ten)" * ("T" in RANK_NAMES[: options.ranks])
+        + guide.typed(" (T is ten)") * ("T" in RANK_NAMES[: options.ranks])
         + ". Suits play no part.",
         f"The first player must open with a bet in drinks, from `bet 1` up to {options.max_bet}, which is the limit. "
         "In turn, each player still in may `call` to match the bet, `bet` higher, or `fold`. If you fold, you are out "
@@ -51,4 +53,21 @@ def explain(seen: Seen, move: str) -> str:
     return f"{'raise to' if view['bet'] else 'open at'} that many drinks, which the lowest card still in will take"
 
 
-GUIDE = Guide(rules=rules, notes=notes, explain=explain, score=guide.drinks_score)
+def outcome(before: State, options: BluffOptions, lines: list[str]) -> list[Row]:
+    if not any(line.startswith(("Hand ", "The game is over")) for line in lines):
+        return []
+    hands = {seat_name(seat): player for seat, player in enumerate(before.players[: options.players])}
+    folded = [name for name, player in hands.items() if player.folded_at or lines[0] == f"{name}: fold"]
+    losers = [line for line in lines if line.split()[0] not in folded]
+    verdict = f"the lowest card loses. {guide.who_drinks(losers)}"
+    if len(folded) == options.players - 1:
+        verdict = f"all but one folded. {guide.who_drinks(lines)}"
+    cards = [
+        Piece("card", RANK_NAMES[player.rank], name + " (folded)" * (name in folded), live=f"{name} drinks" in verdict)
+        for name, player in hands.items()
+    ]
+    # The scene itself shows the last hand's cards.
+    return [Row(f"Hand {before.hands_played + 1}: {verdict}", cards if before.hands_played + 1 < options.hands else [])]
+
+
+GUIDE = Guide(rules=rules, notes=notes, explain=explain, outcome=outcome, score=guide.drinks_score)

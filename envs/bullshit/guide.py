@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pubzoo.envs.bullshit.state import MOST_LAID
+from pubzoo.envs.bullshit.state import MOST_LAID, State
 from pubzoo.envs.bullshit.view import COUNT_CAP
 from pubzoo.envs.core.cards import RANK_NAMES
 from pubzoo.envs.core.game import Guide, Seen
-from pubzoo.envs.core.scene import counted
+from pubzoo.envs.core.scene import Row, counted, rank_cards, seat_name
 from pubzoo.envs.parts import guide
 
 
@@ -17,12 +17,15 @@ def rules(options: Any) -> str:
         if options.play_on
         else "The first out wins, and the game ends."
     )
+    how_to_lay = guide.typed(
+        " Lay the cards one at a time, as in `lay 7`, and then say `done`. A play ends by itself at "
+        f"{MOST_LAID} cards or an empty hand."
+    )
     return guide.paragraphs(
         f"All 52 cards are dealt, and you race to get rid of yours. Suits play no part. {guide.RANK_ORDER}",
         "Each turn has a due rank: 2 for the first turn, 3 for the next, and so on up to A and round again. In your "
         f"turn you must lay 1 to {MOST_LAID} cards face down on the pile, and so claim that all are of the due rank. "
-        "You may lie, and without that rank you have to. Lay the cards one at a time, as in `lay 7`, and then say "
-        f"`done`. A play ends by itself at {MOST_LAID} cards or an empty hand.",
+        f"You may lie, and without that rank you have to.{how_to_lay}",
         "The others are then asked in turn to `call` or `pass`. The first call turns up that play. If any card in it "
         "is not of the due rank, the liar loses; otherwise the caller does. The loser picks up the whole pile and "
         "drinks 1. If everyone passes, the cards stay on the pile unseen.",
@@ -85,10 +88,27 @@ def explain(seen: Seen, move: str) -> str:
     return "lay a card of the due rank" if move == f"lay {due}" else f"lay that card as a false {due}"
 
 
+def outcome(before: State, options: Any, lines: list[str]) -> list[Row]:
+    if not lines[0].endswith(": call"):
+        return []
+    caller, layer = seat_name(before.table.mover), seat_name(before.layer)
+    lied = any(line.startswith(f"{layer} drinks") for line in lines)
+    claim = f"{layer}'s {before.play_size} × {RANK_NAMES[before.due]} was {'a lie' if lied else 'true'}"
+    cost = f"{layer if lied else caller} drinks 1 and picks up {counted(before.pile_size, 'card')}"
+    return [Row(f"{caller} called, and {claim}. {cost}.", rank_cards(before.play))]
+
+
+def uncovered(state: State, options: Any) -> list[Row]:
+    laid = sum(player.laid for player in state.players[: options.players])
+    return [Row("Pile", rank_cards(laid - state.play))]
+
+
 GUIDE = Guide(
     rules=rules,
     notes=notes,
     explain=explain,
+    outcome=outcome,
+    uncovered=uncovered,
     score=lambda options, score, drinks: f"{counted(-score, 'card')}, {guide.drinks(drinks)}",
     ends_play="done",
 )

@@ -7,8 +7,10 @@ from typing import Any, Protocol
 from pubzoo.envs.core.cards import CARDS
 from pubzoo.envs.core.options import Options
 from pubzoo.envs.core.records import Bytes, Mask, Record
-from pubzoo.envs.core.scene import Scene
+from pubzoo.envs.core.scene import Row, Scene
 from pubzoo.envs.core.setups import Setup
+
+TYPED_ONLY = "\x1f"  # stands on both sides of a passage of the rules, or of an aside, that the browser leaves out
 
 
 class Rules(Protocol):
@@ -53,6 +55,11 @@ class Guide:
     aside: Callable[[Any, str], str] = lambda options, line: ""
     # (options, score, drinks) -> how a seat stands
     score: Callable[[Any, int, int], str] = lambda options, score, drinks: f"score {score}"
+    # (the state before a move, options, what everyone was told of it) -> the cards that it turned up and that the
+    # scene no longer shows, labelled with the verdict and who pays. Every seat sees them.
+    outcome: Callable[[Any, Any, list[str]], list[Row]] = lambda before, options, lines: []
+    # (state, options) -> rows that no seat sees, for looking back. Each takes the place of any with its label.
+    uncovered: Callable[[Any, Any], list[Row]] = lambda state, options: []
     ends_play: str | None = None  # the move that ends a play of several moves, which a person may enter at once
     puts_off: str | None = None  # the move that declines a standing offer, which a person may leave in force
 

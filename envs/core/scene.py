@@ -18,6 +18,7 @@ class Piece:
     detail: str = ""
     move: str = ""  # the move that a click on it makes, whenever the viewer may make that move
     live: bool = False  # what the game turns on just now: drawn highlighted
+    risky: bool = False  # its move costs more than it seems to: the browser marks it
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """4 Pints, explained."""
 
 from pubzoo.envs.core.game import Guide, Seen
-from pubzoo.envs.core.scene import counted
+from pubzoo.envs.core.scene import Piece, Row, counted
 from pubzoo.envs.four_pints import state as s
 from pubzoo.envs.four_pints.options import EVENT_NAMES, FourPintsOptions
 from pubzoo.envs.four_pints.words import card_names
@@ -97,10 +97,19 @@ def aside(options: FourPintsOptions, line: str) -> str:
     )
 
 
+def outcome(before: s.State, options: FourPintsOptions, lines: list[str]) -> list[Row]:
+    """A bust ends the turn at once, so its card never lies on the table."""
+    busts = [line.split()[0] for line in lines if line.endswith("loses all its money")]
+    return [
+        Row(f"{seat} reveals a third Drunk card, and loses all money.", [Piece("token", "Drunk")]) for seat in busts
+    ]
+
+
 GUIDE = Guide(
     rules=rules,
     notes=notes,
     explain=explain,
     aside=aside,
+    outcome=outcome,
     score=lambda options, score, drinks: counted(score, "point"),
 )

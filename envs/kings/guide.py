@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from pubzoo.envs.core.game import Guide, Seen
-from pubzoo.envs.core.scene import counted
+from pubzoo.envs.core.scene import Row, counted
 from pubzoo.envs.kings import state as s
 from pubzoo.envs.kings.options import KingsOptions
 from pubzoo.envs.kings.rulebook import STATEMENTS, card_effects, king_rules, rules
@@ -83,10 +83,11 @@ def _challenge(can: dict[str, Any], move: str) -> str:
 
 def explain(seen: Seen, move: str) -> str:
     view, options, model = seen.view, seen.options, seen.options.model
+    doubled = 1 + view["rule"][s.DOUBLE_RULE]  # outside the mini-games
     aimed = {
-        "give": "{} drinks 1",
-        "mate": "you and {} drink 1" + ", and it drinks with you from now on" * (options.mates == "lasting"),
-        "ask": "{} drinks 1 if it slips",
+        "give": f"{{}} drinks {doubled}",
+        "mate": f"you and {{}} drink {doubled}" + ", and it drinks with you from now on" * (options.mates == "lasting"),
+        "ask": f"{{}} drinks {doubled} if it slips",
         "pick": "{} must recall the chain, or drink 1",
     }
     match move.split():
@@ -94,7 +95,9 @@ def explain(seen: Seen, move: str) -> str:
             return _challenge(view["can"], move)
         case ["draw", place]:
             breaks = view["ring"][int(place)] < 0
-            return f"breaks the circle: {guide.drinks(options.beer)}" if breaks else "keeps the circle whole"
+            unless = f", or {options.beer} if the card is a K or starts a mini-game" * (doubled > 1)
+            cost = guide.drinks(doubled * options.beer) + unless
+            return f"breaks the circle: {cost}" if breaks else "keeps the circle whole"
         case ["ask" | "offer", "nobody" | "nothing"]:
             return "let the chance go by"
         case [verb, seat] if verb in aimed:
@@ -115,19 +118,19 @@ def explain(seen: Seen, move: str) -> str:
         case ["pour", amount]:
             return f"the cup will hold {guide.drinks(view['cup'] + int(amount))}, for whoever draws the last K"
         case ["offer", _, _]:
-            return "offer to take that many drinks for that player's toilet card"
+            return f"offer to take {'twice ' * (doubled > 1)}that many drinks for that player's toilet card"
     return {
         "draw": "draw the next card",
         "stop": "stop drinking; the next player may then stop after one more beat",
         "go": "drink 1 more, and so must everyone still in the Waterfall",
-        "accept": f"give up a toilet card, and the buyer takes {guide.drinks(view['offer'])}",
+        "accept": f"give up a toilet card, and the buyer takes {guide.drinks(doubled * view['offer'])}",
         "refuse": "keep your toilet card",
     }[move]
 
 
 def aside(options: KingsOptions, line: str) -> str:
     if drawn := re.search(r" draws (\w)\w$", line):
-        return card_effects(options)[drawn[1]][0]
+        return re.sub(" 1$", guide.typed(" 1"), card_effects(options)[drawn[1]][0])  # the table shows what was drunk
     if statement := re.search(r"(: never|has done number) (\d+)$", line):
         return "never have I ever " * (statement[1] == ": never") + STATEMENTS[int(statement[2])]
     if rule := re.search(r": rule (\w+)$", line):
@@ -143,4 +146,15 @@ def aside(options: KingsOptions, line: str) -> str:
     return next((meaning for ending, meaning in asides.items() if line.endswith(ending)), "")
 
 
-GUIDE = Guide(rules=rules, notes=notes, explain=explain, aside=aside, score=guide.drinks_score, puts_off="pass")
+def outcome(before: s.State, options: KingsOptions, lines: list[str]) -> list[Row]:
+    """A beer, which the small drinks of a turn would otherwise bury."""
+    return [
+        Row(f"{line}. {guide.who_drinks(lines[at + 1 : at + 2])}".strip(), [])
+        for at, line in enumerate(lines)
+        if line.endswith((" breaks the circle", " a fresh one comes", " empties the cup"))
+    ]
+
+
+GUIDE = Guide(
+    rules=rules, notes=notes, explain=explain, aside=aside, outcome=outcome, score=guide.drinks_score, puts_off="pass"
+)

@@ -55,7 +55,8 @@ def card_effects(options: KingsOptions) -> dict[str, tuple[str, str]]:
         "T": ("the mini-game Categories", word if options.time_to_shine else "It is played as a 9 is."),
         "J": (
             "the mini-game Never Have I Ever",
-            f"Everyone holds up {FINGERS} fingers. In turn, each makes a new statement, such as `never 0`, and all who "
+            f"Everyone holds up {FINGERS} fingers. In turn, each makes a new statement, "
+            f"{guide.typed('such as `never 0`, ')}and all who "
             "have done that thing, the speaker too, lower a finger. When someone has none left, or the statements run "
             "out, those with the fewest drink 1.",
         ),
@@ -133,13 +134,13 @@ def rules(options: KingsOptions) -> str:
     cards = [f"- {rank}: {effects[rank][0]}. {effects[rank][1]}".strip() for rank in RANK_NAMES]
     choices = [f"- `rule {name}`: {meaning}." for name, meaning in king_rules(options).items()]
     ring = (
-        "The cards lie face down in a ring, and you choose a place, from `draw 0` to `draw 51`. If that opens a new "
-        "gap of three or more places, you break the circle and drink a beer."
+        f"The cards lie face down in a ring, and you choose a place{guide.typed(', from `draw 0` to `draw 51`')}. "
+        "If that opens a new gap of three or more places, you break the circle and drink a beer."
     )
     beer = f" A beer is {guide.drinks(options.beer)}." * (options.can or options.ring_of_fire)
     return guide.paragraphs(
-        "Players take turns to `draw` a card and do what it says, until all 52 are drawn. Only its rank matters: "
-        f"TH, the ten of hearts, is a T. {guide.FEWEST_DRINKS}{beer}",
+        "Players take turns to `draw` a card and do what it says, until all 52 are drawn. Only its rank matters"
+        f"{guide.typed(': TH, the ten of hearts, is a T')}. {guide.FEWEST_DRINKS}{beer}",
         "Each player is a guy or a girl, and has a secret reflex, wit and fitness, from 0 to 100, and secret "
         "experiences. Races and slips are settled by those and by luck, so you only choose among the listed moves. "
         "You know your own secrets, and can judge the others' by how they fare.",

@@ -4,7 +4,7 @@ from pubzoo.envs.core.cards import CARDS, NO_CARD, RANK_NAMES, rank_of
 from pubzoo.envs.core.scene import Piece, Place, Row, Scene, card, counted, rank_counts, seat_name
 from pubzoo.envs.kings import state as s
 from pubzoo.envs.kings.options import KingsOptions
-from pubzoo.envs.kings.ring import includes
+from pubzoo.envs.kings.ring import breaking_places, includes
 from pubzoo.envs.kings.state import State
 from pubzoo.envs.parts.drinks import aimed_moves
 
@@ -107,8 +107,11 @@ def _status(state: State) -> str:
 def scene(state: State, options: KingsOptions, viewer: int) -> Scene:
     can = Piece("can", "can", f"{counted(state.can.cards, 'card')}, touched {state.can.touches}×")
     if options.ring_of_fire:
+        breaking = breaking_places(state.ring)
         places = [
-            Piece("gap") if includes(state.ring, place) else Piece("back", "", str(place), f"draw {place}")
+            Piece("gap")
+            if includes(state.ring, place)
+            else Piece("back", "", str(place), f"draw {place}", risky=includes(breaking, place))
             for place in range(CARDS)
         ]
         centre = [Row("Ring", [can if options.can else Piece("gap"), *places], ring=True)]

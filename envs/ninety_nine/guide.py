@@ -12,7 +12,8 @@ def rules(options: NinetyNineOptions) -> str:
     skip = "At any turn" if options.free_skip else "If you have no card that fits,"
     return guide.paragraphs(
         f"You hold {HAND_SIZE} cards, and draw one whenever you use one. In your turn you add a card to a running "
-        f"total, as in `play 7`. The total may never pass {LIMIT}. An A counts 1; T (ten), J, Q and K count 10; the "
+        f"total{guide.typed(', as in `play 7`')}. The total may never pass {LIMIT}. "
+        f"An A counts 1; {guide.TEN}, J, Q and K count 10; the "
         f"rest count their number. At a total of {TENS_SUBTRACT_FROM} or more, a T subtracts 10 instead. Suits play "
         "no part.",
         "A play that makes 69 or 71 has everyone drink 2. One that makes any other total ending in 9 has everyone "

@@ -1,16 +1,26 @@
 """Words that several games' guides share."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from pubzoo.envs.core.cards import RANK_NAMES, RANKS
-from pubzoo.envs.core.game import Seen
-from pubzoo.envs.core.scene import counted
+from pubzoo.envs.core.game import TYPED_ONLY, Seen
+from pubzoo.envs.core.scene import Piece, Row, counted
 from pubzoo.envs.parts.questions import ANSWER_NAMES, FIRST_SUIT
 
+
+def typed(passage: str) -> str:
+    """A passage that only those who read and write moves as text need."""
+    return f"{TYPED_ONLY}{passage}{TYPED_ONLY}"
+
+
+TEN = "T" + typed(" (ten)")
 FEWEST_DRINKS = "Drinks are penalty points: each takes 1 from your score. The player with the fewest drinks wins."
-RANK_ORDER = "Ranks run from 2 up to 9, then T (ten), J, Q, K and A."
-CARD_SPELLING = f"{RANK_ORDER} A card is written as its rank and its suit's first letter: TH is the ten of hearts."
+RANK_ORDER = f"Ranks run from 2 up to 9, then {TEN}, J, Q, K and A."
+CARD_SPELLING = RANK_ORDER + typed(
+    " A card is written as its rank and its suit's first letter: TH is the ten of hearts."
+)
 
 FOUR_QUESTIONS = """\
 - Question 1: is the card `red` or `black`?
@@ -69,6 +79,21 @@ def explain_answer(seen: Seen, answer: str) -> str:
     }
     chance = quiz["chance"][ANSWER_NAMES.index(answer)]
     return f"guess that the next card {guesses.get(answer, f'is {answer}')} ({chance:.0%} likely)"
+
+
+def who_drinks(lines: list[str]) -> str:
+    """The lines of a history that say so, as sentences."""
+    return " ".join(f"{line}." for line in lines if re.match(r"\w+ drinks \d", line))
+
+
+def answer_outcome(before: Any, options: Any, lines: list[str]) -> list[Row]:
+    """Of an answer to one of the four questions."""
+    turned = re.fullmatch(r"(\w+) turns (\w+): (right|wrong)", lines[1]) if len(lines) > 1 else None
+    if not turned:
+        return []
+    seat, card, verdict = turned.groups()
+    label = f"{seat} said {lines[0].split()[1]}: {verdict}. {who_drinks(lines[:3])}"
+    return [Row(label.strip(), [Piece("card", card)])]
 
 
 def suits_left(seen: Seen) -> str:

@@ -26,5 +26,6 @@ GUIDE = Guide(
     rules=rules,
     notes=lambda seen: [guide.suits_left(seen), guide.still_to_be_asked(seen)],
     explain=explain,
+    outcome=guide.answer_outcome,
     score=guide.drinks_score,
 )

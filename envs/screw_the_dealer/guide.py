@@ -1,7 +1,10 @@
 """Screw the Dealer, explained."""
 
+from typing import Any
+
 from pubzoo.envs.core.cards import RANK_NAMES
 from pubzoo.envs.core.game import Guide, Seen
+from pubzoo.envs.core.scene import Piece, Row
 from pubzoo.envs.parts import guide
 from pubzoo.envs.screw_the_dealer.options import DealerOptions
 from pubzoo.envs.screw_the_dealer.rules import RIGHT_AT_ONCE, RIGHT_AT_SECOND, SECOND_GUESS, SNEAKING, WINS_TO_PASS
@@ -18,8 +21,8 @@ def _cheating(options: DealerOptions) -> str:
 
 def rules(options: DealerOptions) -> str:
     return guide.paragraphs(
-        "One player deals, and looks at the top card. The others take turns, a card each, to guess its rank, as in "
-        f"`guess 7`. {guide.CARD_SPELLING}",
+        "One player deals, and looks at the top card. The others take turns, a card each, to guess its rank"
+        f"{guide.typed(', as in `guess 7`')}. {guide.CARD_SPELLING}",
         f"If your first guess is right, the dealer drinks {RIGHT_AT_ONCE}. If not, the dealer says whether the card is "
         f"higher or lower, and you guess again. If that is right, the dealer drinks {RIGHT_AT_SECOND}. If not, you "
         "drink the difference between your second guess and the card, with T, J, Q, K and A all counted as 10, and "
@@ -57,4 +60,13 @@ def explain(seen: Seen, move: str) -> str:
     return f"{view['percent'][rank]:.0f}% likely to be right{miss}"
 
 
-GUIDE = Guide(rules=rules, notes=notes, explain=explain, score=guide.drinks_score)
+def outcome(before: Any, options: DealerOptions, lines: list[str]) -> list[Row]:
+    turned = [line.split()[-1] for line in lines if line.startswith("The card is ")]
+    if not turned:
+        return []
+    guesser, _, rank = lines[0].partition(": guess ")
+    label = f"{guesser} guessed {rank}: {'right' if turned[0][0] == rank else 'wrong'}."
+    return [Row(f"{label} {guide.who_drinks(lines) or 'No one drinks.'}", [Piece("card", turned[0])])]
+
+
+GUIDE = Guide(rules=rules, notes=notes, explain=explain, outcome=outcome, score=guide.drinks_score)

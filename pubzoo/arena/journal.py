@@ -32,6 +32,7 @@ class Entry(Settings):
     # Since format 2.
     stand_in: bool = False  # a language model named no legal move, so this one is random
     stopped: bool = False  # an agent failed
+    sat: int | None = None  # this seat's page was opened for the first time
 
 
 class StandIn(NamedTuple):
@@ -79,6 +80,7 @@ class JournalGame:
         self.hints: set[int] = set()
         self.stand_ins: dict[int, StandIn] = {}  # by the moves made before each
         self.stopped = False
+        self.absent = set(self.viewers.values()) if opening.format > 1 else set()  # seats that have seen nothing yet
         for entry in journal.entries():
             self._take(entry)
 
@@ -99,6 +101,10 @@ class JournalGame:
         if self.at not in self.hints:
             self._write(Entry(at=self.at, hint=True))
 
+    def note_arrival(self, viewer: int) -> None:
+        if viewer in self.absent:
+            self._write(Entry(at=self.at, sat=viewer))
+
     def note_failed_agent(self) -> None:
         self._write(Entry(at=self.at, stopped=True))
 
@@ -118,8 +124,12 @@ class JournalGame:
         if entry.stand_in:
             position = self.env.position
             self.stand_ins[entry.at] = StandIn(position.mover, scene_of(position, position.mover).open_moves)
-        self.stopped = entry.stopped
+        self.stopped = entry.stopped or (self.stopped and not entry.moves)
+        self.absent -= {entry.sat, self.env.position.mover if entry.moves else None}
         for move in entry.moves:
             if move not in (legal := self.env.legal_moves()):
                 raise damaged
-            self.env.step(legal[move])
+            self._step(legal[move])
+
+    def _step(self, action: int) -> None:
+        self.env.step(action)

@@ -2,9 +2,8 @@
 
 import contextlib
 import importlib.util
-import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -93,6 +92,7 @@ def people(records: Records = None, env: OwnGames = None, json_file: shared.Json
 
 
 def _row(result: "PersonResult") -> list[object]:
+    from pubzoo.evaluate.people import options_in_words
     from pubzoo.evaluate.wording import percent, signed
 
     margin = "unknown"
@@ -100,7 +100,7 @@ def _row(result: "PersonResult") -> list[object]:
         margin = signed(result.margin, result.margin_ci) if result.margin_ci else f"{result.margin:+.2f}"
     return [
         result.person,
-        " ".join([result.game, *(f"{name}={_short(value)}" for name, value in result.options.items())]),
+        ", ".join([result.game, *options_in_words(result.options)]),
         result.opponent,
         "yes" if result.hints else "no",
         result.games,
@@ -109,7 +109,3 @@ def _row(result: "PersonResult") -> list[object]:
         f"{result.par:.1%}",
         margin,
     ]
-
-
-def _short(value: Any) -> str:
-    return "custom" if isinstance(value, dict) else json.dumps(value)

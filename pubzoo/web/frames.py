@@ -1,14 +1,18 @@
 """A position as the page draws it: a game's Scene as JSON data."""
 
+from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
+from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.chronicle import ending
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.scene import Piece, Place, Row, Scene
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position
 from pubzoo.envs.text import scene_of, score_text
+from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.people import usual_name
 
 
 def frame(position: Position, scene: Scene) -> dict[str, Any]:
@@ -16,7 +20,7 @@ def frame(position: Position, scene: Scene) -> dict[str, Any]:
     over = position.mover == NOBODY
     return {
         "status": scene.status.strip(),
-        "centre": [vars(row) | {"pieces": _pieces(row.pieces)} for row in scene.centre],
+        "centre": _rows(scene.centre),
         "places": [
             {"score": score_text(position, seat), "notes": place.notes, "pieces": _pieces(place.pieces)}
             for seat, place in enumerate(scene.places)
@@ -25,6 +29,25 @@ def frame(position: Position, scene: Scene) -> dict[str, Any]:
         "winners": position.wins().nonzero()[0].tolist() if over else [],
         "result": ending(position) if over else None,
     }
+
+
+def step_with_outcome(env: TableEnv, action: int) -> list[dict[str, Any]]:
+    """Play a move. Returns the cards that it turned up for all to see, in rows that are labelled with the verdict."""
+    variant, told = env.variant, len(env.chronicle.history(SPECTATOR))
+    before = variant.named(env.position.state.copy())[0]
+    env.step(action)
+    return _rows(variant.game.guide.outcome(before, variant.options, env.chronicle.history(SPECTATOR, told)))
+
+
+def seats_shown(seats: Sequence[dict[str, Any]] | None, variant: Variant) -> list[dict[str, Any]]:
+    """Who sat where, from a record's `seats`."""
+    if not seats:
+        return [{"name": f"Seat {seat}", "person": True} for seat in range(variant.players)]
+    return [seat if seat["person"] else seat | {"name": usual_name(seat["name"], variant.game)} for seat in seats]
+
+
+def _rows(rows: list[Row]) -> list[dict[str, Any]]:
+    return [vars(row) | {"pieces": _pieces(row.pieces)} for row in rows]
 
 
 def _pieces(pieces: list[Piece]) -> list[dict[str, Any]]:
@@ -44,7 +67,10 @@ def open_scene(position: Position) -> Scene:
         max(seen, key=lambda place: (_face_up(place), len(place.notes)))
         for seen in zip(*(scene.places for scene in scenes), strict=True)
     ]
-    return Scene(scenes[0].status, centre, places)
+    uncovered = position.variant.game.guide.uncovered(position.record, position.variant.options)
+    replacing = {row.label: row for row in uncovered}
+    centre = [replacing.pop(row.label, row) for row in centre]
+    return Scene(scenes[0].status, [*centre, *replacing.values()], places)
 
 
 def _face_up(part: Row | Place) -> int:

@@ -13,10 +13,11 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.web import limits
 from pubzoo.web.hall import NotFound
 from pubzoo.web.host import Full
+from pubzoo.web.offer import NotOffered
 from pubzoo.web.table import OutOfTurn
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_STATUS = {NotFound: 404, OutOfTurn: 409, Full: 429}
+_STATUS = {NotFound: 404, OutOfTurn: 409, Full: 429, NotOffered: 424}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -53,13 +54,22 @@ def only_own_site(hosts: Collection[str]) -> Middleware:
         address = request.headers.get("Host", "").casefold()
         name = address[1:].partition("]")[0] if address.startswith("[") else address.partition(":")[0]
         if name not in allowed and name != request.get_extra_info("sockname", [None])[0]:
-            return _refusal(403, "this server does not answer to that host name; see --allow-host")
-        origin = request.headers.get("Origin")
-        if origin is not None and origin.casefold() not in (f"http://{address}", f"https://{address}"):
+            return _refusal(
+                403, "this server does not answer to that name. Start it again with the name in --allow-host"
+            )
+        if not _from_own_page(request, address):
             return _refusal(403, "this server does not answer other sites' pages")
         return await handler(request)
 
     return check
+
+
+def _from_own_page(request: web.Request, address: str) -> bool:
+    """A proxy may pass on the host's name without its port, as nginx does with `Host $host`."""
+    origin = request.headers.get("Origin", f"http://{address}").casefold()
+    if request.headers.get("Sec-Fetch-Site", "same-origin") == "same-origin":
+        return re.fullmatch(rf"https?://{re.escape(address)}(:\d+)?", origin) is not None
+    return origin in (f"http://{address}", f"https://{address}")
 
 
 @web.middleware

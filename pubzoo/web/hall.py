@@ -5,9 +5,8 @@ import datetime
 import hashlib
 import re
 import secrets
-import unicodedata
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -17,14 +16,16 @@ from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.variant import Variant
 from pubzoo.web import limits
 from pubzoo.web.host import Host
+from pubzoo.web.names import checked_names
 from pubzoo.web.offer import Offer
 from pubzoo.web.table import Table
 from pubzoo.web.threads import in_thread
 
-_LINK = re.compile(r"(?P<table>[\w-]{1,100})\.(?P<secret>[0-9a-f]{32})", re.ASCII)
-_JOINERS = "\u200c\u200d"  # unprintable alone, but part of Persian words and of emoji
+_LINK = re.compile(r"(?P<table>[\w-]{1,120})\.(?P<secret>[0-9a-f]{32})", re.ASCII)
+_REMATCH = "--"  # in a table's name, before the number of the rematch
 
 
 class NotFound(BadInput):
@@ -42,32 +43,42 @@ class Hall:
         self._recent: deque[Host] = deque(maxlen=limits.IDLE_TABLES)
         self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def start(self, game: str, options: Mapping[str, Any], sitters: Sequence[Sitter]) -> dict[int, str]:
+    async def start(self, variant: Variant, sitters: Sequence[Sitter]) -> dict[int, str]:
         """Deal a game. Returns each person's link by seat, or a spectator's where only agents play."""
-        sitters = _checked_names(sitters)
-        variant = await in_thread(lambda: self.offer.variant(game, options), "the game")
         if len(sitters) != variant.players:
             raise BadInput(f"this table has {variant.players} seats, not {len(sitters)}")
+        sitters = checked_names(sitters)
         now = datetime.datetime.now()
         name = re.sub(r"[^\w-]", "_", f"{now:%Y%m%d-%H%M%S}-{variant.game.name:.60}-{secrets.token_hex(4)}", flags=re.A)
         viewers = [seat for seat, sitter in enumerate(sitters) if sitter.person] or [SPECTATOR]
         keys = {viewer: secrets.token_hex(16) for viewer in viewers}
-
-        journal = Journal(self.folder, name)
-
-        def deal() -> None:
-            env = TableEnv(variant)
-            env.reset()
-            digests = {_digest(secret): viewer for viewer, secret in keys.items()}
-            journal.begin(Opening(record=make_record(env.chronicle, sitters), viewers=digests))
-
-        try:
-            await in_thread(deal, "the deal")
-            await self._host(name)
-        except BadInput:
-            journal.path.unlink(missing_ok=True)
-            raise
+        digests = {_digest(secret): viewer for viewer, secret in keys.items()}
+        await self._host(name, lambda: Opening(record=self._deal(variant, sitters), viewers=digests))
         return {viewer: f"{name}.{secret}" for viewer, secret in keys.items()}
+
+    async def rematch(self, link: str) -> str:
+        """The holder's link to the next game of the same players. Whoever asks first deals it."""
+        table = (await self.find(link))[0].table
+        if not table.over:
+            raise BadInput("finish this game first")
+        name, _, secret = link.partition(".")
+        first, _, number = name.partition(_REMATCH)
+        name = f"{first}{_REMATCH}{int(number) + 1 if number.isdecimal() else 2}"
+        await self._host(
+            name, lambda: Opening(record=self._deal(table.env.variant, table.sitters), viewers=table.viewers)
+        )
+        return f"{name}.{secret}"
+
+    def _deal(self, variant: Variant, sitters: Sequence[Sitter]) -> dict[str, Any]:
+        env = TableEnv(variant)
+        env.reset()
+        return make_record(
+            env.chronicle, [sitter if sitter.person else self.offer.sitter(sitter.name, variant) for sitter in sitters]
+        )
+
+    def is_finished(self, link: str) -> bool:
+        parts = _LINK.fullmatch(link)
+        return parts is not None and Journal(self.folder, parts["table"]).record_path.exists()
 
     async def find(self, link: str) -> tuple[Host, int]:
         """The table that a link leads to, and the seat that its holder has there."""
@@ -82,13 +93,22 @@ class Hall:
                 host = await self._host(name)
                 host.go_on()
                 return host, viewers[digest]
-        raise NotFound("this link leads to no seat; check that all of it was copied")
+        raise NotFound("this link leads to no seat. Check that all of it was copied")
 
-    async def _host(self, name: str) -> Host:
+    async def _host(self, name: str, deal: Callable[[], Opening] | None = None) -> Host:
+        """`deal` begins the table if it has no journal yet."""
+
         def load() -> Table:
-            table = Table(Journal(self.folder, name), self.offer)
-            table.warm_up()
-            return table
+            journal = Journal(self.folder, name)
+            opening = deal() if deal and not journal.path.exists() else None
+            if opening:
+                journal.begin(opening)
+            try:
+                return Table(journal, self.offer)
+            except BaseException:
+                if opening:
+                    journal.path.unlink()
+                raise
 
         async with self._loading.setdefault(name, asyncio.Lock()):
             if not (host := self._hosts.get(name)):
@@ -99,20 +119,3 @@ class Hall:
 
 def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
-
-
-def _checked_names(sitters: Sequence[Sitter]) -> list[Sitter]:
-    checked = [Sitter(name=_person_name(sitter.name), person=True) if sitter.person else sitter for sitter in sitters]
-    people = [sitter.name.casefold() for sitter in checked if sitter.person]
-    if len(set(people)) < len(people):
-        raise BadInput("two people have the same name, and results are kept by name")
-    return checked
-
-
-def _person_name(given: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", given).split())
-    if not name.strip(_JOINERS) or len(name) > limits.LETTERS_IN_A_NAME:
-        raise BadInput(f"a person's name must have 1 to {limits.LETTERS_IN_A_NAME} characters")
-    if not all(letter.isprintable() or letter in _JOINERS for letter in name):
-        raise BadInput(f"the name {name!r} holds a control character")
-    return name

@@ -6,9 +6,10 @@ import operator
 import sys
 import time
 from collections.abc import AsyncIterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from pubzoo.envs.core.errors import BadInput, plain
+from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.typed import read_moves
 from pubzoo.web import limits
 from pubzoo.web.advice import Advice
@@ -16,6 +17,9 @@ from pubzoo.web.table import Table, is_forced
 from pubzoo.web.threads import in_thread
 
 QUIET_SHARE = 0.5  # of the pace, after a move from which nothing followed
+OUTCOME_SHARE = 2  # after one that turned cards up
+
+Speed = Literal["play", "pause", "step", "skip"]
 
 
 class Full(BadInput):
@@ -31,7 +35,8 @@ class Host:
         self._pace = pace
         self._changed = asyncio.Event()
         self._mover: asyncio.Task[None] | None = None
-        self._eventful = True
+        self._share = 1.0  # of the pace, to wait before the next move
+        self._speed: Speed = "play"
 
     def go_on(self) -> None:
         """Make the moves that wait for no person, and save the record once the game is over."""
@@ -44,6 +49,12 @@ class Host:
         self._play(read_moves(self.table.env.position, move))
         self.go_on()
 
+    def set_speed(self, viewer: int, speed: Speed) -> None:
+        if viewer != SPECTATOR:
+            raise BadInput("only a table of agents can be paused or hurried")
+        self._speed = speed
+        self._tell_pages()
+
     async def hint(self, viewer: int, at: int, adviser: str) -> Advice:
         table = self.table
         table.check_turn(viewer, at)
@@ -54,17 +65,21 @@ class Host:
 
     async def views(self, viewer: int) -> AsyncIterator[dict[str, Any]]:
         """The table now, and after each change. A slow reader skips to the newest, and misses no line."""
-        told = 0
+        with contextlib.suppress(OSError):  # a full disk is reported when it stops a move
+            self.table.note_arrival(viewer)
+        told, since = 0, self.table.at - 1
         while True:
-            changed, view = self._changed, self.table.view(viewer, told)
-            told += len(view["lines"])
-            yield view
+            changed, view = self._changed, self.table.view(viewer, told, since)
+            told, since = told + len(view["lines"]), view["at"]
+            yield view | {"paused": self._speed == "pause"}
             await changed.wait()
 
     def _play(self, actions: Sequence[int], stand_in: bool = False) -> None:
         before = self.table.lines_told()
         self.table.play(actions, stand_in)
-        self._eventful = self.table.lines_told() > before + len(actions)
+        eventful = self.table.lines_told() > before + len(actions)
+        self._share = OUTCOME_SHARE if self.table.at in self.table.outcomes else 1 if eventful else QUIET_SHARE
+        self._speed = "pause" if self._speed == "step" else self._speed
         self._tell_pages()
 
     def _tell_pages(self) -> None:
@@ -75,11 +90,11 @@ class Host:
         table, position = self.table, self.table.env.position
         while not table.over and not table.failure and (position.mover in table.agents or is_forced(position)):
             at, name = table.at, table.sitters[position.mover].name
-            due = time.monotonic() + self._pace * (1 if self._eventful else QUIET_SHARE)
+            due = time.monotonic() + self._pace * self._share
             try:
                 unanswered = table.invalid_replies(position.mover)
                 action = await self._choose()
-                await asyncio.sleep(due - time.monotonic())
+                await self._wait_until(due)
                 if table.at == at:  # a person may have made the forced move first
                     self._play([action], stand_in=table.invalid_replies(position.mover) > unanswered)
             except BadInput as error:
@@ -94,6 +109,13 @@ class Host:
                 self._tell_pages()
             except BadInput as error:
                 self._stop("The record could not be saved", error)
+
+    async def _wait_until(self, due: float) -> None:
+        await asyncio.sleep(0)  # the other tables' turn, however fast this one is
+        while self._speed == "pause" or (self._speed == "play" and time.monotonic() < due):
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(None if self._speed == "pause" else due - time.monotonic()):
+                    await self._changed.wait()
 
     async def _choose(self) -> int:
         env = self.table.env

@@ -6,4 +6,3 @@ MOVES_IN_A_GAME = 5000
 LETTERS_IN_A_NAME = 24
 REQUEST_BYTES = 1_000_000
 AGENT_SECONDS = 120  # for one move or hint, the first of which may have to compile
-RECORDS_LISTED = 500

@@ -1,142 +1,153 @@
 """The games and agents that a page may choose from. Whatever a page names is checked here, and is never a path."""
 
+import functools
+import hashlib
+import json
 import os
-import tomllib
-import typing
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel
-from pydantic.fields import FieldInfo
-
-from pubzoo.agents.loader import Player, agent_names, find_player
+from pubzoo.agents.loader import Player, agent_names, baselines, find_player, styles
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.policy_file import read_policy
+from pubzoo.agents.search.game_tree import checked_size
+from pubzoo.agents.shipped import shipped_files
 from pubzoo.agents.text import TextAgent
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs import registry
-from pubzoo.envs.core.errors import BadInput, check_range, unknown
+from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.game import Game
-from pubzoo.envs.core.options import valid_values
+from pubzoo.envs.record import Sitter
 from pubzoo.envs.variant import Variant
-from pubzoo.web import limits
+from pubzoo.evaluate.people import recorded_name
+from pubzoo.web.form import controls
 
-_STRONGEST = ("pretrained", "expert")
-_SEARCH = "ismcts"  # the one built-in agent that gives no probabilities
+BEST = "best"  # stands for the first agent that fits the options
+_FIRST = ("pretrained", "expert")
+_SOLVER = "cfr"
+_SEARCHES = ("ismcts",)  # the built-in agents that give no probabilities
+_ABOUT = {
+    "pretrained": "A network that learned by playing against itself.",
+    "rival": "A network that learned apart from pretrained.",
+    "crowd": "A rule-based player with new habits in each game.",
+    "ismcts": "Searches through many possible deals before each move.",
+    _SOLVER: "The exact solution of this small game, which takes a while to find.",
+}
+_VARIANTS_REMEMBERED = 200
+
+
+class NotOffered(BadInput):
+    """A game or an agent that another start of the server might have."""
 
 
 class Offer:
-    """Every registered game, with its built-in agents and those `named` on the command line that can play it."""
+    """Every registered game, with its built-in agents and those `named` on the command line."""
 
     def __init__(self, named: Sequence[str] = ()) -> None:
         self._games = {game.id: game for game in map(registry.find_game, registry.games())}
-        self._named: dict[str, list[str]] = {}  # the games of each
-        self._not_policies = {_SEARCH}
+        self._named = list(named)
+        self._not_policies = set(_SEARCHES)
         self._models: dict[str, Player] = {}  # one for all tables, so that its limit on calls is the server's
+        self._fitting = functools.lru_cache(_VARIANTS_REMEMBERED)(self._find_fitting)
         for name in named:
-            if games := [game.id for game in self._games.values() if name in agent_names(game)]:
-                self._named[name] = games
-            else:
+            if not any(name in agent_names(game) for game in self._games.values()):
                 self._add(name)
 
     def _add(self, name: str) -> None:
-        """It is loaded once now, to find a mistake early. A stored policy plays only the game that it learned."""
-        stored = name if os.path.exists(name) else name.partition("@")[0]  # noqa: PTH110 (Path raises on a long name)
-        if os.path.exists(stored) and not is_bot_name(stored):  # noqa: PTH110
-            header, _ = read_policy(stored)
-            variant, games = Variant(self._game(header.game).id, header.options), [header.game]
-        else:
-            variant, games = Variant(next(iter(self._games)), {}), list(self._games)
-        player = find_player(name, variant)
+        """It is loaded once now, to find a mistake early."""
+        player = _first_to_load(name, self._variants_to_try(name))
         if not isinstance(player.source, Policy):
             self._not_policies.add(name)
         if isinstance(player.source, TextAgent):
             self._models[name] = player
-        self._named[name] = games
 
-    def _game(self, game_id: object) -> Game:
-        if not isinstance(game_id, str) or game_id not in self._games:
-            raise unknown("game", game_id, self._games)
+    def _variants_to_try(self, name: str) -> list[Variant]:
+        if stored := _stored_policy(name):
+            header, _ = read_policy(stored)
+            return [Variant(self.game(header.game).id, header.options)]
+        return [Variant(game, {}) for game in self._games]
+
+    def game(self, game_id: str) -> Game:
+        if game_id not in self._games:
+            raise NotOffered(f"this server has no game {game_id!r:.80}. Start it again with that game's file in --env")
         return self._games[game_id]
-
-    def agents(self, game: Game) -> list[str]:
-        """The likeliest choice comes first."""
-        built_in = agent_names(game)
-        named = [name for name, games in self._named.items() if game.id in games]
-        return list(dict.fromkeys([*named, *(name for name in _STRONGEST if name in built_in), *built_in]))
-
-    def advisers(self, game: Game) -> list[str]:
-        """The agents that give probabilities."""
-        return [name for name in self.agents(game) if name not in self._not_policies]
-
-    def check_adviser(self, name: str, game: Game) -> None:
-        if name not in self.advisers(game):
-            raise unknown("policy", name, self.advisers(game))
-
-    def player(self, name: str, variant: Variant) -> Player:
-        if name not in self.agents(variant.game):
-            raise unknown("agent", name, self.agents(variant.game))
-        return self._models.get(name) or find_player(name, variant)
-
-    def variant(self, game_id: str, options: Mapping[str, Any]) -> Variant:
-        """For an option that takes a TOML file, the page sends the file's text."""
-        fields = self._game(game_id).options.model_fields
-        given = {
-            name: _parse_toml(name, value) if isinstance(value, str) and _takes_file(fields.get(name)) else value
-            for name, value in options.items()
-        }
-        self.check_names_no_file(game_id, given)
-        variant = Variant(game_id, given)
-        check_range("max_steps", variant.options.max_steps, 1, limits.MOVES_IN_A_GAME)
-        return variant
-
-    def check_names_no_file(self, game_id: object, options: object) -> None:
-        """Text is allowed only where an option lists its words, since any other text might be opened as a path."""
-        fields = self._game(game_id).options.model_fields
-        for name, value in options.items() if isinstance(options, Mapping) else ():
-            if isinstance(value, str) and name in fields and not _words(fields[name].annotation):
-                raise BadInput(f"{name} must be {valid_values(fields[name]) or 'given in full'}, not {value!r:.80}")
 
     def catalogue(self) -> list[dict[str, Any]]:
         """What the page needs to draw the form for a new table."""
-        return [
-            {
-                "id": game.id,
-                "title": game.title,
-                "agents": self.agents(game),
-                "options": [_control(name, field) for name, field in game.options.model_fields.items()],
-            }
-            for game in self._games.values()
-        ]
+        return [{"id": game.id, "title": game.title, "options": controls(game)} for game in self._games.values()]
+
+    def agents(self, variant: Variant) -> list[str]:
+        """Those that can play with these options. The likeliest choice comes first."""
+        return self._fitting(variant.game.id, json.dumps(variant.option_values()))
+
+    def _find_fitting(self, game_id: str, options: str) -> list[str]:
+        variant = Variant(game_id, json.loads(options))
+        return [name for name in self._names(variant.game) if self._fits(name, variant)]
+
+    def _names(self, game: Game) -> list[str]:
+        built_in = agent_names(game)
+        return list(dict.fromkeys([*self._named, *(name for name in _FIRST if name in built_in), *built_in]))
+
+    def _fits(self, name: str, variant: Variant) -> bool:
+        """Only what is quick to load is tried. The other built-in agents play under any options."""
+        try:
+            if name == _SOLVER:
+                checked_size(variant)
+            elif name in shipped_files(variant.game) or name not in agent_names(variant.game):
+                self._load(name, variant)
+        except BadInput:
+            return False
+        return True
+
+    def about(self, name: str, game: Game) -> str:
+        """A sentence for the person who chooses."""
+        if rule := (baselines(game) | styles(game)).get(name):
+            return (rule.__doc__ or "").partition("\n")[0].replace("`", "")
+        kind = name.partition(":")[0]
+        return _ABOUT.get(kind, "") if name in agent_names(game) else "Named when the server was started."
+
+    def sitter(self, name: str, variant: Variant) -> Sitter:
+        """An agent as a record names it, so that it is not taken for another once its name has passed on."""
+        name = self.agents(variant)[0] if name == BEST else name
+        content = b""
+        if name in self._named and (stored := _stored_policy(name)):
+            content = b"".join(array.tobytes() for _, array in sorted(read_policy(stored)[1].items()))
+        elif name in self._named and (bot := Path(f"{name.partition('.py')[0]}.py")).is_file():
+            content = bot.read_bytes()
+        edition = hashlib.sha256(content).hexdigest()[:6] if content else None
+        return Sitter(name=recorded_name(name, variant.game), person=False, edition=edition)
+
+    def advisers(self, variant: Variant) -> list[str]:
+        """The agents that give probabilities."""
+        return [name for name in self.agents(variant) if name not in self._not_policies]
+
+    def adviser(self, name: str, variant: Variant) -> Player:
+        if name in self._not_policies:
+            raise BadInput(f"{name} gives no probabilities. Choose another policy")
+        return self.player(name, variant)
+
+    def player(self, name: str, variant: Variant) -> Player:
+        if name not in self._names(variant.game):
+            raise NotOffered(f"this server has no agent {name!r:.200}. Start it again with that name in --agents")
+        if name not in self.agents(variant):
+            raise BadInput(f"{name} cannot play with these options. Choose another, such as {self.agents(variant)[0]}")
+        return self._load(name, variant)
+
+    def _load(self, name: str, variant: Variant) -> Player:
+        return self._models.get(name) or find_player(name, variant)
 
 
-def _words(annotation: Any) -> list[Any]:
-    return list(typing.get_args(annotation)) if typing.get_origin(annotation) is Literal else []
+def _stored_policy(name: str) -> str | None:
+    stored = name if os.path.exists(name) else name.partition("@")[0]  # noqa: PTH110 (Path raises on a long name)
+    return stored if os.path.exists(stored) and not is_bot_name(stored) else None  # noqa: PTH110
 
 
-def _takes_file(field: FieldInfo | None) -> bool:
-    return field is not None and isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel)
-
-
-def _parse_toml(option: str, text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{option} must be the text of a TOML file: {error}") from None
-
-
-def _control(name: str, field: FieldInfo) -> dict[str, Any]:
-    control = {"name": name, "help": field.description or ""}
-    if _takes_file(field):
-        return control | {"kind": "file"}
-    control |= {"default": field.default}
-    if choices := _words(field.annotation):
-        return control | {"kind": "choice", "choices": choices}
-    if field.annotation is bool:
-        return control | {"kind": "flag"}
-    if field.annotation not in (int, float):
-        return control | {"kind": "list"}
-    bounds = {key: getattr(rule, key) for rule in field.metadata for key in ("ge", "le") if hasattr(rule, key)}
-    if name == "max_steps":
-        bounds |= {"le": limits.MOVES_IN_A_GAME, "default": min(field.default, limits.MOVES_IN_A_GAME)}
-    return control | {"kind": "number", "whole": field.annotation is int} | bounds
+def _first_to_load(name: str, variants: Sequence[Variant]) -> Player:
+    refusals = []
+    for variant in variants:
+        try:
+            return find_player(name, variant)
+        except BadInput as refusal:
+            refusals.append(refusal)
+    raise refusals[0]

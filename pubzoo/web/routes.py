@@ -4,65 +4,28 @@ import asyncio
 import contextlib
 import json
 from pathlib import Path
-from typing import Any, TypeVar
 
 import jinja2
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from pydantic import Field, StrictInt
 
-from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.options import Settings
-from pubzoo.envs.core.table import MAX_SEATS
 from pubzoo.envs.prompt import rules_text
-from pubzoo.envs.record import Sitter
+from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.people import people
-from pubzoo.web import limits
+from pubzoo.web import limits, requests
+from pubzoo.web.form import read_form
+from pubzoo.web.frames import seats_shown
 from pubzoo.web.hall import Hall
 from pubzoo.web.host import Full
-from pubzoo.web.review import list_records, review, stored_record
+from pubzoo.web.review import review
+from pubzoo.web.shelf import list_records, stored_record
 from pubzoo.web.threads import in_thread
 
 STATIC = Path(__file__).with_name("static")
 PAGES = {"/": "start", "/table": "table", "/review": "review", "/people": "people"}
 HEARTBEAT_SECONDS = 20
-_LONGEST_MOVE = 1000
-
-Body = TypeVar("Body", bound=Settings)
-
-
-class NewTable(Settings):
-    game: str
-    options: dict[str, Any] = Field(default_factory=dict)
-    seats: list[Sitter] = Field(max_length=MAX_SEATS)
-
-
-class Play(Settings):
-    at: StrictInt  # the moves that had been made when the page showed this choice
-    move: str = Field(max_length=_LONGEST_MOVE)
-
-
-class Hint(Settings):
-    at: StrictInt
-    agent: str
-
-
-class Review(Settings):
-    name: str | None = None  # of a record in the folder, or else
-    record: Any = None  # one that the page has read from the visitor's own disk
-    seat: StrictInt | None = None
-    agent: str | None = None
-
-
-async def _body(request: web.Request, kind: type[Body]) -> Body:
-    if request.content_type != "application/json":
-        raise BadInput("a request must be sent as application/json")
-    try:
-        data = json.loads(await request.read())
-    except (ValueError, RecursionError):
-        raise BadInput("the request is not JSON") from None
-    return kind.check(data, "the request")
 
 
 def _page(name: str) -> Handler:
@@ -76,8 +39,8 @@ def _page(name: str) -> Handler:
 
 
 class Routes:
-    def __init__(self, hall: Hall) -> None:
-        self._hall = hall
+    def __init__(self, hall: Hall, public: str | None) -> None:
+        self._hall, self._public = hall, public
         self._sockets: set[web.WebSocketResponse] = set()
         self._reading_records = asyncio.Lock()  # one at a time, which leaves most of the processor to the tables
 
@@ -87,11 +50,15 @@ class Routes:
                 *(web.get(address, _page(name)) for address, name in PAGES.items()),
                 web.static("/static", STATIC),
                 web.get("/api/games", self._games),
+                web.post("/api/rules", self._rules),
                 web.post("/api/tables", self._start_table),
+                web.post("/api/finished", self._finished),
                 web.get("/api/seats/{link}", self._seat),
                 web.get("/api/seats/{link}/views", self._views),
                 web.post("/api/seats/{link}/moves", self._play),
                 web.post("/api/seats/{link}/hints", self._hint),
+                web.post("/api/seats/{link}/speed", self._set_speed),
+                web.post("/api/seats/{link}/rematch", self._rematch),
                 web.get("/api/records", self._records),
                 web.post("/api/review", self._review),
                 web.get("/api/people", self._people),
@@ -100,12 +67,35 @@ class Routes:
         app.on_shutdown.append(self._close_sockets)
 
     async def _games(self, request: web.Request) -> web.Response:
-        return web.json_response({"games": self._hall.offer.catalogue(), "longest_name": limits.LETTERS_IN_A_NAME})
+        return web.json_response({"games": self._hall.offer.catalogue(), "public": self._public})
+
+    async def _variant(self, asked: requests.Rules) -> Variant:
+        return await in_thread(lambda: read_form(self._hall.offer.game(asked.game), asked.options), "the game")
+
+    async def _rules(self, request: web.Request) -> web.Response:
+        """What follows from a choice of options."""
+        variant, offer = await self._variant(await requests.body(request, requests.Rules)), self._hall.offer
+        names = await in_thread(lambda: offer.agents(variant), "trying the agents")
+        agents = [{"name": name, "about": offer.about(name, variant.game)} for name in names]
+        return web.json_response({"rules": rules_text(variant, typed=False), "agents": agents})
 
     async def _start_table(self, request: web.Request) -> web.Response:
-        asked = await _body(request, NewTable)
-        links = await self._hall.start(asked.game, asked.options, asked.seats)
+        asked = await requests.body(request, requests.NewTable)
+        links = await self._hall.start(await self._variant(asked), asked.seats)
         return web.json_response([{"seat": _seat_number(viewer), "link": link} for viewer, link in links.items()])
+
+    async def _finished(self, request: web.Request) -> web.Response:
+        asked = await requests.body(request, requests.Links)
+        return web.json_response(list(filter(self._hall.is_finished, asked.links)))
+
+    async def _rematch(self, request: web.Request) -> web.Response:
+        await requests.body(request, Settings)
+        return web.json_response({"link": await self._hall.rematch(request.match_info["link"])})
+
+    async def _set_speed(self, request: web.Request) -> web.Response:
+        host, viewer = await self._hall.find(request.match_info["link"])
+        host.set_speed(viewer, (await requests.body(request, requests.Watch)).speed)
+        return web.json_response({})
 
     async def _seat(self, request: web.Request) -> web.Response:
         """What stays the same for the whole game."""
@@ -114,11 +104,10 @@ class Routes:
         return web.json_response(
             {
                 "title": variant.game.title,
-                "rules": rules_text(variant),
-                "seats": [sitter.model_dump() for sitter in host.table.sitters],
+                "rules": rules_text(variant, typed=False),
+                "seats": seats_shown([sitter.model_dump(exclude_none=True) for sitter in host.table.sitters], variant),
                 "you": _seat_number(viewer),
-                "advisers": self._hall.offer.advisers(variant.game),
-                "adviser": host.table.default_adviser,
+                "advisers": host.table.advisers,
                 "ends_play": variant.game.guide.ends_play,
                 "puts_off": variant.game.guide.puts_off,
             }
@@ -153,13 +142,13 @@ class Routes:
 
     async def _play(self, request: web.Request) -> web.Response:
         host, viewer = await self._hall.find(request.match_info["link"])
-        asked = await _body(request, Play)
+        asked = await requests.body(request, requests.Play)
         host.play(viewer, asked.at, asked.move)
         return web.json_response({"at": host.table.at})
 
     async def _hint(self, request: web.Request) -> web.Response:
         host, viewer = await self._hall.find(request.match_info["link"])
-        asked = await _body(request, Hint)
+        asked = await requests.body(request, requests.Hint)
         return web.json_response(await host.hint(viewer, asked.at, asked.agent))
 
     async def _records(self, request: web.Request) -> web.Response:
@@ -167,7 +156,7 @@ class Routes:
             return web.json_response(await in_thread(lambda: list_records(self._hall.folder), "listing the records"))
 
     async def _review(self, request: web.Request) -> web.Response:
-        asked, hall = await _body(request, Review), self._hall
+        asked, hall = await requests.body(request, requests.Review), self._hall
 
         def as_json() -> str:
             record = asked.record if asked.name is None else stored_record(hall.folder, asked.name)

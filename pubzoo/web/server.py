@@ -21,13 +21,18 @@ _EVERY_ADDRESS = ("0.0.0.0", "::", "")
 _SECONDS_TO_STOP = 1  # every move is on disk already, so nothing is worth a longer wait
 
 
-def make_app(records: Path, agents: Sequence[str] = (), pace: float = 1, hosts: Sequence[str] = ()) -> web.Application:
-    """The whole site. `hosts` are the names that it answers to, besides loopback's and its own address."""
+def make_app(
+    records: Path, agents: Sequence[str] = (), pace: float = 1, hosts: Sequence[str] = (), public: str | None = None
+) -> web.Application:
+    """The whole site. `hosts` are the names that it answers to, besides loopback's and its own address.
+
+    `public` is the name by which other machines reach it, if they can.
+    """
     app = web.Application(
         middlewares=[guard.only_own_site(hosts), guard.one_line_errors], client_max_size=limits.REQUEST_BYTES
     )
     app.on_response_prepare.append(guard.add_headers)
-    Routes(Hall(records, Offer(agents), pace)).add_to(app)
+    Routes(Hall(records, Offer(agents), pace), public).add_to(app)
     return app
 
 
@@ -35,11 +40,12 @@ def serve(records: Path, agents: Sequence[str], pace: float, host: str, port: in
     """Run until interrupted."""
     check_output(records / TABLES, folder=True)
     name = socket.gethostname() if host in _EVERY_ADDRESS else host
-    app = make_app(records, agents, pace, [name, *hosts])
+    in_links = f"[{name}]" if ":" in name else name
+    app = make_app(records, agents, pace, [name, *hosts], None if host in guard.LOOPBACK else in_links)
     (records / TABLES).mkdir(parents=True, exist_ok=True)
     try:
         with filelock.FileLock(records / TABLES / ".lock", blocking=False):
-            asyncio.run(_listen(app, host, port, name, records))
+            asyncio.run(_listen(app, host, port, in_links, records))
     except filelock.Timeout:
         raise BadInput(f"another pubzoo serve is using {records}; stop it, or choose other --records") from None
 
@@ -53,7 +59,7 @@ async def _listen(app: web.Application, host: str, port: int, name: str, records
         except OSError as error:
             cause = error.strerror if isinstance(error, socket.gaierror) else os.strerror(error.errno or 0)
             raise BadInput(f"cannot listen on {host}, port {port}: {cause}") from None
-        address = f"http://{f'[{name}]' if ':' in name else name}:{runner.addresses[0][1]}/"
+        address = f"http://{name}:{runner.addresses[0][1]}/"
         print(plain(f"Open {address} to start a table. Games are saved in {records}. Ctrl-C stops."), flush=True)
         await asyncio.Event().wait()
     finally:

@@ -17,7 +17,7 @@ from pubzoo.envs.position import Position
 from pubzoo.envs.prompt import explained_moves, notes, retold
 from pubzoo.envs.text import scene_of
 from pubzoo.web.advice import Advice, Adviser
-from pubzoo.web.frames import frame
+from pubzoo.web.frames import frame, step_with_outcome
 from pubzoo.web.offer import Offer
 
 
@@ -33,7 +33,7 @@ def seat_view(env: TableEnv, viewer: int, told: int = 0) -> dict[str, Any]:
     return {
         "at": len(env.chronicle.actions),
         "frame": frame(position, scene),
-        "lines": retold(env.variant, env.chronicle.history(viewer, told)),
+        "lines": retold(env.variant, env.chronicle.history(viewer, told), typed=False),
         "moves": list(explained_moves(position).items()) if chooses else [],
         "most_chosen": scene.most_chosen if chooses else 0,
         "notes": notes(position, viewer) if chooses else [],
@@ -49,34 +49,28 @@ class Table(JournalGame):
     """A journal's game with its agents seated."""
 
     def __init__(self, journal: Journal, offer: Offer) -> None:
+        self.outcomes: dict[int, list[dict[str, Any]]] = {}  # by the moves made, the one that led to it included
         super().__init__(journal)
         self.failure: str | None = None
         self._offer = offer
         self._advisers: dict[str, Player] = {}  # apart from the seated agents, since a hint runs in another thread
         self.saved = self.over and journal.record_path.exists()
         self.agents = {} if self.over else self._seat_agents()
-        self.default_adviser = next(filter(self._fits, offer.advisers(self.env.variant.game)))
+        self.advisers = offer.advisers(self.env.variant)
+        self._warm_up()
 
     @property
     def over(self) -> bool:
         return self.env.position.mover == NOBODY
 
-    def _adviser(self, name: str) -> Player:
-        if name not in self._advisers:
-            self._advisers[name] = self._offer.player(name, self.env.variant)
-        return self._advisers[name]
-
-    def _fits(self, name: str) -> bool:
-        """A trained policy may have learned under other options."""
-        try:
-            self._adviser(name)
-        except BadInput:
-            return False
-        return True
+    def _step(self, action: int) -> None:
+        if outcome := step_with_outcome(self.env, action):
+            self.outcomes[self.at] = outcome
 
     def advice(self, adviser: str) -> Advice:
-        self._offer.check_adviser(adviser, self.env.variant.game)
-        return Adviser(self._adviser(adviser), self.env).advise()
+        if adviser not in self._advisers:
+            self._advisers[adviser] = self._offer.adviser(adviser, self.env.variant)
+        return Adviser(self._advisers[adviser], self.env).advise()
 
     def _seat_agents(self) -> dict[int, Agent]:
         names = {sitter.name for sitter in self.sitters if not sitter.person}
@@ -108,7 +102,7 @@ class Table(JournalGame):
         agent = self.agents.get(seat)
         return agent.invalid_replies if isinstance(agent, TextPlayer) else 0
 
-    def warm_up(self) -> None:
+    def _warm_up(self) -> None:
         """Call what is compiled on first use, so that the server need not wait for it in the middle of a move."""
         self.env.position.wins()
         self.env.position.observe(0)
@@ -122,10 +116,14 @@ class Table(JournalGame):
         """How much a spectator has been told, which sets the agents' pace without giving anything away."""
         return len(self.env.chronicle.history(SPECTATOR))
 
-    def view(self, viewer: int, told: int) -> dict[str, Any]:
+    def view(self, viewer: int, told: int, since: int) -> dict[str, Any]:
+        """For a page that has had `told` lines, and the outcomes of the first `since` moves."""
         record = self.journal.record_path.name if self.saved else None
         marks = {"stand_ins": self._stand_ins_shown(), "failure": self.failure, "record": record}
-        return seat_view(self.env, viewer, told) | marks
+        outcomes = [
+            {"at": at, "rows": self.outcomes[at]} for at in range(since + 1, self.at + 1) if at in self.outcomes
+        ]
+        return seat_view(self.env, viewer, told) | marks | {"outcomes": outcomes}
 
     def _stand_ins_shown(self) -> list[int]:
         """Each seat's count. A stand-in shows that there was a choice, so where that is a secret it waits."""

@@ -33,8 +33,8 @@ def deal_table(records, env, *names, name="dealt"):
 
 
 class Client:
-    def __init__(self, port):
-        self.port, self.url = port, f"http://{LOOPBACK}:{port}"
+    def __init__(self, port, records):
+        self.port, self.records, self.url = port, records, f"http://{LOOPBACK}:{port}"
 
     def request(self, path, body=None, **headers):
         """The status and the bytes of the answer."""
@@ -51,6 +51,9 @@ class Client:
 
     def refusal(self, path, body=None, status=400):
         return self.ask(path, body, status)["error"]
+
+    def agents(self, game, **options):
+        return [agent["name"] for agent in self.ask("rules", {"game": f"{game}-v0", "options": options})["agents"]]
 
     def start(self, game, *names, **options):
         """Each person's link, in the order of the seats."""
@@ -87,23 +90,23 @@ class Client:
 
 
 @contextlib.contextmanager
-def running(records, agents=(), pace=0, hosts=()):
+def running(records, agents=(), pace=0, hosts=(), public=None, port=0):
     """In a thread of this process, which has the games compiled already."""
-    app, started = make_app(records, agents, pace, hosts), Future()
+    app, started = make_app(records, agents, pace, hosts, public), Future()
 
     async def serve():
         runner, stop = web.AppRunner(app, shutdown_timeout=0.1), asyncio.Event()
         await runner.setup()
-        await web.TCPSite(runner, LOOPBACK, 0).start()
+        await web.TCPSite(runner, LOOPBACK, port).start()
         started.set_result((runner.addresses[0][1], asyncio.get_running_loop(), stop))
         await stop.wait()
         await runner.cleanup()
 
     with ThreadPoolExecutor(1) as thread:
         served = thread.submit(asyncio.run, serve())
-        port, loop, stop = started.result(timeout=60)
+        taken, loop, stop = started.result(timeout=60)
         try:
-            yield Client(port)
+            yield Client(taken, records)
         finally:
             loop.call_soon_threadsafe(stop.set)
             served.result()

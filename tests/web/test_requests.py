@@ -53,20 +53,20 @@ def test_the_pages_name_no_other_site(site):
 @pytest.mark.parametrize(
     ("asked", "cause"),
     [
-        (new_table(names=("Ada", "tests/web/bots.py:Exits")), "unknown agent"),
-        (new_table("blind_mans_bluff-v0", ("Ada", "tests/stored/run-1")), "unknown agent"),
-        (new_table(names=("Ada", "llm:any")), "unknown agent"),
-        (new_table(names=("Ada", "ismcts:100000")), "unknown agent"),
-        (new_table(str(ROOT / "examples" / "relay.py")), "unknown game"),
-        (new_table(cards=str(CARDS)), "the text of a TOML file"),
+        (new_table(names=("Ada", "tests/web/bots.py:Exits")), "no agent"),
+        (new_table("blind_mans_bluff-v0", ("Ada", "tests/stored/run-1")), "no agent"),
+        (new_table(names=("Ada", "llm:any")), "no agent"),
+        (new_table(names=("Ada", "ismcts:100000")), "no agent"),
+        (new_table(str(ROOT / "examples" / "relay.py")), "no game"),
+        (new_table(cards=str(CARDS)), "is not TOML"),
         (new_table(players="2"), "players must be a whole number"),
         (new_table(players=3), "3 seats, not 2"),
         (new_table(colour=1), "unknown option"),
-        (new_table(max_steps=limits.MOVES_IN_A_GAME + 1), "max_steps"),
+        (new_table(max_steps=limits.MOVES_IN_A_GAME + 1), "max steps"),
         (new_table(names=("Ada", "ADA ")), "same name"),
         (new_table(names=("A" * 25, "casual")), "1 to 24 characters"),
-        (new_table(names=("A\x1b[2J", "casual")), "control character"),
-        (new_table(names=("A\u202e", "casual")), "control character"),
+        (new_table(names=("A\x1b[2J", "casual")), "invisible sign"),
+        (new_table(names=("A\u202e", "casual")), "invisible sign"),
         (new_table(names=["Ada"] * 14), "seats"),
         (b"[" * 100_000, "not JSON"),
         (b"\xff", "not JSON"),
@@ -75,7 +75,7 @@ def test_the_pages_name_no_other_site(site):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_table_is_refused_and_leaves_nothing(site, tmp_path, asked, cause):
-    assert cause in site.refusal("tables", asked)
+    assert cause in site.refusal("tables", asked, 424 if cause.startswith("no ") else 400)
     assert not list(tmp_path.rglob("*.jsonl"))
 
 
@@ -88,13 +88,15 @@ def test_a_card_list_is_sent_as_its_text(site):
     ("change", "cause"),
     [
         ({"options": {"cards": str(CARDS)}}, "cards must be given in full"),
-        ({"game": str(ROOT / "examples" / "relay.py")}, "unknown game"),
+        ({"game": str(ROOT / "examples" / "relay.py")}, "no game"),
         ({"moves": ["draw"] * (limits.MOVES_IN_A_GAME + 1)}, "up to 5,000 moves"),
         ({"moves": ["draw"]}, "checksum"),
     ],
 )
 def test_a_bad_record_is_refused(site, change, cause):
-    assert cause in site.refusal("review", {"record": table("four_pints").record() | change})
+    assert cause in site.refusal(
+        "review", {"record": table("four_pints").record() | change}, 424 if cause == "no game" else 400
+    )
 
 
 def test_the_limits_on_requests_and_pages(site, monkeypatch):

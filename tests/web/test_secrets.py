@@ -7,19 +7,27 @@ import random
 import pytest
 
 import pubzoo
+from pubzoo.envs.chronicle import Deal
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.text import scene_of
 from pubzoo.testing import check_twins
+from pubzoo.web.frames import step_with_outcome
 from pubzoo.web.table import is_forced, seat_view
 from tests.helpers import play_randomly, table
 from tests.variants import option_sets
 from tests.web.site import THREES_FIRST, deal_table
 
 
+def last_outcome(env):
+    if env.chronicle.actions and isinstance(env.chronicle.start, Deal):
+        return step_with_outcome(pubzoo.replay(env.record(), -1), env.chronicle.actions[-1])
+    return None
+
+
 def sent(env, seat):
     """The bytes of a seat's message, and whether the table would now move by itself."""
     view = seat_view(env, env.seat_number(seat), told=-20)
-    return {"bytes": json.dumps(view), "forced": is_forced(env.position)}
+    return {"bytes": json.dumps([view, last_outcome(env)]), "forced": is_forced(env.position)}
 
 
 @pytest.mark.parametrize("name", pubzoo.games())

@@ -64,7 +64,7 @@ def test_a_finished_game_is_an_ordinary_record_with_its_seats_and_hints(site, tm
     view = site.turn(link)
     advice = site.ask(f"seats/{link}/hints", {"at": view["at"], "agent": "random"})
     assert advice == [["red", 0.5], ["black", 0.5]]
-    assert "unknown policy" in site.refusal(f"seats/{link}/hints", {"at": view["at"], "agent": "ismcts"})
+    assert "no probabilities" in site.refusal(f"seats/{link}/hints", {"at": view["at"], "agent": "ismcts"})
     end = site.finish(link)
     record = read_json(tmp_path / end["record"])
     assert (record["seats"], record["hints"]) == (seats("Ada", "expert"), [view["at"]])
@@ -185,13 +185,23 @@ def test_the_limit_on_a_models_calls_holds_for_the_whole_server(tmp_path, model,
 def test_a_stored_policy_is_offered_for_its_own_game(tmp_path):
     run = str(ROOT / "tests" / "stored" / "run-1")
     with running(tmp_path, [run]) as site:
-        assert [game["id"] for game in site.ask("games")["games"] if run in game["agents"]] == ["blind_mans_bluff-v0"]
+        assert [site.agents(game)[0] for game in ("blind_mans_bluff", "pyramid")] == [run, "pretrained"]
         assert site.finish(*site.start("blind_mans_bluff", "Ada", run))["record"]
+
+
+def test_an_edited_agent_is_not_counted_as_the_same(tmp_path):
+    bot = tmp_path / "bots" / "edited.py"
+    bot.parent.mkdir()
+    for edits in range(2):
+        bot.write_text(BOTS.read_text() + "\n" * edits)
+        with running(tmp_path, [f"{bot}:TakesTurns"]) as site:
+            site.finish(*site.start("blind_mans_bluff", "Ada", f"{bot}:TakesTurns"))
+        assert [" #" in result.against for result in people(tmp_path).results] == [[False], [True, True]][edits]
 
 
 def test_hints_come_by_default_from_a_policy_that_fits_the_options(site):
     links = [site.start("blind_mans_bluff", "Ada", "casual", **options)[0] for options in ({}, {"max_bet": 11})]
-    assert [site.ask(f"seats/{link}")["adviser"] for link in links] == ["pretrained", "expert"]
+    assert [site.ask(f"seats/{link}")["advisers"][0] for link in links] == ["pretrained", "expert"]
 
 
 def test_a_format_1_journal_goes_on_and_its_format_2_record_opens(tmp_path):

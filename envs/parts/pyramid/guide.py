@@ -1,7 +1,11 @@
 """A pyramid game, explained. Each game says how its hands are dealt."""
 
+import re
+from typing import Any
+
 from pubzoo.envs.core.cards import RANK_NAMES
 from pubzoo.envs.core.game import Guide, Seen
+from pubzoo.envs.core.scene import Piece, Row
 from pubzoo.envs.parts import guide
 from pubzoo.envs.parts.bus import BUS_CARDS
 from pubzoo.envs.parts.pyramid import state as s
@@ -54,6 +58,18 @@ def explain(seen: Seen, move: str) -> str:
     return guide.explain_answer(seen, move)
 
 
+def _ride(lines: list[str], rider: str) -> Row:
+    """Ten cards, each with what it cost. `lines` follow the rider's boarding."""
+    turned = re.findall(rf"{rider} turns (\w+)(?:\n{rider} drinks (\d+))?", "\n".join(lines))
+    cards = [Piece("card", card, drinks and f"+{drinks}") for card, drinks in turned]
+    return Row(f"{rider} rides the bus, and drinks {sum(int(drinks or 0) for _, drinks in turned)}.", cards)
+
+
+def outcome(before: Any, options: PyramidOptions, lines: list[str]) -> list[Row]:
+    boardings = [at for at, line in enumerate(lines) if line.endswith(" rides the bus") and options.bus == "ten_cards"]
+    return guide.answer_outcome(before, options, lines) + [_ride(lines[at:], lines[at].split()[0]) for at in boardings]
+
+
 def pyramid_guide(deal: str) -> Guide:
     def rules(options: PyramidOptions) -> str:
         questions = guide.FOUR_QUESTIONS * (options.bus == "questions" and guide.FOUR_QUESTIONS not in deal)
@@ -61,4 +77,4 @@ def pyramid_guide(deal: str) -> Guide:
             deal, guide.CARD_SPELLING, _pyramid(options), _bus(options), questions, guide.FEWEST_DRINKS
         )
 
-    return Guide(rules=rules, notes=notes, explain=explain, score=guide.drinks_score)
+    return Guide(rules=rules, notes=notes, explain=explain, outcome=outcome, score=guide.drinks_score)

@@ -6,6 +6,7 @@ import { nameOf, readMove, say, seatHue, seatNames } from "./words.js";
 
 const LATEST_LINES = 6;
 const CROWDED = 6; // seats
+const ZOOMS = [1, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7, 0.65, 0.6];
 
 /** The last move with what followed from it, and the move before too if nothing did. */
 function latest(lines) {
@@ -17,14 +18,20 @@ export class Board {
   #drawn = new Set(); // the keys of the pieces on the table
   #before = new Set();
   #choice;
+  #resizing = new ResizeObserver(() => this.fit());
 
   /** `you` is the viewer's seat, or null. */
   constructor(element, seats, you) {
     Object.assign(this, { element, seats, you, names: seatNames(seats) });
+    this.#resizing.observe(element);
   }
 
-  /** `choice(piece, key)` gives a button's attributes for each piece that may be chosen. */
-  draw(frame, lines, choice = () => null) {
+  remove() {
+    this.#resizing.disconnect();
+  }
+
+  /** `outcome` may be null. `choice(piece, key)` gives a button's attributes for each piece that may be chosen. */
+  draw(frame, lines, outcome, choice = () => null) {
     [this.#before, this.#drawn, this.#choice] = [this.#drawn, new Set(), choice];
     const lastMove = readMove(lines.findLast(readMove) ?? "");
     const count = this.seats.length;
@@ -41,11 +48,13 @@ export class Board {
         { class: "centre" },
         frame.centre.map((row, number) => this.#row(row, number)),
       ),
-      el(
-        "p",
-        { class: "latest" },
-        recent.map((line) => el("span", {}, say(line, this.names))),
-      ),
+      outcome
+        ? outcome.rows.map((row, number) => this.#outcome(row, `outcome ${outcome.at} ${number}`))
+        : el(
+            "p",
+            { class: "latest" },
+            recent.map((line) => el("span", {}, say(line, this.names))),
+          ),
     );
     const sides = [
       el("div", { class: "side left" }, others.slice(0, atASide)),
@@ -56,6 +65,22 @@ export class Board {
     fill(this.element, el("div", { class: classes }, sides, middle, el("div", { class: "near" }, near)));
   }
 
+  /** Call once the page is drawn. A table that is too tall for it is packed closer, and then made smaller. */
+  fit() {
+    const felt = this.element.firstChild;
+    const fitsAs = (tight, zoom) => {
+      felt.classList.toggle("tight", tight);
+      felt.style.zoom = zoom;
+      return felt.getBoundingClientRect().height <= this.element.clientHeight + 1; // which is rounded
+    };
+    if (felt && !fitsAs(false, 1)) ZOOMS.some((zoom) => fitsAs(true, zoom));
+  }
+
+  #outcome({ label, pieces }, where) {
+    const cards = pieces.length > 0 && el("div", { class: "pieces" }, this.#pieces(pieces, where));
+    return el("div", { class: "outcome", role: "status" }, cards, el("p", {}, say(label, this.names)));
+  }
+
   #pieces(pieces, where) {
     const copies = new Map();
     return pieces.map((piece) => {
@@ -63,7 +88,7 @@ export class Board {
       copies.set(kind, (copies.get(kind) ?? 0) + 1);
       const key = `${kind} ${copies.get(kind)}`;
       this.#drawn.add(key);
-      return drawPiece(piece, key, !this.#before.has(key), this.#choice(piece, key));
+      return drawPiece(piece, key, !this.#before.has(key), this.#choice(piece, key), this.names);
     });
   }
 

@@ -4,16 +4,34 @@ import { el, fill } from "./dom.js";
 import { nameOf, say } from "./words.js";
 
 const MOST_BUTTONS = 14; // past this, a move that has a piece is made only by clicking the piece
-const MOST_EXPLAINED = 10; // past this, an explanation shows only when its move is pointed at
-const MOST_EXPLAINED_AT_SEATS = 4; // moves aimed at seats say enough by their names
+const MANY_BUTTONS = 7; // so many are packed closer
+const FEWEST_ALIKE = 4; // neighbours that say the same, for it to be said only once
+const LONG_MEANING = 30; // characters
+
+/** A meaning as [what neighbouring moves may share, what is this move's own]. */
+function parts(move, meaning) {
+  const seat = move.match(/player_\d+$/)?.[0];
+  const [, effect, standing] = (seat && meaning.match(/^(.*) \((.*)\)$/)) ?? [];
+  if (effect) return [effect.replace(seat, "that player"), standing];
+  return [meaning.length > LONG_MEANING ? meaning : move, ""];
+}
+
+/** Runs of moves that say the same, each as [what they share, the moves with the rest of their meanings]. */
+function runsOf(explained) {
+  const runs = [];
+  for (const [move, meaning] of explained) {
+    const [shared, own] = parts(move, meaning);
+    if (runs.at(-1)?.[0] !== shared) runs.push([shared, []]);
+    runs.at(-1)[1].push({ move, meaning, own });
+  }
+  return runs;
+}
 
 export class Choices {
   #chosen = new Map(); // the move of each piece chosen for a whole play, by the piece's key
-  #onPieces = new Set();
-  #meaning = el("p", { class: "meaning" });
+  #onPieces = new Map(); // whether each move that has a piece is risky
   #view;
   #moves;
-  puttingOff = false;
 
   /** `table` is what the server says of the whole game; `play(move)` sends a move; `redraw()` draws the page. */
   constructor(element, table, names, play, redraw) {
@@ -28,10 +46,28 @@ export class Choices {
   }
 
   /** For Board.draw. */
-  choice = ({ move }, key) => {
+  choice = ({ move, risky }, key) => {
     if (!this.#moves.has(move)) return null;
-    this.#onPieces.add(move);
-    if (!this.table.ends_play) return this.#button(move);
+    this.#onPieces.set(move, risky);
+    return this.table.ends_play ? this.#partOfPlay(move, key) : this.#piece(move);
+  };
+
+  #button(move) {
+    return { "data-move": move, onclick: () => this.play(move) };
+  }
+
+  /** Pointing at a piece leaves only its own meaning in the bar. */
+  #piece(move) {
+    const point = (at) => () => {
+      for (const line of this.element.querySelectorAll(".meaning")) {
+        line.classList.toggle("other", at && line.dataset.meaning !== this.#moves.get(move));
+      }
+    };
+    const [enter, leave] = [point(true), point(false)];
+    return { ...this.#button(move), onpointerenter: enter, onfocus: enter, onpointerleave: leave, onblur: leave };
+  }
+
+  #partOfPlay(move, key) {
     const chosen = this.#chosen.has(key);
     return {
       "data-move": move,
@@ -42,17 +78,6 @@ export class Choices {
         this.redraw();
       },
     };
-  };
-
-  /** The second click of a double click is dropped, since the next turn's buttons may be there by then. */
-  #button(move) {
-    const explain = () => fill(this.#meaning, say(this.#moves.get(move) ?? "", this.names));
-    return {
-      "data-move": move,
-      onclick: (event) => event.detail <= 1 && this.play(move),
-      onpointerenter: explain,
-      onfocus: explain,
-    };
   }
 
   /** Call after each drawing of the board. */
@@ -60,25 +85,15 @@ export class Choices {
     const { frame, failure } = this.#view;
     this.element.classList.toggle("yours", this.#moves.size > 0);
     if (failure) fill(this.element, el("p", { class: "turn failure" }, failure));
-    else if (frame.result) fill(this.element, this.#ending());
-    else if (this.#moves.size === 0) fill(this.element, this.#waiting(frame.mover), this.#putOff());
+    else if (frame.result) fill(this.element, el("p", { class: "turn result" }, this.#result(frame)));
+    else if (this.#moves.size === 0) fill(this.element, this.#waiting(frame.mover));
     else if (this.table.ends_play && this.#onPieces.size > 0) fill(this.element, this.#wholePlay());
-    else fill(this.element, this.#menu(), this.#putOff());
+    else fill(this.element, this.#menu());
   }
 
-  #ending() {
-    const { frame, record } = this.#view;
-    const won = frame.winners.includes(this.table.you);
-    const words = !won ? say(frame.result, this.names) : frame.winners.length > 1 ? "You share the win" : "You win";
-    return [
-      el("p", { class: "turn result" }, words),
-      el(
-        "div",
-        { class: "moves" },
-        record && el("a", { class: "button primary", href: `/review#${encodeURIComponent(record)}` }, "Look back"),
-        el("a", { class: "button", href: "/" }, "New table"),
-      ),
-    ];
+  #result({ winners, result }) {
+    if (!winners.includes(this.table.you)) return say(result, this.names);
+    return winners.length > 1 ? "You share the win" : "You win";
   }
 
   #waiting(mover) {
@@ -102,34 +117,38 @@ export class Choices {
     ];
   }
 
+  /** Every meaning is on screen, since a finger cannot point. */
   #menu() {
-    const listed = [...this.#moves].filter(([move]) => this.#moves.size <= MOST_BUTTONS || !this.#onPieces.has(move));
-    const meanings = new Set(this.#moves.values());
-    const aimed = listed.some(([move]) => move.includes("player_"));
-    const explained = listed.length <= (aimed ? MOST_EXPLAINED_AT_SEATS : MOST_EXPLAINED) && meanings.size > 1;
-    const button = ([move, meaning]) =>
-      el(
-        "button",
-        { ...this.#button(move), "data-key": move },
-        el("span", { class: "move-name" }, say(move, this.names)),
-        explained && meaning && el("small", {}, say(meaning, this.names)),
-      );
+    const onTable = (move) => this.#moves.size > MOST_BUTTONS && this.#onPieces.has(move);
+    const listed = [...this.#moves].filter(([move]) => !onTable(move));
+    const unlisted = [...this.#onPieces].filter(([move]) => onTable(move));
+    const meanings = new Map(unlisted.map(([move, risky]) => [this.#moves.get(move), risky]));
+    const line = ([meaning, risky]) =>
+      el("p", { class: ["meaning", risky && "risky"], "data-meaning": meaning }, say(meaning, this.names));
+    const classes = ["moves", listed.length >= MANY_BUTTONS && "many"];
     return [
       el("p", { class: "turn" }, listed.length ? "Your turn" : "Your turn: choose on the table"),
-      el("div", { class: ["moves", explained && "explained"] }, listed.map(button)),
-      !explained && fill(this.#meaning, meanings.size === 1 && say([...meanings][0], this.names)),
+      listed.length > 0 && el("div", { class: classes }, runsOf(listed).map(this.#run)),
+      [...meanings].sort().map(line),
     ];
   }
 
-  /** A standing offer, such as Kings' challenge, need not be declined by hand in every turn. */
-  #putOff() {
-    const { puts_off: move } = this.table;
-    if (!move || !(this.puttingOff || this.#moves.has(move))) return null;
-    const onchange = (event) => {
-      this.puttingOff = event.target.checked;
-      if (this.puttingOff && this.#moves.has(move)) this.play(move);
-    };
-    const box = el("input", { type: "checkbox", checked: this.puttingOff, onchange });
-    return el("label", { class: "put-off" }, box, ` ${move} for me until I untick this`);
-  }
+  #run = ([shared, moves]) => {
+    const caption = (words) => words && el("small", {}, say(words, this.names));
+    const button = (move, words) =>
+      el(
+        "button",
+        { ...this.#button(move), "data-key": move, class: words && "explained", "--letters": words.length },
+        el("span", { class: "move-name" }, say(move, this.names)),
+        " ",
+        caption(words),
+      );
+    if (moves.length < FEWEST_ALIKE) return moves.map(({ move, meaning }) => button(move, meaning));
+    return el(
+      "div",
+      { class: "alike" },
+      moves.map(({ move, own }) => button(move, own)),
+      caption(shared),
+    );
+  };
 }

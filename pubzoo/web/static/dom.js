@@ -48,11 +48,21 @@ export function table(header, rows) {
   );
 }
 
-/** Show one line at the top of the page, or with no message, clear it. */
+/** Show one line under the header, or with no message, clear it. Once closed, it stays so until it changes. */
 export function showAlert(message = "") {
-  byId("alert").textContent = message && message[0].toUpperCase() + message.slice(1);
-  byId("alert").hidden = !message;
+  const line = message && message[0].toUpperCase() + message.slice(1);
+  if (line === byId("alert-words").textContent) return;
+  byId("alert-words").textContent = line;
+  byId("alert").hidden = !line;
 }
+
+/** What has just gone wrong is shown even if the same was closed before. */
+export function report(error) {
+  showAlert();
+  showAlert(error.message);
+}
+
+byId("alert-close").addEventListener("click", () => (byId("alert").hidden = true));
 
 export function setTitle(title, prefix = "") {
   byId("title").textContent = title;

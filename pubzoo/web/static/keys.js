@@ -1,40 +1,66 @@
 // Playing from the keyboard. A choice is any enabled button with `data-move`.
 
-const STEPS = { ArrowLeft: -1, ArrowRight: 1 };
+export const STEPS = { ArrowLeft: -1, ArrowRight: 1 };
+const TYPING_MILLISECONDS = 900; // letters that follow sooner spell one word
 
 let usesKeys = false;
+let typed = { word: "", time: 0 };
 
-const choices = () => [...document.querySelectorAll("button[data-move]:enabled")];
+document.addEventListener("pointerdown", () => (usesKeys = false));
+document.addEventListener("keydown", () => (usesKeys = true));
+// A menu that was used with the mouse gives the keys back to the game.
+document.addEventListener("change", ({ target }) => !usesKeys && target.matches("select") && target.blur());
 
-/** Whether a key belongs to a field, or to a shortcut of the browser's. */
-export function isForBrowser(event) {
-  return event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, input:not([type=checkbox])");
+/** The bar's buttons, and the pieces whose moves have none. */
+function choices() {
+  const all = [...document.querySelectorAll("button[data-move]:enabled")];
+  const inBar = all.filter((choice) => !choice.matches(".piece")).map((choice) => choice.dataset.move);
+  return all.filter((choice) => !choice.matches(".piece") || !inBar.includes(choice.dataset.move));
+}
+
+/** Whether a key belongs to a field, or to a shortcut of the browser's. A menu has ↑ and ↓, so it leaves ← and →. */
+export function isForBrowser({ ctrlKey, metaKey, altKey, target, key }) {
+  const field = target.matches("textarea, input:not([type=checkbox])") || (target.matches("select") && !(key in STEPS));
+  return ctrlKey || metaKey || altKey || field;
+}
+
+function shownWords(choice) {
+  return (choice.querySelector(".move-name") ?? choice).innerText.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+}
+
+/** Where nothing fits, no choice is left under Enter. */
+function jump({ key, timeStamp }, all, at) {
+  const find = (word, first) =>
+    [...all.slice(first), ...all].find((choice) => shownWords(choice).some((shown) => shown.startsWith(word)));
+  const longer = timeStamp - typed.time < TYPING_MILLISECONDS && typed.word + key.toLowerCase();
+  const spelt = longer && find(longer, Math.max(at, 0));
+  typed = { word: spelt ? longer : key.toLowerCase(), time: timeStamp };
+  document.activeElement.blur();
+  (spelt || find(typed.word, at + 1))?.focus();
 }
 
 export function listenForKeys(askForHint) {
-  document.addEventListener("pointerdown", () => (usesKeys = false));
   document.addEventListener("keydown", (event) => {
-    usesKeys = true;
     if (isForBrowser(event)) return;
-    if (event.key === "Enter" && event.repeat) return event.preventDefault(); // a held key plays once
-    if (event.key === "?") return askForHint();
     const all = choices();
     const at = all.indexOf(document.activeElement);
-    if (event.key in STEPS) {
+    if (event.key === "Enter") {
+      typed.word = "";
+      if (event.repeat) event.preventDefault(); // a held key plays once
+    } else if (event.key === "?") {
+      askForHint();
+    } else if (event.key in STEPS) {
+      event.preventDefault();
       all.at((Math.max(at, STEPS[event.key] > 0 ? -1 : 0) + STEPS[event.key]) % all.length)?.focus();
-    } else if (/^\w$/.test(event.key)) {
-      const initial = event.key === "1" ? "(1|T$)" : event.key;
-      const begins = new RegExp(`(^|\\s)${initial}`, "i");
-      [...all.slice(at + 1), ...all].find((choice) => begins.test(choice.dataset.move))?.focus();
+    } else if (/^[\p{L}\p{N}]$/u.test(event.key)) {
+      jump(event, all, at);
     }
   });
 }
 
-/** Redraw, and leave a keyboard's focus where it was, or else on the first choice. */
+/** Redraw within one turn, and leave the focus where it was. A new turn starts with none, so Enter never plays twice. */
 export function keepingFocus(redraw) {
-  const key = document.activeElement.dataset.key;
+  const { key } = document.activeElement.dataset;
   redraw();
-  if (!usesKeys || document.activeElement !== document.body) return;
-  const all = choices();
-  (all.find((choice) => choice.dataset.key === key) ?? all[0])?.focus({ preventScroll: true });
+  if (key) document.querySelector(`button[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
 }

@@ -1,21 +1,20 @@
 // What stands beside the table, in play and in looking back: the story so far, and a policy's probabilities.
 
-import { el, fill } from "./dom.js";
+import { el } from "./dom.js";
 import { percent, readMove, say } from "./words.js";
 
 const WORTH_A_BAR = 0.005;
 const FEWEST_BARS = 3;
 
+/** Bring a list up to date with `lines`, or back to them. It holds the same story, so only its end changes. */
 export function tell(list, lines, names) {
-  list.append(...lines.map((line) => el("li", { class: readMove(line) ? "move" : "event" }, say(line, names))));
+  while (list.childElementCount > lines.length) list.lastChild.remove();
+  const item = (line) => el("li", { class: readMove(line) ? "move" : "event" }, say(line, names));
+  list.append(...lines.slice(list.childElementCount).map(item));
 }
 
-export function retell(list, lines, names) {
-  tell(fill(list), lines, names);
-}
-
-/** A bar for each likely move, and for the one that was `played`. */
-export function drawAdvice(advice, names, played) {
+/** A bar for each move that `agent` is likely to make, and for the one that was `played`. */
+export function drawAdvice(advice, agent, names, played) {
   const shown = advice.filter(([move, chance], rank) => rank < FEWEST_BARS || chance >= WORTH_A_BAR || move === played);
   const bar = ([move, chance]) =>
     el(
@@ -24,5 +23,8 @@ export function drawAdvice(advice, names, played) {
       el("span", {}, say(move, names), move === played && el("small", {}, "played")),
       el("span", {}, percent(chance)),
     );
-  return el("ol", { class: "advice" }, shown.map(bar));
+  return [
+    el("p", { class: "dim" }, `How often ${agent} would choose each move here`),
+    el("ol", { class: "advice" }, shown.map(bar)),
+  ];
 }

@@ -1,7 +1,7 @@
 // One piece of a Scene, by its shape. pieces.css gives each its look.
 
 import { el } from "./dom.js";
-import { readCard } from "./words.js";
+import { readCard, say } from "./words.js";
 
 const part = (kind, text) => text && el("span", { class: kind }, text);
 
@@ -15,29 +15,39 @@ function face({ shape, label = "", detail = "" }) {
   return [part("label", name), detail.split(", ").map((line) => part("detail", line))];
 }
 
-function spoken({ shape, label = "", detail = "" }) {
+function spoken({ shape, label = "", detail = "" }, names) {
   if (shape === "back") return `${label} face down ${detail}`.trim();
   const { rank, suit } = readCard(label);
-  return `${rank}${suit} ${detail}`.trim();
+  return `${rank}${suit} ${el("span", {}, say(detail, names)).textContent}`.trim();
 }
 
 /**
  * `key` names the piece from one drawing to the next. `choice`, where the viewer may choose the piece,
  * holds the attributes that make it a button.
  */
-export function drawPiece(piece, key, fresh, choice) {
-  const { shape, label = "", detail, live } = piece;
+export function drawPiece(piece, key, fresh, choice, names) {
+  const { shape, label = "", detail, live, risky } = piece;
   const { suit, red } = readCard(label);
   const looks = shape === "card" && [red && "red", !suit && "rank-only"];
-  const classes = ["piece", shape, live && "live", fresh && "fresh", shape === "back" && label && "pile", looks].flat();
+  const classes = [
+    "piece",
+    shape,
+    live && "live",
+    risky && "risky",
+    fresh && "fresh",
+    shape === "back" && label && "pile",
+    looks,
+  ].flat();
   const role = choice ?? (shape === "gap" ? {} : { role: "img" });
   const attributes = {
     class: classes,
     "data-key": key,
-    "aria-label": spoken(piece),
+    "aria-label": spoken(piece, names),
     "--letters": label.length,
     ...role,
   };
   const drawn = el(choice ? "button" : "div", attributes, face(piece));
-  return shape === "card" && detail ? el("div", { class: "captioned" }, drawn, part("caption", detail)) : drawn;
+  return shape === "card" && detail
+    ? el("div", { class: "captioned" }, drawn, part("caption", say(detail, names)))
+    : drawn;
 }

@@ -1,108 +1,81 @@
-// Starting a table, and handing out its links.
+// Starting a table.
 
 import { ask } from "./api.js";
-import { byId, el, fill, option, showAlert } from "./dom.js";
-import { optionField } from "./options.js";
-import { nameOf, seatNames, when } from "./words.js";
+import { byId, el, fill, report, showAlert } from "./dom.js";
+import { drawLinks, drawTables, goTo, keep, recall, remember } from "./links.js";
+import { optionField, readFields } from "./options.js";
+import { Seats } from "./seats.js";
+import { prose, seatNames } from "./words.js";
 
-const PERSON = "";
-const TABLES_REMEMBERED = 10;
-
-// This browser remembers the last form and the links that it was given, since the server shows them only once.
-const recall = (key, otherwise) => JSON.parse(localStorage.getItem(key)) ?? otherwise;
-const remember = (key, value) => localStorage.setItem(key, JSON.stringify(value));
-
-const sitters = recall("sitters", [{ name: "", person: true }]);
+const seats = new Seats(byId("seats"), recall("sitters", [{ name: "", person: true }]));
 let catalogue, game, fields;
+let newest; // the latest request for the rules, whose answer alone is shown
 
+/** Its options start as they were last dealt. */
 function chooseGame(chosen) {
   game = chosen;
-  fields = game.options.map(optionField);
+  const last = recall(`options of ${game.id}`, {});
+  fields = game.options.map((described) => optionField(described, last[described.name]));
   const players = fields.find(({ name }) => name === "players");
-  players.input.addEventListener("input", () => players.input.validity.valid && drawSeats(players.read()));
+  players.input.addEventListener("input", () => players.input.validity.valid && (seats.count = players.read()));
   fill(byId("players"), players.element);
   fill(
     byId("options"),
     fields.filter((field) => field !== players).map(({ element }) => element),
   );
-  drawSeats(players.read());
+  fill(byId("rules"));
+  seats.count = players.read();
+  seats.agents = [];
+  showRules();
 }
 
-function drawSeats(count) {
-  fill(
-    byId("seats"),
-    Array.from({ length: count }, (_, seat) => seatField(seat)),
-  );
-}
-
-function seatField(seat) {
-  if (!sitters[seat]?.person && !game.agents.includes(sitters[seat]?.name)) {
-    sitters[seat] = { name: game.agents[0], person: false };
-  }
-  const agents = el(
-    "optgroup",
-    { label: "Agents" },
-    game.agents.map((agent) => option(agent)),
-  );
-  const who = el("select", { "aria-label": `Who takes seat ${seat}` }, option(PERSON, "A person"), agents);
-  const name = el("input", {
-    "aria-label": `The name at seat ${seat}`,
-    placeholder: "Name",
-    maxlength: catalogue.longest_name,
-    required: true,
-  });
-  [who.value, name.value] = sitters[seat].person ? [PERSON, sitters[seat].name] : [sitters[seat].name, ""];
-  const update = () => {
-    const person = who.value === PERSON;
-    name.hidden = name.disabled = !person;
-    sitters[seat] = { name: person ? name.value : who.value, person };
-  };
-  update();
-  return el("div", { class: "seat", oninput: update }, nameOf(seat, { [seat]: `Seat ${seat}` }), who, name);
-}
-
-async function deal() {
-  const options = Object.fromEntries(await Promise.all(fields.map(async ({ name, read }) => [name, await read()])));
-  const seats = sitters.slice(0, options.players);
-  const links = await ask("tables", { game: game.id, options, seats });
-  const dealt = { title: game.title, names: seatNames(seats), links, time: Date.now() };
-  remember("sitters", sitters);
-  remember("game", game.id);
-  remember("tables", [dealt, ...recall("tables", [])].slice(0, TABLES_REMEMBERED));
-  if (links.length === 1) return location.assign(address(links[0].link));
-  const advice = el("p", { class: "dim" }, "Send each person their own link. Whoever holds it sees that seat's cards.");
-  fill(byId("links"), el("h2", {}, `${game.title} is dealt`), advice, linkRows(dealt)).hidden = false;
-  byId("links").querySelector("a").focus();
-}
-
-const address = (link) => `${location.origin}/table#${link}`;
-
-function linkRows({ names, links }) {
-  return links.map(({ seat, link }) => {
-    const field = el("input", { value: address(link), readonly: true, "aria-label": "Private link" });
-    field.addEventListener("focus", () => field.select());
-    const copy = ({ target }) => navigator.clipboard.writeText(field.value).then(() => fill(target, "Copied"));
-    return el(
-      "div",
-      { class: "link" },
-      seat === null ? "Watch" : nameOf(seat, names),
-      field,
-      navigator.clipboard && el("button", { onclick: copy }, "Copy"), // only loopback and https have a clipboard
-      el("a", { class: "button primary", href: address(link) }, "Sit down"),
+/** A mistake in the options is told at the deal, and not while they are being typed. */
+function showRules() {
+  const { id } = game;
+  const request = readFields(fields).then(async (options) => {
+    const { rules, agents } = await ask("rules", { game: id, options });
+    if (request !== newest) return;
+    seats.agents = agents;
+    fill(
+      byId("rules"),
+      prose(
+        rules,
+        seats.sitters.map((_, seat) => `Seat ${seat}`),
+      ),
     );
   });
+  request.catch(() => {});
+  newest = request;
 }
 
-function drawEarlierTables() {
-  const tables = recall("tables", []).map((dealt) =>
-    el(
-      "details",
-      { class: "panel" },
-      el("summary", {}, dealt.title, el("small", {}, when(dealt.time))),
-      linkRows(dealt),
-    ),
-  );
-  fill(byId("earlier"), el("h2", {}, "Tables started in this browser"), tables).hidden = tables.length === 0;
+/** The form may change while the server deals, so all of it is read first. */
+async function deal() {
+  const [{ id, title }, options] = [game, await readFields(fields)];
+  const sitters = seats.sitters;
+  const links = await ask("tables", { game: id, options, seats: sitters });
+  remember("sitters", seats.wanted);
+  remember("game", id);
+  remember(`options of ${id}`, options);
+  const dealt = { title, names: seatNames(sitters), links };
+  if (links.length === 1) return goTo(dealt);
+  keep(dealt);
+  fill(byId("links"), el("h2", {}, `${title} is dealt`), drawLinks(dealt, catalogue.public)).hidden = false;
+  byId("links").querySelector("a").focus();
+  await drawTables(byId("earlier"), catalogue.public);
+}
+
+async function submit(event) {
+  event.preventDefault();
+  showAlert();
+  fill(byId("deal"), "Dealing… (a game's first table takes a while)").disabled = true;
+  byId("form").inert = true;
+  showRules();
+  await newest
+    .then(() => (byId("form").inert = false))
+    .then(deal)
+    .catch(report);
+  byId("form").inert = false;
+  fill(byId("deal"), "Deal").disabled = false;
 }
 
 function gameTile(listed) {
@@ -116,20 +89,19 @@ function gameTile(listed) {
   );
 }
 
-async function submit(event) {
-  event.preventDefault();
-  showAlert();
-  fill(byId("deal"), "Dealing… (a game's first table compiles it)").disabled = true;
-  await deal().catch((error) => showAlert(error.message));
-  fill(byId("deal"), "Deal").disabled = false;
+function resetOptions() {
+  remember(`options of ${game.id}`, { players: seats.sitters.length });
+  chooseGame(game);
 }
 
 async function show() {
   catalogue = await ask("games");
   chooseGame(catalogue.games.find(({ id }) => id === recall("game")) ?? catalogue.games[0]);
   fill(byId("games"), catalogue.games.map(gameTile));
-  drawEarlierTables();
+  for (const id of ["players", "options"]) byId(id).addEventListener("input", showRules);
+  byId("usual").addEventListener("click", resetOptions);
   byId("form").addEventListener("submit", submit);
+  await drawTables(byId("earlier"), catalogue.public);
 }
 
-show().catch((error) => showAlert(error.message));
+show().catch(report);

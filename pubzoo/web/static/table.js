@@ -1,31 +1,37 @@
 // The page of one seat. Its link is after the # of the address, which browsers send nowhere.
 
-import { OUT_OF_TURN, UNREACHABLE, ask } from "./api.js";
+import { OUT_OF_TURN, ask } from "./api.js";
 import { Board } from "./board.js";
 import { Choices } from "./choices.js";
-import { byId, el, fill, option, setTitle, showAlert } from "./dom.js";
+import { byId, el, fill, option, report, setTitle, showAlert } from "./dom.js";
 import { keepingFocus, listenForKeys } from "./keys.js";
-import { drawAdvice, retell, tell } from "./panels.js";
+import { goTo } from "./links.js";
+import { Outcomes } from "./outcomes.js";
+import { drawAdvice, tell } from "./panels.js";
 import { prose } from "./words.js";
 
 const RETRY_MILLISECONDS = 700;
 const PUT_OFF_MILLISECONDS = 400;
+const SETTLING_MILLISECONDS = 650; // longer than the slowest double click or double tap
 
 const seatPath = `seats/${encodeURIComponent(location.hash.slice(1)) || "none"}`;
-let table, board, choices, view, lines;
+const outcomes = new Outcomes(() => keepingFocus(draw));
+let table, board, choices, view, lines, settling;
 
 async function connect() {
   try {
     const described = await ask(seatPath);
     if (!table) setUp(described);
   } catch (error) {
-    if (error.status >= 400 && error.status < 500) return showAlert(error.message);
-    return retry();
+    if (error.unanswered) return retry();
+    showAlert(error.message);
+    if (error.mayPass) setTimeout(connect, RETRY_MILLISECONDS);
+    return;
   }
   const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/${seatPath}/views`);
   socket.onmessage = (first) => {
     showAlert();
-    retell(byId("story"), (lines = []), board.names); // a new socket tells the story from its start
+    lines = []; // a new socket tells the story from its start
     socket.onmessage = receive;
     receive(first);
   };
@@ -40,74 +46,116 @@ function retry() {
 function setUp(described) {
   table = described;
   board = new Board(byId("board"), table.seats, table.you);
-  choices = new Choices(byId("choices"), table, board.names, play, draw);
+  choices = new Choices(byId("choices"), table, board.names, play, () => keepingFocus(draw));
   fill(byId("rules"), prose(table.rules, board.names));
   fill(
     byId("adviser"),
     table.advisers.map((name) => option(name)),
   );
-  byId("adviser").value = table.adviser;
+  fill(byId("put-off-words"), `${table.puts_off} for me`);
   byId("hint").addEventListener("click", askForHint);
+  byId("put-off").addEventListener("change", () => putOff(view.at));
+  byId("rematch").addEventListener("click", () => rematch().catch(report));
+  for (const button of byId("watching").children) {
+    button.addEventListener("click", () => ask(`${seatPath}/speed`, { speed: button.value }).catch(report));
+  }
   listenForKeys(askForHint);
+  settle();
 }
 
 function receive(message) {
+  const before = view?.at;
   view = JSON.parse(message.data);
   lines.push(...view.lines);
   view.stand_ins.forEach((count, seat) => count && view.frame.places[seat].notes.push(`random moves: ${count}`));
+  outcomes.receive(view);
   document.querySelector("main").hidden = false;
   document.body.dataset.at = view.at;
-  const yourTurn = view.moves.length > 0;
-  setTitle(table.title, yourTurn ? "Your turn · " : "");
-  tell(byId("story"), view.lines, board.names);
-  fill(byId("advice"));
-  byId("hint").disabled = !yourTurn;
-  fill(byId("notes"), prose(yourTurn ? view.notes.join("\n") || "Nothing." : "Shown in your turn.", board.names));
-  draw();
-  if (yourTurn) uncoverHand();
-  if (choices.puttingOff && view.moves.some(([move]) => move === table.puts_off)) {
-    const { at } = view;
-    setTimeout(() => choices.puttingOff && play(table.puts_off, at), PUT_OFF_MILLISECONDS);
+  drawPanels();
+  drawControls();
+  if (view.at === before) {
+    keepingFocus(draw);
+  } else {
+    fill(byId("advice"));
+    draw();
   }
+  setTimeout(putOff, PUT_OFF_MILLISECONDS, view.at);
 }
 
 function draw() {
-  keepingFocus(() => {
-    choices.begin(view);
-    board.draw(view.frame, lines, choices.choice);
-    choices.draw();
-  });
+  choices.begin(view);
+  board.draw(view.frame, lines, outcomes.shown, choices.choice);
+  choices.draw();
+  board.fit();
 }
 
-/** Where the table is taller than the window, the bar of moves lies over its near side. */
-function uncoverHand() {
-  const tableArea = document.querySelector(".table");
-  if (tableArea.getBoundingClientRect().bottom > innerHeight) tableArea.scrollIntoView({ block: "end" });
+function drawPanels() {
+  const yourTurn = view.moves.length > 0;
+  setTitle(table.title, yourTurn ? "Your turn · " : "");
+  tell(byId("story"), lines, board.names);
+  fill(byId("notes"), prose(yourTurn ? view.notes.join("\n") || "Nothing." : "Shown in your turn.", board.names));
 }
 
-/** A request made for an earlier moment is refused, and needs no words: the table shows what came of it. */
-async function askInTurn(path, body) {
+/** These are made once and only changed, so that a move never pulls one from under a finger. */
+function drawControls() {
+  const [watching, over] = [table.you === null, Boolean(view.frame.result)];
+  byId("hint").disabled = view.moves.length === 0;
+  byId("hints").hidden = watching || over;
+  byId("watching").hidden = !watching || over;
+  fill(byId("pause"), view.paused ? "Play" : "Pause").value = view.paused ? "play" : "pause";
+  byId("put-off").parentElement.hidden = over || !(isOffered() || !byId("put-off").parentElement.hidden);
+  byId("ending").hidden = !view.record;
+  if (view.record) byId("look-back").href = `/review#${encodeURIComponent(view.record)}`;
+}
+
+/** A standing offer, such as Kings' challenge, need not be declined by hand in every turn. */
+const isOffered = () => view.moves.some(([move]) => move === table.puts_off);
+
+function putOff(at) {
+  if (at === view.at && byId("put-off").checked && isOffered()) send(table.puts_off, at);
+}
+
+/** For a moment the table takes no press, so the second of two never lands on what the first has brought up. */
+function settle() {
+  const { classList } = document.querySelector("main");
+  classList.add("settling");
+  clearTimeout(settling);
+  settling = setTimeout(() => classList.remove("settling"), SETTLING_MILLISECONDS);
+}
+
+function play(move) {
+  settle();
+  outcomes.dismiss();
+  send(move, view.at);
+}
+
+/** A move names its moment, so it can be sent again until the page knows what became of it. */
+async function send(move, at) {
   try {
-    const answer = await ask(`${seatPath}/${path}`, body);
+    if (at === view.at) await ask(`${seatPath}/moves`, { at, move });
     showAlert();
-    return answer;
   } catch (error) {
-    if (error.status === UNREACHABLE) showAlert(`${error.message}, so that was not played`);
-    else if (error.status !== OUT_OF_TURN) showAlert(error.message);
+    if (!error.unanswered) return error.status === OUT_OF_TURN ? showAlert() : report(error);
+    if (at === view.at) showAlert("no answer from the server yet. Trying again…");
+    setTimeout(send, RETRY_MILLISECONDS, move, at);
   }
-}
-
-function play(move, at = view.at) {
-  askInTurn("moves", { at, move });
 }
 
 async function askForHint() {
   if (byId("hint").disabled) return;
-  const { at } = view;
-  const advice = await askInTurn("hints", { at, agent: byId("adviser").value });
-  if (!advice || at !== view.at) return;
-  const note = el("p", { class: "dim" }, "This hint is noted in the record.");
-  fill(byId("advice"), drawAdvice(advice, board.names), note).scrollIntoView({ block: "nearest" });
+  const [{ at }, agent] = [view, byId("adviser").value];
+  try {
+    const advice = await ask(`${seatPath}/hints`, { at, agent });
+    const note = el("p", { class: "dim" }, "This hint is noted in the record.");
+    if (at === view.at) fill(byId("advice"), drawAdvice(advice, agent, board.names), note);
+  } catch (error) {
+    if (error.status !== OUT_OF_TURN) report(error);
+  }
+}
+
+async function rematch() {
+  const { link } = await ask(`${seatPath}/rematch`, {});
+  goTo({ title: table.title, names: board.names, links: [{ seat: table.you, link }] });
 }
 
 addEventListener("hashchange", () => location.reload());

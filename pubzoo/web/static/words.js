@@ -40,7 +40,8 @@ export function nameOf(seat, names) {
 
 /** A sentence, as a list of nodes. */
 export function say(sentence, names) {
-  return sentence.split(SEAT_OR_CARD).map((part, index) => {
+  const spoken = sentence.replace(/\b([Aa]) (?=[A8][CDHS]?\b)/g, "$1n ");
+  return spoken.split(SEAT_OR_CARD).map((part, index) => {
     if (index % 2 === 0) return part;
     if (part.startsWith("player_")) return nameOf(Number(part.slice("player_".length)), names);
     if (part === "Ts") return "10s";

@@ -1,0 +1,61 @@
+"""What a page may post."""
+
+import json
+from typing import Any, TypeVar
+
+from aiohttp import web
+from pydantic import Field, StrictInt
+
+from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.core.options import Settings
+from pubzoo.envs.core.table import MAX_SEATS
+from pubzoo.envs.record import Sitter
+from pubzoo.web.host import Speed
+
+_LONGEST_MOVE = 1000
+
+Body = TypeVar("Body", bound=Settings)
+
+
+class Rules(Settings):
+    game: str
+    options: dict[str, Any] = Field(default_factory=dict)
+
+
+class NewTable(Rules):
+    seats: list[Sitter] = Field(max_length=MAX_SEATS)
+
+
+class Links(Settings):
+    links: list[str]
+
+
+class Play(Settings):
+    at: StrictInt  # the moves that had been made when the page showed this choice
+    move: str = Field(max_length=_LONGEST_MOVE)
+
+
+class Hint(Settings):
+    at: StrictInt
+    agent: str
+
+
+class Watch(Settings):
+    speed: Speed
+
+
+class Review(Settings):
+    name: str | None = None  # of a record in the folder, or else
+    record: Any = None  # one that the page has read from the visitor's own disk
+    seat: StrictInt | None = None
+    agent: str | None = None
+
+
+async def body(request: web.Request, kind: type[Body]) -> Body:
+    if request.content_type != "application/json":
+        raise BadInput("a request must be sent as application/json")
+    try:
+        data = json.loads(await request.read())
+    except (ValueError, RecursionError):
+        raise BadInput("the request is not JSON") from None
+    return kind.check(data, "the request")
