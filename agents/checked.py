@@ -90,13 +90,16 @@ class CheckedPolicy(Policy):
         self.policy, self.variant = policy, variant
         self.remembers = isinstance(policy, MemoryPolicy)
         self._starts = np.ones((tables * self.remembers, variant.players), bool)
+        self._games = np.zeros(tables * self.remembers, np.int64)
         if isinstance(policy, MemoryPolicy):
             self.policy = policy = copy.copy(policy)
             self._call(policy.allocate, tables, variant.players, rng or np.random.default_rng(0))
 
-    def new_games(self, tables: Longs) -> None:
+    def new_games(self, tables: Longs, numbers: Longs | int = 0) -> None:
+        """`numbers` are the games' in their series. Only a first game clears the memory."""
         if self.remembers:
-            self._starts[tables] = True
+            self._games[tables] = numbers
+            self._starts[tables[self._games[tables] == 0]] = True
 
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
         """For any arrays from outside, and a policy without memory. A row with an empty mask gets zeros."""
@@ -113,7 +116,7 @@ class CheckedPolicy(Policy):
         probs = masks[rows].astype(np.float64)
         if (choosing := probs.sum(1) > 1).any():
             rows = rows[choosing]
-            turns = Turns(rows.copy(), seats[rows], self._starts[rows, seats[rows]])
+            turns = Turns(rows.copy(), seats[rows], self._starts[rows, seats[rows]], self._games[rows])
             self._starts[rows, seats[rows]] = False
             probs[choosing] = self._ask(observations, masks, rows, turns)
         return probs

@@ -35,7 +35,8 @@ class Turns:
 
     tables: Longs
     seats: Longs
-    starts: Bools  # this is the seat's first choice of a new game
+    starts: Bools  # this is the seat's first choice of a new game or, in a series, of a new series
+    games: Longs | None = None  # the game's number in its series, from 0
 
 
 class MemoryPolicy(Policy):
@@ -159,7 +160,7 @@ class Baseline(CompiledPolicy, Policy):
 
 
 class Crowd(CompiledPolicy, MemoryPolicy):
-    """A kernel `(view, traits, mask, weights)`. The traits lie in [0, 1), and are drawn for each game and seat."""
+    """A kernel `(view, traits, mask, weights)`. The traits lie in [0, 1), and last a game or a series."""
 
     def allocate(self, tables: int, players: int, rng: np.random.Generator) -> None:
         self._traits, self._rng = np.zeros((tables, players, TRAITS)), rng

@@ -11,11 +11,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from pubzoo.agents.loader import AgentSpec, Player
 from pubzoo.agents.text import OutOfCalls
 from pubzoo.arena.clock import MOVE_SECONDS
 from pubzoo.arena.room import runs_batched
 from pubzoo.arena.seating import Opponents, find_opponents, find_players, for_each_other_seat
+from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.intervals import Interval, mean_interval, share_difference_interval, share_interval
@@ -25,7 +28,10 @@ from pubzoo.evaluate.schedule import Referee, play_matches
 RESULT_FORMAT = 1
 GAMES = 20_000
 MOST_INVALID = 0.1  # the share of a text agent's choices that may be random in a result that is called its score
-_FIGURES = ("win_rate", "margin", "reward", "difference", "margin_difference")
+MAX_SERIES = 10_000
+_PAIRED = ("difference", "margin_difference", "second_half_difference")
+_OF_SERIES = ("by_game", "second_half", "second_half_difference")
+_FIGURES = ("win_rate", "margin", "reward", *_PAIRED, *_OF_SERIES)
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,9 @@ class Comparison:
 
     `per_game` holds an array [games] for each of "win", "margin", "reward" and "seat". With a second agent on the
     same deals, `versus` is that agent's Comparison, and `difference` is this win rate minus that one.
+
+    With `series`, `by_game` is the mean result of each series' first game, second and so on, and `second_half` that of
+    their later half. These are the figure that `measure` names. Every interval then takes a series as its unit.
     """
 
     game: str
@@ -75,6 +84,13 @@ class Comparison:
     difference_ci: Interval | None = None
     margin_difference: float | None = None
     margin_difference_ci: Interval | None = None
+    series: int | None = None
+    by_game: Any = field(default=None, compare=False, repr=False)  # an array [series]
+    by_game_ci: list[Interval | None] | None = field(default=None, repr=False)
+    second_half: float | None = None
+    second_half_ci: Interval | None = None
+    second_half_difference: float | None = None
+    second_half_difference_ci: Interval | None = None
 
     def result(self, measure: str) -> tuple[float, Interval | None]:
         """The figure and the interval for "win_rate", "margin" or "reward"."""
@@ -88,11 +104,13 @@ class Comparison:
 
     def as_json(self) -> dict[str, Any]:
         """All but `per_game`. The figures of an `unscored` result are null."""
-        left_out = ("per_game", *(() if self.versus else ("versus", *_with_intervals(_FIGURES[3:]))))
+        left_out = ["per_game", *(() if self.versus else ("versus", *_with_intervals(_PAIRED)))]
+        left_out += () if self.series else ("series", *_with_intervals(_OF_SERIES))
         data = {name: value for name, value in vars(self).items() if name not in left_out}
         data |= {"failures": list(map(dataclasses.asdict, self.failures)), "unscored": self.unscored}
         data |= {"versus": self.versus.as_json()} if self.versus else {}
-        hidden = _FIGURES if self.unscored else _FIGURES[3:] if self.versus and self.versus.unscored else ()
+        data |= {"by_game": self.by_game.tolist()} if self.series else {}
+        hidden = _FIGURES if self.unscored else _PAIRED if self.versus and self.versus.unscored else ()
         return {"format": RESULT_FORMAT, **data} | dict.fromkeys(data.keys() & _with_intervals(hidden))
 
 
@@ -105,44 +123,58 @@ def measure_of(variant: Variant) -> str:
     return "win_rate" if variant.options.reward == "win" else "margin"
 
 
+def _figure(name: str, results: np.ndarray, measure: str) -> dict[str, Any]:
+    """The mean of results [series, games] and its interval, as a Comparison's fields."""
+    interval = share_interval if measure == "win_rate" else mean_interval
+    return {name: float(results.mean()), f"{name}_ci": interval(results.mean(1))}
+
+
+def _column(measure: str) -> str:
+    return measure.removesuffix("_rate")
+
+
 def summarise(match: Match, outcomes: Outcomes, stopped: str | None = None) -> Comparison:
-    games = {name: outcomes.per_game[name].copy() for name in PER_GAME.fields or ()}
-    names = [player.name for player in match.others]
+    names, games = [player.name for player in match.others], outcomes.per_game
     against = " + ".join(names) if len({id(player.source) for player in match.others}) > 1 else names[0]
+    measure = "reward" if match.variant.options.reward == "score" else measure_of(match.variant)
     counts = [side + name for side in ("", "opponents_") for name in ("invalid_replies", "text_choices", "forfeits")]
+    figures: dict[str, Any] = {name: outcomes.counts[name] for name in ("truncated", *counts)}
+    for name in ("win_rate", "margin", "reward"):
+        figures |= _figure(name, games[_column(name)].copy(), name)
+    if match.series:
+        paid = games[_column(measure)]
+        figures |= _figure("second_half", paid[:, match.series // 2 :], measure)
+        figures["by_game_ci"] = [_figure("game", game[:, None], measure)["game_ci"] for game in paid.T]
+        figures |= {"by_game": paid.mean(0), "series": match.series}
     return Comparison(
         game=match.variant.game.id,
         players=match.variant.players,
         agent=match.agent.name,
         against=against,
-        games=len(outcomes.per_game),
+        games=games.size,
         par=1 / match.variant.players,
-        win_rate=float(games["win"].mean()),
-        win_rate_ci=share_interval(games["win"]),
-        margin=float(games["margin"].mean()),
-        margin_ci=mean_interval(games["margin"]),
-        reward=float(games["reward"].mean()),
-        reward_ci=mean_interval(games["reward"]),
         habits={name: outcomes.habits[name] / out_of for name, out_of in outcomes.occasions.items() if out_of},
         failures=[Failure(f.bot, (match.agent.name, against), f.cause, f.record) for f in outcomes.failures.values()],
-        stopped=stopped if len(outcomes.per_game) < match.games else None,
-        measure="reward" if match.variant.options.reward == "score" else measure_of(match.variant),
-        per_game=games,
-        **{name: outcomes.counts[name] for name in ("truncated", *counts)},  # type: ignore[arg-type]
+        stopped=stopped if games.size < match.games else None,
+        measure=measure,
+        per_game={name: games[name].flatten() for name in PER_GAME.fields or ()},
+        **figures,
     )
 
 
 def _paired(result: Comparison, versus: Comparison) -> Comparison:
-    both = slice(min(result.games, versus.games))
-    wins, margins = ((result.per_game[name][both], versus.per_game[name][both]) for name in ("win", "margin"))
-    return dataclasses.replace(
-        result,
-        versus=versus,
-        difference=float(wins[0].mean() - wins[1].mean()),
-        difference_ci=share_difference_interval(wins[0] - wins[1]),
-        margin_difference=float(margins[0].mean() - margins[1].mean()),
-        margin_difference_ci=mean_interval(margins[0] - margins[1]),
-    )
+    games, length = min(result.games, versus.games), result.series or 1
+
+    def difference(name: str, measure: str, first_game: int = 0) -> dict[str, Any]:
+        own, other = (
+            r.per_game[_column(measure)][:games].reshape(-1, length)[:, first_game:] for r in (result, versus)
+        )
+        interval = share_difference_interval if measure == "win_rate" and length == 1 else mean_interval
+        return {name: float(own.mean() - other.mean()), f"{name}_ci": interval((own - other).mean(1))}
+
+    figures = difference("difference", "win_rate") | difference("margin_difference", "margin")
+    figures |= difference("second_half_difference", result.measure, length // 2) if result.series else {}
+    return dataclasses.replace(result, versus=versus, **figures)
 
 
 def evaluation_seed(seed: int) -> int:
@@ -198,13 +230,20 @@ def play_comparison(
     versus: AgentSpec | None,
     workers: int | None,
     referee: Referee,
+    series: int | None = None,
 ) -> Comparison:
     agents = [agent] if versus is None else [agent, versus]
     players = find_players([*agents, *for_each_other_seat(against, variant)], variant)
     compared, others = players[: len(agents)], players[len(agents) :]
-    games = games_within_calls(variant, compared + others * len(agents), GAMES) if games is None else check_games(games)
+    length = 1 if series is None else check_range("series", series, 1, MAX_SERIES)
+    if games is None:
+        games = max(games_within_calls(variant, compared + others * len(agents), GAMES) // length, 1) * length
+    if check_games(games) % length:
+        raise BadInput(f"games counts single games, so it must be a multiple of the series' {length}, not {games:,}")
     bots = [player for player in compared if not runs_batched([player])]
-    matches = [Match(variant, player, others, games, evaluation_seed(seed), bots) for player in compared]
+    matches = [
+        Match(variant, player, others, games, evaluation_seed(seed), bots, series and length) for player in compared
+    ]
     first, *second = play_refereed(matches, workers, referee).values()
     return _paired(first, *second) if second else dataclasses.replace(first, stopped=referee.why_stopped)
 
@@ -217,6 +256,7 @@ def compare(
     seed: int = 0,
     *,
     versus: AgentSpec | None = None,
+    series: int | None = None,
     workers: int | None = None,
     move_seconds: float = MOVE_SECONDS,
     **options: Any,
@@ -226,11 +266,12 @@ def compare(
     `against` is one agent, or a list with one for each other seat, which then sit in every order.
     `games` is 20,000 by default, or as many as a language model's cap on calls allows.
     `versus` is a second agent that plays the same deals with the same random numbers, for a paired `difference`.
+    With `series`, a table plays so many games in one seating, with memories kept, and then gets new agents.
     `workers` is the number of processes, and never changes the result. By default every core may play, but an agent
     that you give as an object stays in this process.
     Your own agent forfeits a game in which it fails, or takes more than `move_seconds` over a move.
     """
     referee = Referee(move_seconds)
-    result = play_comparison(Variant(name, options), agent, against, games, seed, versus, workers, referee)
+    result = play_comparison(Variant(name, options), agent, against, games, seed, versus, workers, referee, series)
     raise_or_warn(result, [result, result.versus] if result.versus else [result], referee)
     return result

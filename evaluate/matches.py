@@ -4,7 +4,6 @@ A game's deal and its players' random numbers come from the seed and the game's 
 round differently in a batch of another size, so games are played in fixed chunks, wherever each chunk runs.
 """
 
-import dataclasses
 import functools
 import json
 import math
@@ -50,15 +49,22 @@ class Match:
     games: int
     seed: int
     paired_with: Sequence[Player] = ()
+    series: int | None = None  # the games that a table plays in one seating; without it, each is a series of one
 
     @property
     def players(self) -> list[Player]:
         return [self.agent, *self.others, *self.paired_with]
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of series, and of games in each."""
+        return check_games(self.games) // (self.series or 1), self.series or 1
+
     def chunks(self, size: int) -> list["Chunk"]:
-        games = check_games(self.games)
-        deals, rngs = (many_seeded(derive_seed(self.seed, purpose), games) for purpose in ("match", "choices"))
-        return [Chunk(self, at, deals[at : at + size], rngs[at : at + size]) for at in range(0, games, size)]
+        """Of so many series each."""
+        seeds = (derive_seed(self.seed, purpose) for purpose in ("match", "choices"))
+        deals, rngs = (many_seeded(seed, math.prod(self.shape)).reshape(*self.shape, -1) for seed in seeds)
+        return [Chunk(self, at, deals[at : at + size], rngs[at : at + size]) for at in range(0, len(deals), size)]
 
 
 def _margins(room: Room) -> Doubles:
@@ -92,10 +98,10 @@ def games_within_calls(variant: Variant, players: Sequence[Player], wanted: int)
 
 @dataclass
 class Outcomes:
-    """What some consecutive games of a match came to, for its agent."""
+    """What some consecutive series of a match came to, for its agent."""
 
     first: int  # the number of the first
-    per_game: np.ndarray  # of PER_GAME
+    per_game: np.ndarray  # [series, games] of PER_GAME
     counts: Counter[str] = field(default_factory=Counter)
     habits: Counter[str] = field(default_factory=Counter)
     occasions: Counter[str] = field(default_factory=Counter)  # on which each habit could have shown
@@ -109,7 +115,7 @@ class Outcomes:
         games["reward"], games["margin"], games["seat"] = room.pay(rows)[own], _margins(room)[own], seats
         games["win"] = room.wins[own]
         counts = Counter(truncated=int(room.tables.truncated[rows].sum()), decisions=int(room.tables.steps[rows].sum()))
-        outcomes = cls(first, games, counts)
+        outcomes = cls(first, games[:, None], counts)
         for name, (times, out_of) in room.variant.game.habits(room.variant.named(room.states)).items():
             outcomes.habits[name], outcomes.occasions[name] = int(times[own].sum()), int(out_of[own].sum())
         for game, row in enumerate(rows.tolist()) if room.bot_tables or room.failures else ():
@@ -122,9 +128,9 @@ class Outcomes:
         return outcomes
 
     @classmethod
-    def forfeited(cls, match: Match, first: int, games: int, by_agent: bool, *failures: BotFailure) -> "Outcomes":
-        outcomes = cls(first, np.zeros(games, PER_GAME))
-        outcomes.per_game["seat"] = (first + np.arange(games)) % match.variant.players
+    def forfeited(cls, match: Match, first: int, series: int, by_agent: bool, *failures: BotFailure) -> "Outcomes":
+        outcomes = cls(first, np.zeros((series, match.shape[1]), PER_GAME))
+        outcomes.per_game["seat"] = (first + np.arange(series)[:, None]) % match.variant.players
         outcomes._forfeit(slice(None), match.variant, by_agent, *failures)
         return outcomes
 
@@ -133,28 +139,36 @@ class Outcomes:
         worse, lost = np.minimum if by_agent else np.maximum, self.per_game[games]
         for name, results in _random_play(variant.game.id, json.dumps(variant.option_values()))[0].items():
             lost[name] = worse(lost[name], worse.reduce(results, axis=None))
-        self.counts["forfeits" if by_agent else "opponents_forfeits"] += len(lost)
+        self.counts["forfeits" if by_agent else "opponents_forfeits"] += lost.size
         self.failures = {failure.bot: failure for failure in failures if not isinstance(failure, Out)} | self.failures
 
     @classmethod
-    def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
-        """The games up to the first that is missing. Those that finish out of turn would be the short ones."""
-        whole, games, count = cls(0, np.zeros(0, PER_GAME)), [], 0
+    def joined(cls, parts: Sequence["Outcomes"], axis: int = 0) -> "Outcomes":
+        """Consecutive series or, on `axis` 1, the consecutive games of the same series."""
+        games = np.concatenate([part.per_game for part in parts], axis) if parts else np.zeros((0, 1), PER_GAME)
+        whole = cls(parts[0].first if parts else 0, games)
+        for part in parts:
+            for name in ("counts", "habits", "occasions"):
+                getattr(whole, name).update(getattr(part, name))
+            whole.failures = part.failures | whole.failures
+        return whole
+
+    @classmethod
+    def without_gaps(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+        """The series up to the first that is missing. Those that finish out of turn would be the short ones."""
+        kept, count = [], 0
         for part in sorted(parts, key=lambda part: part.first):
             if part.first == count:
-                games.append(part.per_game)
+                kept.append(part)
                 count += len(part.per_game)
-                for name in ("counts", "habits", "occasions"):
-                    getattr(whole, name).update(getattr(part, name))
-                whole.failures = part.failures | whole.failures
-        return dataclasses.replace(whole, per_game=np.concatenate([whole.per_game, *games]))
+        return cls.joined(kept)
 
 
 @dataclass(frozen=True)
 class Chunk:
     match: Match
-    first: int  # the number of its first game
-    deals: Longs  # a generator for each game's cards
+    first: int  # the number of its first series
+    deals: Longs  # [series, games]: a generator for each game's cards
     rngs: Longs  # and one for its players' choices
 
     def open_room(self, players: list[Player], clock: Clock) -> Room:
@@ -167,16 +181,19 @@ class Chunk:
         owners = in_every_order(self.first + np.arange(tables), 0, others)
         if isinstance(match.agent.source, Policy):  # on both sides, it is asked once for all its seats
             owners = np.array([sources.index(source) for source in sources])[owners]
-        return Room(match.variant, players, owners, seed, skips_forced=True, clock=clock)
+        return Room(match.variant, players, owners, seed, skips_forced=True, series=match.series, clock=clock)
 
     def play(self, room: Room, wave: int) -> Iterator[Outcomes]:
-        """The outcomes of each wave of games, as in `Room.play_through`."""
-        played, counts = 0, Counter[str]()
+        """The outcomes of each wave of whole series, as in `Room.play_through`."""
+        played, length, counts, games = 0, self.match.shape[1], Counter[str](), list[Outcomes]()
         for rows in room.play_through(self.deals, self.rngs, wave):
-            yield (outcomes := Outcomes.of(room, rows, self.first + played))
-            played, counts = played + len(rows), counts + outcomes.counts
-            hopeless = max(counts["forfeits"], counts["opponents_forfeits"]) == played >= HOPELESS_GAMES
+            games.append(Outcomes.of(room, rows, self.first + played))
+            if len(games) < length or len(rows) < len(games[0].per_game):
+                continue
+            yield (outcomes := Outcomes.joined(games, axis=1))
+            played, counts, games = played + len(rows), counts + outcomes.counts, []
+            hopeless = max(counts["forfeits"], counts["opponents_forfeits"]) == played * length >= HOPELESS_GAMES
             if hopeless or any(isinstance(failure, Out) for _, failure in room.failures.values()):
-                left, by_agent = len(self.deals) - played, counts["forfeits"] == played
+                left, by_agent = len(self.deals) - played, counts["forfeits"] == played * length
                 yield Outcomes.forfeited(self.match, self.first + played, left, by_agent)
                 return

@@ -28,7 +28,7 @@ from pubzoo.envs.core.rng import derive_seed
 from pubzoo.evaluate.matches import MAX_GAMES, Chunk, Match, Outcomes
 from pubzoo.workers.pool import WorkerLost, count_workers, run_jobs
 
-BATCHED_CHUNK, BOT_CHUNK = 1000, 8  # games
+BATCHED_CHUNK, BOT_CHUNK = 1000, 8  # games, or series
 WORTH_WORKERS = 5_000_000  # decisions of baselines: about two seconds
 POLICY_COST = 10  # a decision at a table with a network, in those
 OUR_AGENTS = (CompiledPolicy, Network, Search, Solved)
@@ -95,7 +95,7 @@ class _Job:
                 number, waves = waiting.popleft()
                 if outcomes := next(waves, None):
                     (waiting.append if in_turn else waiting.appendleft)((number, waves))
-                    self.clock.games += len(outcomes.per_game)
+                    self.clock.games += outcomes.per_game.size
                     keep((number, outcomes, self.clock.out()))
 
     def _waves(self, chunk: Chunk, wave: int) -> Iterator[Outcomes]:
@@ -165,7 +165,7 @@ class Referee:
                 for name in filter(None, (job.clock.mover() for job in self._away.values())):
                     error.add_note(f"{name} was to move")
                 self.stopped = error
-        played = list(map(Outcomes.joined, self._waves))
+        played = list(map(Outcomes.without_gaps, self._waves))
         self.failures = {name: failure for outcomes in played[::-1] for name, failure in outcomes.failures.items()}
         return list(map(self._settled, matches, played))
 
@@ -198,7 +198,7 @@ class Referee:
     def _keep(self, wave: Wave) -> None:
         number, outcomes, out = wave
         self._waves[number].append(outcomes)
-        self._played, self.out = self._played + len(outcomes.per_game), self.out | out
+        self._played, self.out = self._played + outcomes.per_game.size, self.out | out
         if not self._away:
             self._show()
 
@@ -209,7 +209,7 @@ class Referee:
         """An agent that is out forfeits all its games, since which it had played by then depends on the workers."""
         if self.out.isdisjoint(player.name for player in (match.agent, *match.others)):
             return played
-        return Outcomes.forfeited(match, 0, match.games, match.agent.name in self.out, *played.failures.values())
+        return Outcomes.forfeited(match, 0, match.shape[0], match.agent.name in self.out, *played.failures.values())
 
 
 def play_matches(matches: Sequence[Match], workers: int | None) -> list[Outcomes]:

@@ -44,12 +44,27 @@ def comparison_table(results: Sequence[Comparison], measures: Sequence[str]) -> 
     ]
 
 
+def _print_series(result: Comparison) -> None:
+    assert result.by_game_ci and result.second_half is not None
+    figures = [*zip(result.by_game, result.by_game_ci, strict=True), (result.second_half, result.second_half_ci)]
+    names = [*range(1, len(figures)), "second half"]
+    rows = [[name, in_words(result.measure, *figure)] for name, figure in zip(names, figures, strict=True)]
+    title = f"By game, over {result.games // len(result.by_game):,} series against {result.against}"
+    print_table(title, ["game", f"{MEASURES.get(result.measure, result.measure)} (95%)"], rows)
+
+
+def _points(difference: float, interval: Interval | None) -> str:
+    return f"{signed(100 * difference, interval and (100 * interval[0], 100 * interval[1]))} points"
+
+
 def print_comparisons(results: Sequence[Comparison]) -> None:
     first = results[0]
     title = f"{first.agent} at {first.game}, {first.players} players, {first.games:,} games a row"
     measures = dict.fromkeys([first.measure, *MEASURES])
     print_table(f"{title}; par is {first.par:.1%}, or a margin of 0", *comparison_table(results, list(measures)))
     for result in results:
+        if result.series and not result.unscored:
+            _print_series(result)
         if result.habits and not result.unscored:
             habits = ", ".join(f"{name.replace('_', ' ')} {rate:.1%}" for name, rate in result.habits.items())
             say(f"Against {result.against}: {habits}")
@@ -58,12 +73,16 @@ def print_comparisons(results: Sequence[Comparison]) -> None:
 def difference_in_words(result: Comparison) -> str:
     """For a result with `versus`."""
     assert result.versus and result.difference is not None and result.margin_difference is not None
-    interval = result.difference_ci and (100 * result.difference_ci[0], 100 * result.difference_ci[1])
     both = [
-        f"win rate {signed(100 * result.difference, interval)} points",
+        f"win rate {_points(result.difference, result.difference_ci)}",
         f"margin {signed(result.margin_difference, result.margin_difference_ci)}",
     ]
     figures = ", ".join(both if result.measure == "win_rate" else both[::-1])
+    if result.second_half_difference is not None:
+        words = _points if result.measure == "win_rate" else signed
+        figures += (
+            f"; in a series' second half {words(result.second_half_difference, result.second_half_difference_ci)}"
+        )
     scored = not (result.unscored or result.versus.unscored)
     return f"{result.agent} minus {result.versus.agent}, on the same deals: {figures if scored else NOT_SCORED}"
 

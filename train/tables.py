@@ -50,7 +50,14 @@ class TrainingTables:
     """One worker's share of the tables. A finished game is dealt again at once, and forced moves play themselves."""
 
     def __init__(
-        self, config: TrainConfig, opponents: list[Player], league: Player, seed: int, rank: int, workers: int
+        self,
+        config: TrainConfig,
+        opponents: list[Player],
+        league: Player,
+        seed: int,
+        rank: int,
+        workers: int,
+        series: int = 1,
     ) -> None:
         """Every worker makes the same plan from `seed`, and takes every so many tables of it."""
         variant, rng = config.variant(), np.random.default_rng(seed)
@@ -60,7 +67,8 @@ class TrainingTables:
         mine = np.sort(rng.permutation(tables)[rank::workers])
         variant, players = variant.changed(players=owners.shape[1]), opponents + [league] * bool(config.league_share)
         alike = (rng.random(tables) < config.alike_share)[mine]
-        room = Room(variant, players, owners[mine], seed + rank, sizes=sizes[mine], alike=alike, skips_forced=True)
+        settings: dict[str, Any] = {"sizes": sizes[mine], "alike": alike, "series": series if series > 1 else None}
+        room = Room(variant, players, owners[mine], seed + rank, skips_forced=True, **settings)
         self.room, self.masks, self._sizes = room, room.masks, sizes[mine]
         self._reward_scale = float(config.reward_scale)
         self.others_features = (variant.players - 1) * variant.features * (config.critic == "state")
@@ -108,6 +116,10 @@ class TrainingTables:
             self._episodes.extend(zip(self._returns[own].tolist(), room.tables.steps[finished].tolist(), strict=True))
             self._deal(finished)
         return rewards, dones
+
+    def series_ended(self, dones: Bools) -> Bools:
+        """Of the games that the last step ended, those that were the last of their series."""
+        return dones & (self.room.game_numbers == 0)
 
     def take_decisions(self) -> int:
         """The decisions made since the last call, by anyone."""

@@ -33,21 +33,25 @@ class BotTable:
         seed: int,
         alike: bool,
         skips_forced: bool,
+        series: int | None,
         ask: Callable[..., Any],
     ) -> None:
         self.env, self._players, self._alike, self._skips_forced = TableEnv(variant), players, alike, skips_forced
         self._rngs = {seat: seat_rng(seed, variant.seat_names[seat]) for seat in players}
         self._agents: dict[int, Any] = {}
-        self._ask = ask
+        self._series, self._ask = series, ask
 
-    def deal(self, generator: Longs, rng: Longs | None) -> None:
+    def deal(self, generator: Longs, rng: Longs | None, number: int) -> None:
+        """`number` is the game's in its series."""
+        if self._series and not number:
+            self._agents.clear()
         self.env.start(Deal(generator, NOBODY, np.zeros(0, np.int8)))
         self.moves: list[tuple[int, float, bool]] = []  # as in MOVE
         self.replies: list[tuple[int, bool]] = []  # each choice of a text agent: its seat, and whether it was invalid
         self.failure: tuple[int, BotFailure] | None = None
         for seat, player in self._players.items():
             try:
-                self._start(seat, player, generator, rng)
+                self._start(seat, player, generator, rng, number)
             except (Exception, SystemExit) as error:
                 return self._fail(seat, error)
 
@@ -56,9 +60,9 @@ class BotTable:
         failure.__cause__ = error.__cause__ if isinstance(error, BotFailure) else error
         self.failure = seat, failure
 
-    def _start(self, seat: int, player: Player, generator: Longs, rng: Longs | None) -> None:
+    def _start(self, seat: int, player: Player, generator: Longs, rng: Longs | None, number: int) -> None:
         env, agents, own_rng = self.env, self._agents, self._rngs[seat]
-        if self._alike and isinstance(player.source, Crowd):
+        if self._alike and not number and isinstance(player.source, Crowd):
             agents[seat] = player.checked(env.variant, rng=np.random.default_rng(generator))
         elif seat not in agents and isinstance(player.source, Policy):
             agents[seat] = self._ask(player.name, player.checked, env.variant, 1, own_rng, loading=True)
@@ -69,7 +73,7 @@ class BotTable:
         if rng is not None:  # in place, since a bot may hold on to its generator
             own_rng.bit_generator.state = np.random.PCG64([*rng, seat]).state
         if isinstance(agents[seat], CheckedPolicy):
-            agents[seat].new_games(_ONLY_TABLE)
+            agents[seat].new_games(_ONLY_TABLE, number)
         else:
             self._ask(player.name, start_game, agents[seat])
 
@@ -88,7 +92,17 @@ class BotTable:
                 self._move(seat, agent)
             except (Exception, SystemExit) as error:
                 self._fail(seat, error)
+        self._finish()
         return None
+
+    def _finish(self) -> None:
+        """A bot may have `finish`. A text agent is told of earlier games only in a series."""
+        for seat, agent in self._agents.items():
+            if hasattr(agent, "finish") and not self.failure and (self._series or not isinstance(agent, TextPlayer)):
+                try:
+                    self._ask(self._players[seat].name, agent.finish)
+                except (Exception, SystemExit) as error:
+                    self._fail(seat, error)
 
     def _move(self, seat: int, agent: Any) -> None:
         env, position, name = self.env, self.env.position, self._players[seat].name

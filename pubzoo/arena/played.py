@@ -47,7 +47,8 @@ def play_games(variant: Variant, players: Sequence[Player], games: int, seed: in
     room = Room(variant, distinct, np.tile(owners, (tables, 1)), derive_seed(seed, "agents"), logs=True)
     for start in range(0, games, GAMES_AT_A_TIME):
         deals = np.array([seeded(derive_seed(seed, "collect", n)) for n in range(games)[start:][:GAMES_AT_A_TIME]])
-        waves = room.play_through(deals, many_seeded(derive_seed(seed, "choices", start), len(deals)), tables)
+        rngs = many_seeded(derive_seed(seed, "choices", start), len(deals))
+        waves = room.play_through(deals[:, None], rngs[:, None], tables)
         for generator, moves in zip(deals, (room.moves(row) for rows in waves for row in rows), strict=True):
             deal, stand_ins = Deal(generator, NOBODY, np.zeros(0, np.int8)), moves["stand_in"].nonzero()[0].tolist()
             actions, probabilities = moves["action"].tolist(), moves["probability"].tolist()

@@ -55,10 +55,13 @@ class Room:
         alike: Bools | None = None,
         skips_forced: bool = False,
         logs: bool = False,
+        series: int | None = None,
         clock: Clock | None = None,
     ) -> None:
         """`sizes` gives each table its own number of players, up to the variant's. Where `alike`, all a crowd's seats
         have the same traits. With `skips_forced`, nobody waits at a forced move. With `logs`, `moves` is kept.
+        With `series`, a table keeps its memories, traits and bots for so many games, and then starts afresh.
+        Without, memories and traits last one game, and bots stay for good.
         With a `clock`, a game in which a player fails finishes there, and `failures` has the seat and the error.
         """
         tables = len(owners)
@@ -73,6 +76,7 @@ class Room:
         self.wins = np.zeros((tables, variant.players))  # of a finished table, once it is paid
         self.decisions, self.clock, self._ask = 0, clock, clock.ask if clock else untimed
         self.failures: dict[int, tuple[int, BotFailure]] = {}  # by table
+        self._series, self.game_numbers = series, np.full(tables, -1)  # each game's in its series
         self._alike = np.zeros(tables, bool) if alike is None else alike
         self.bot_tables = [] if runs_batched(players) else [self._bot_table(row, seed) for row in range(tables)]
         rng = np.random.default_rng(derive_seed(seed, "memories"))
@@ -90,7 +94,9 @@ class Room:
         variant = self.variant if size == self.variant.players else self.variant.changed(players=size)
         owners = enumerate(self.owners[row, :size].tolist())
         players = {seat: self.players[owner] for seat, owner in owners if owner != CALLER}
-        return BotTable(variant, players, derive_seed(seed, row), self._alike[row], self._skips_forced, self._ask)
+        return BotTable(
+            variant, players, derive_seed(seed, row), self._alike[row], self._skips_forced, self._series, self._ask
+        )
 
     def _by_seat(self, by_player: list[int]) -> Longs:
         return np.array([*by_player, 0], np.int64)[self.owners]  # CALLER indexes the last
@@ -117,6 +123,7 @@ class Room:
 
     def deal(self, rows: Longs, generators: Longs | None = None, rngs: Longs | None = None) -> None:
         """With `generators` for the cards and `rngs` for the players, a game does not depend on those before it."""
+        self.game_numbers[rows] = (self.game_numbers[rows] + 1) % (self._series or 1)
         if generators is not None:
             self.states[rows, :WORDS] = generators
         if rngs is not None:
@@ -126,7 +133,8 @@ class Room:
         if self.bot_tables:
             self.tables.paid[rows] = self.tables.steps[rows] = self.seats[rows] = 0
             for row in rows.tolist():
-                self.bot_tables[row].deal(self.states[row, :WORDS].copy(), None if rngs is None else self.rngs[row])
+                rng = None if rngs is None else self.rngs[row]
+                self.bot_tables[row].deal(self.states[row, :WORDS].copy(), rng, self.game_numbers[row])
         self.play(rows, np.full(len(rows), NO_ACTION))
 
     def deal_until_asked(self, rows: Longs, *generators: Longs | None, to_caller: bool = False) -> None:
@@ -138,14 +146,15 @@ class Room:
             if to_caller:
                 self.play_until_callers_turn(rows)
             rows, generators = rows[self.seats[rows] == NOBODY], ()
+            self.game_numbers[rows] -= 1  # such a game is no part of the series
         raise BadInput("with these options, games end before the learner has a choice")
 
     def forget(self, rows: Longs) -> None:
-        """Batched policies' memories of these tables start afresh, and a crowd draws new traits."""
+        """Unless a series goes on there, batched policies' memories start afresh, and a crowd draws new traits."""
         for checked in self.policies.values():
-            checked.new_games(rows)
+            checked.new_games(rows, self.game_numbers[rows])
         if self._traits.size:
-            loops.draw_traits(self._traits, self._alike, self.rngs, rows)
+            loops.draw_traits(self._traits, self._alike, self.rngs, rows[self.game_numbers[rows] == 0])
 
     def play(self, rows: Longs, actions: Longs) -> None:
         """Play a legal action at each of `rows`, and go on until each table waits or finishes."""
@@ -207,22 +216,24 @@ class Room:
             self.play(rows[going_on], actions[going_on])
 
     def play_through(self, generators: Longs, rngs: Longs, wave: int) -> Iterator[Longs]:
-        """Play a game for each pair of generators, at the tables in turn, and give the rows of each finished wave.
+        """Play series whose generators are [series, games, words], at the tables in turn. After each game of a wave
+        of series, give their rows.
 
-        The first wave has so many games, and the next twice as many. Each is played to its end, since the first games
+        The first wave has so many series, and the next twice as many. Each is played to its end, since the first games
         to finish would be the short ones. If a text agent cannot be asked, the games before the gap still come.
         """
         played = 0
         while wave := min(wave, len(self.rows), len(generators) - played):
-            games = played + np.arange(wave)
-            rows = games % len(self.rows)
-            try:
-                self.deal(rows, generators[games], rngs[games])
-                self.play_until_callers_turn(rows)
-            except NoReply:
-                yield rows[np.minimum.accumulate(self.seats[rows] == NOBODY)]
-                raise
-            yield rows
+            series = played + np.arange(wave)
+            rows = series % len(self.rows)
+            for game in range(generators.shape[1]):
+                try:
+                    self.deal(rows, generators[series, game], rngs[series, game])
+                    self.play_until_callers_turn(rows)
+                except NoReply:
+                    yield rows[np.minimum.accumulate(self.seats[rows] == NOBODY)]
+                    raise
+                yield rows
             played, wave = played + wave, 2 * wave
 
     def pay(self, rows: Longs) -> Doubles:

@@ -78,6 +78,7 @@ def compare(
     env: Env = None,
     against: Against = ["expert"],  # noqa: B006
     versus: Annotated[str | None, Option(help="A second agent, to play the same deals and be compared.")] = None,
+    series: Annotated[int | None, Option(help="Play so many games at each table, with memories kept.")] = None,
     players: Players = None,
     sets: Sets = None,
     games: Annotated[int | None, _games("Games to play: 20,000 by default.")] = None,
@@ -97,7 +98,7 @@ def compare(
     opponents = against[0] if len(against) == 1 else against
     with _refereed(move_seconds) as referee:
         result = play_comparison(
-            variant, _with_network(agent, network), opponents, games, seed, versus, workers, referee
+            variant, _with_network(agent, network), opponents, games, seed, versus, workers, referee, series
         )
     if json:
         write_json(json, result.as_json() | {"options": variant.option_values(), "seed": seed})
