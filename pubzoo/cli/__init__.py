@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from pubzoo.cli import collecting, evaluating, playing, reporting, serving, training
+from pubzoo.cli import collecting, evaluating, exporting, playing, reporting, serving, training
 from pubzoo.cli.process import lasting_output, stopping_like_ctrl_c
 from pubzoo.envs.core.errors import BadInput, plain
 
@@ -20,6 +20,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "report": reporting.report,
     "sweep": reporting.sweep,
     "collect": collecting.collect,
+    "export": exporting.export,
     "games": playing.games,
     "play": playing.play,
     "replay": playing.replay,
