@@ -12,8 +12,8 @@ from scipy import special
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import Comparison
 from pubzoo.evaluate.intervals import Interval
-from pubzoo.evaluate.wording import MEASURES, in_words
-from pubzoo.terminal import Table
+from pubzoo.evaluate.wording import COUNTS, MEASURES, NOT_SCORED, in_words
+from pubzoo.terminal import Table, print_table, say
 
 Figure = tuple[float, Interval | None]
 _UPPER_TAIL = 0.975
@@ -47,6 +47,7 @@ class Method:
     name: str
     variant: Variant
     seeds: Sequence[dict[str, Comparison]]  # each agent's results, by opponent
+    met: frozenset[str]  # the opponents that it is known to have played or imitated in training
 
     @property
     def measure(self) -> str:
@@ -68,11 +69,24 @@ class Method:
             interval = max(interval[0], 0.0), min(interval[1], 1.0)
         return mean, interval
 
+    def is_scored(self, against: str) -> bool:
+        """Not if too many of a language model's moves were random ones."""
+        return not any(results[against].unscored for results in self.seeds)
+
+    def count(self, against: str, what: str) -> int:
+        return sum(getattr(results[against], what) for results in self.seeds)
+
     def words(self, against: str, measure: str) -> str:
-        return in_words(measure, *self.figure(against, measure))
+        figure = in_words(measure, *self.figure(against, measure)) if self.is_scored(against) else NOT_SCORED
+        counts = (f"{times:,} {words}" for what, words in COUNTS.items() if (times := self.count(against, what)))
+        return ", ".join([figure, *["met"] * (against in self.met), *counts])
 
     def par_in_words(self) -> str:
         return "" if self.par is None else f"{self.par:.1%}" if self.par else "0"
+
+    def footing(self) -> tuple[str, str]:
+        """Par and the number of seeds, in words."""
+        return self.par_in_words(), str(len(self.seeds))
 
     def rows(self) -> list[dict[str, Any]]:
         """For a spreadsheet: a row for each opponent, with what the game pays first, as `value`."""
@@ -80,9 +94,9 @@ class Method:
         for against in self.opponents:
             row: dict[str, Any] = {"against": against, "measure": self.measure}
             for measure, columns in ((self.measure, _PAID_COLUMNS), *_COLUMNS.items()):
-                value, interval = self.figure(against, measure)
+                value, interval = self.figure(against, measure) if self.is_scored(against) else (None, None)
                 row |= zip(columns, (value, *(interval or (None, None))), strict=True)
-            rows.append(row)
+            rows.append(row | {"met": against in self.met} | {what: self.count(against, what) for what in COUNTS})
         return rows
 
     def table(self) -> Table:
@@ -95,7 +109,7 @@ class Method:
                 self.words(against, self.measure),
                 self.par_in_words(),
                 self.words(against, other),
-                str(sum(results[against].truncated for results in self.seeds)),
+                str(self.count(against, "truncated")),
             ]
             for against in self.opponents
         ]
@@ -126,18 +140,27 @@ class SideBySide:
             for row in method.rows()
         ]
 
-    def table(self, opponents: Sequence[str] | None = None) -> Table:
+    def table(self) -> Table:
         """A row for each method, and a column for each opponent."""
-        opponents = opponents or self.opponents
-        return ["method", *(f"against {name} (95%)" for name in opponents), "par", "seeds"], [
-            [
-                method.name,
-                *(method.words(name, self.measure) for name in opponents),
-                method.par_in_words(),
-                str(len(method.seeds)),
-            ]
+        return ["method", *(f"against {name} (95%)" for name in self.opponents), "par", "seeds"], [
+            [method.name, *(method.words(name, self.measure) for name in self.opponents), *method.footing()]
             for method in self.methods
         ]
+
+    def narrow_table(self) -> Table:
+        """For a terminal: a row for each opponent and method."""
+        return ["against", "method", f"{_NAMES[self.measure]} (95%)", "par", "seeds"], [
+            ["" if row else name, method.name, method.words(name, self.measure), *method.footing()]
+            for name in self.opponents
+            for row, method in enumerate(self.methods)
+        ]
+
+
+def print_methods(tables: Sequence[SideBySide]) -> None:
+    for table in tables:
+        print_table(table.title, *table.narrow_table())
+    if tables:
+        say("An interval is over seeds. For one seed, it covers the luck of the games alone.")
 
 
 def side_by_side(methods: Iterable[Method]) -> list[SideBySide]:

@@ -9,7 +9,7 @@ from pubzoo.terminal import Table, print_table, say
 
 MEASURES = {"win_rate": "win rate", "margin": "margin"}
 NOT_SCORED = "not scored"
-_COUNTS = {
+COUNTS = {
     "forfeits": "forfeited",
     "opponents_forfeits": "forfeited to it",
     "invalid_replies": "random moves",
@@ -37,7 +37,7 @@ def comparison_table(results: Sequence[Comparison], measures: Sequence[str]) -> 
     """A row for each result. Forfeits and text agents' random moves get a column where there are any."""
     counts = {"games": "games"} if len({result.games for result in results}) > 1 else {}
     counts |= {"truncated": "truncated"}
-    counts |= {name: words for name, words in _COUNTS.items() if any(getattr(result, name) for result in results)}
+    counts |= {name: words for name, words in COUNTS.items() if any(getattr(result, name) for result in results)}
     return ["against", *(f"{MEASURES.get(measure, measure)} (95%)" for measure in measures), *counts.values()], [
         [r.against, *(result_in_words(r, measure) for measure in measures), *(str(getattr(r, name)) for name in counts)]
         for r in results

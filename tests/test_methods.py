@@ -1,6 +1,8 @@
 """`sweep` and `report` lead with what the game pays, and their intervals over seeds cover as they say."""
 
 import contextlib
+import csv
+import dataclasses
 import json
 import re
 import shutil
@@ -56,7 +58,9 @@ def test_a_sweep_leads_with_what_each_game_pays(swept):
     runs, means = (json.loads((swept / "sweep.json").read_text())[key] for key in ("rows", "methods"))
     margins = [row["margin"] for row in runs if (row["settings"], row["against"]) == ("reward=margin", "expert")]
     assert len(margins) == 2
-    assert re.search(rf"Bluff: margin.*reward=margin +{re.escape(f'{np.mean(margins):+.2f} (')}", printed, re.DOTALL)
+    assert re.search(
+        rf"Bluff: margin.*expert +reward=margin +{re.escape(f'{np.mean(margins):+.2f} (')}", printed, re.DOTALL
+    )
     assert re.search(r"Bluff: win rate.*reward=win +[\d.]+% \(", printed, re.DOTALL)
     for row in runs + means:
         assert row["measure"] == ("margin" if "margin" in row.get("settings", row.get("method")) else "win_rate")
@@ -74,6 +78,22 @@ def test_a_report_names_methods_by_what_differs_and_counts_no_seed_twice(swept, 
     assert [len(method.seeds) for method in as_methods(read_runs([folders[0], copy]))] == [1, 1]
 
 
+def test_outside_agents_stand_beside_the_runs(swept, tmp_path, capsys):
+    folders = [
+        method.runs for method in as_methods(read_runs(sorted(swept.glob("*-seed?")))) if method.measure == "margin"
+    ]
+    runs, agents = [swept / run.name for run in folders[0]], ["<b>$x^$=casual", "<b>$x^$=bluffer", "expert"]
+    reporting.report(runs, tmp_path, agents=agents, against=["expert"], games=300)
+    rows = list(csv.DictReader((tmp_path / "methods.csv").read_text("utf-8-sig").splitlines()))
+    assert [(row["method"], row["seeds"]) for row in rows[1:]] == [("<b>$x^$", "2"), ("expert", "1")]
+    for row, players in zip(rows, (runs, ["casual", "bluffer"], ["expert"]), strict=True):
+        seeds = [pubzoo.compare("blind_mans_bluff", one, games=300, seed=n, players=2) for n, one in enumerate(players)]
+        assert float(row["value"]) == pytest.approx(np.mean([result.margin for result in seeds]))
+    assert "<b>$x^$" in capsys.readouterr().out
+    assert "<b>" not in (tmp_path / "report.html").read_text()
+    assert (tmp_path / "methods.png").exists()
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -87,6 +107,8 @@ def test_a_report_names_methods_by_what_differs_and_counts_no_seed_twice(swept, 
         ({"hyper": ["env=kings"]}, "with --envs"),
         ({"hyper": ["options={ranks=3}"]}, "with --set"),
         ({"sets": ["players=3"]}, "players is given twice"),
+        ({"agents": ["nobody"]}, "unknown agent 'nobody'"),
+        ({"games": 0}, "games must be"),
         ({"ray_address": "auto"}, "--workers counts local processes"),
     ],
 )
@@ -125,5 +147,25 @@ def test_a_stored_interval_from_too_few_games_is_not_shown():
 
 def test_a_game_that_pays_the_score_leads_with_it():
     result = pubzoo.compare("blind_mans_bluff", "casual", games=200, reward="score")
-    header, (row,) = Method("", Variant("blind_mans_bluff", {"reward": "score"}), [{"expert": result}]).table()
+    header, (row,) = Method(
+        "", Variant("blind_mans_bluff", {"reward": "score"}), [{"expert": result}], frozenset()
+    ).table()
     assert (header[1], row[1].split()[0]) == ("score (95%)", f"{result.reward:+.2f}")
+
+
+def test_forfeits_are_shown_and_random_moves_are_no_score():
+    result = pubzoo.compare("blind_mans_bluff", "casual", games=200)
+    seeds = [{"expert": dataclasses.replace(result, forfeits=3, invalid_replies=20, text_choices=100)}]
+    method = Method("model", Variant("blind_mans_bluff", {}), seeds, frozenset(["expert"]))
+    assert method.words("expert", "margin") == "not scored, met, 3 forfeited, 20 random moves"
+    assert [method.rows()[0][column] for column in ("value", "margin", "forfeits")] == [None, None, 3]
+
+
+def test_a_sweep_varies_whole_configs():
+    runs = plan(["four_pints"], [], {"config": ["recipe", "plain"]}, {}, None).values()
+    assert [(run.settings, run.config.optimizer) for run in runs] == [
+        ("config=recipe", "soap"),
+        ("config=plain", "adam"),
+    ]
+    with pytest.raises(pubzoo.BadInput, match="config is both varied and fixed"):
+        plan(["four_pints"], [], {"config": ["recipe"]}, {}, "plain")

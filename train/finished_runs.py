@@ -51,7 +51,8 @@ class TrainedMethod(Method):
 
     @classmethod
     def of(cls, name: str, runs: Sequence[Run]) -> "TrainedMethod":
-        return cls(name, runs[0].variant, [{result.against: result for result in run.results} for run in runs], runs)
+        seeds = [{result.against: result for result in run.results} for run in runs]
+        return cls(name, runs[0].variant, seeds, frozenset(met for run in runs for met in run.player.met or ()), runs)
 
 
 def read_run(folder: Path, network: Any = None) -> Run:
@@ -76,9 +77,10 @@ def read_run(folder: Path, network: Any = None) -> Run:
     return Run(folder.resolve().name, config, variant, *size, results, read_progress(folder), player)
 
 
-def read_runs(folders: Sequence[Path], networks: Sequence[Any] = ()) -> list[Run]:
-    """Of several `networks`, a run gets the one that its config names."""
-    named = {getattr(network, "__name__", str(network)): network for network in networks}
+def read_runs(folders: Sequence[Path], network: Any = None) -> list[Run]:
+    """`network` may be a list, of which a run gets the one that its config names."""
+    networks = network if isinstance(network, list) else [network] * (network is not None)
+    named = {getattr(one, "__name__", str(one)): one for one in networks}
     runs, used = [], set()
     for folder in {folder.resolve(): folder for folder in folders}.values():
         read_summary(folder)  # refuses what is no run

@@ -19,9 +19,11 @@ from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate import behaviour, plots
-from pubzoo.evaluate.methods import side_by_side
-from pubzoo.outputs import check_output
+from pubzoo.evaluate.methods import SideBySide
+from pubzoo.evaluate.methods_plot import plot_methods
+from pubzoo.outputs import check_output, write_csv
 from pubzoo.train.finished_runs import Run, TrainedMethod, as_methods, read_runs
+from pubzoo.train.yardstick import Yardstick
 
 Folder = str | os.PathLike[str]
 
@@ -64,17 +66,18 @@ def behaviour_plots(runs: Sequence[Run]) -> dict[str, bytes]:
     return found
 
 
-def _section(method: TrainedMethod, out: Path, prefix: str) -> dict[str, Any]:
-    def embed(found: dict[str, bytes]) -> dict[str, str]:
-        for name, png in found.items():
-            write_whole(out / f"{prefix}{name}.png", png)
-        return {name: base64.b64encode(png).decode() for name, png in found.items()}
+def _embed(found: dict[str, bytes], out: Path, prefix: str) -> dict[str, str]:
+    for name, png in found.items():
+        write_whole(out / f"{prefix}{name}.png", png)
+    return {name: base64.b64encode(png).decode() for name, png in found.items()}
 
+
+def _section(method: TrainedMethod, out: Path, prefix: str) -> dict[str, Any]:
     return {
         "method": method,
         "reference": _reference(method.variant),
-        "learning": embed(learning_plots(method.runs)),
-        "behaviour": embed(behaviour_plots(method.runs)),
+        "learning": _embed(learning_plots(method.runs), out, prefix),
+        "behaviour": _embed(behaviour_plots(method.runs), out, prefix),
     }
 
 
@@ -83,31 +86,53 @@ def _shown(value: object) -> object:
     return value if hasattr(value, "__html__") else plain(value)
 
 
-def write_page(methods: Sequence[TrainedMethod], out: Path) -> Path:
-    """Write report.html and its plots into `out`, and return the page's path."""
-    several = len(methods) > 1
-    sections = [_section(method, out, f"{number}-" * several) for number, method in enumerate(methods, 1)]
+def write_page(methods: Sequence[TrainedMethod], tables: Sequence[SideBySide], out: Path) -> Path:
+    """Write report.html and its plots into `out`, and return the page's path. The `tables` also go in methods.csv."""
+    if rows := [row for table in tables for row in table.rows()]:
+        write_csv(out / "methods.csv", [list(rows[0]), *(list(row.values()) for row in rows)])
+    overview = [
+        (table, _embed({"methods": plot_methods(table)}, out, f"{number}-" * (len(tables) > 1))["methods"])
+        for number, table in enumerate(tables, 1)
+    ]
+    sections = [_section(method, out, f"{number}-" * (len(methods) > 1)) for number, method in enumerate(methods, 1)]
     pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, finalize=_shown)
-    page = pages.get_template("report.html.jinja").render(tables=side_by_side(methods) * several, sections=sections)
-    write_whole(out / "report.html", page)
+    write_whole(out / "report.html", pages.get_template("report.html.jinja").render(tables=overview, sections=sections))
     return out / "report.html"
 
 
 def write_report(folders: Sequence[Path], out: Path, network: Any = None) -> Path:
-    networks = network if isinstance(network, list) else [network] * (network is not None)
-    return write_page(as_methods(read_runs(folders, networks)), out)
+    """The page that a run ends with."""
+    return write_page(as_methods(read_runs(folders, network)), [], out)
 
 
-def report(runs: Folder | Iterable[Folder], out: Folder | None = None, network: Any = None) -> Path:
+def report_on(
+    folders: Sequence[Path], out: Folder | None, network: Any, yardstick: Yardstick
+) -> tuple[Path, list[SideBySide]]:
+    """The page, and the tables that it opens with."""
+    out = Path(out or (folders[0] if len(folders) == 1 else folders[0] / "together"))
+    check_output(out, folder=True)
+    methods = as_methods(read_runs(folders, network))
+    tables = yardstick.measure(methods) if len(folders) > 1 or yardstick != Yardstick() else []
+    return write_page(methods, tables, out), tables
+
+
+def report(
+    runs: Folder | Iterable[Folder],
+    out: Folder | None = None,
+    network: Any = None,
+    *,
+    agents: Any = (),
+    against: Any = (),
+    games: int | None = None,
+) -> Path:
     """Write one self-contained HTML page for one or more run folders, and return its path.
 
     `out` is the folder to write to: by default the run's own, or `together` in the first of several.
     `network` names your own network again, as for `load_run`, or is a list of several.
+    `agents` stand beside the runs: a list, or a dict from a method's name to its agents, one for each seed.
+    All play `games` games against each agent in `against`; by default, as the runs did against the baselines.
     """
     given = list(runs) if isinstance(runs, Iterable) and not isinstance(runs, str) else [runs]
     if not given or not all(isinstance(folder, str | os.PathLike) for folder in (*given, out or "")):
         raise BadInput(f"report takes one or more run folders and a folder for out, not {runs!r:.80} and {out!r:.80}")
-    folders = [Path(folder) for folder in given]
-    out = Path(out or (folders[0] if len(folders) == 1 else folders[0] / "together"))
-    check_output(out, folder=True)
-    return write_report(folders, out, network)
+    return report_on([Path(folder) for folder in given], out, network, Yardstick(agents, against, games))[0]

@@ -20,14 +20,15 @@ from pubzoo.agents.user_bot import find_class, is_bot_name
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import write_json, write_whole
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.methods import side_by_side
+from pubzoo.evaluate.methods import print_methods
 from pubzoo.outputs import write_csv
-from pubzoo.terminal import print_table, say
+from pubzoo.terminal import say
 from pubzoo.train import run_folder
-from pubzoo.train.config import TrainConfig, our_spelling, resolve
+from pubzoo.train.config import RECIPE, TrainConfig, our_spelling, resolve
 from pubzoo.train.finished_runs import TrainedMethod, read_run
 from pubzoo.train.report import write_page
 from pubzoo.train.run_files import RUN_FORMAT, SUMMARY
+from pubzoo.train.yardstick import Yardstick
 from pubzoo.workers.pool import Job, run_jobs
 
 MAX_RUNS = 10_000
@@ -48,23 +49,30 @@ def plan(
     flags: dict[str, Any],
     file: Path | None,
 ) -> dict[str, Planned]:
-    """Each run, by its folder's name. A varied key that is no setting is an option of the game."""
+    """Each run, by its folder's name."""
     varied, flags = our_spelling(varied), our_spelling(flags)
-    _check_given_once(seeds, varied, flags)
+    _check_given_once(seeds, varied, flags | ({"config": file} if file else {}))
     seed_flags = [{"seed": seed} for seed in varied.pop("seed", seeds)] or [{}]
     check_range("the number of runs", len(games) * len(seed_flags) * math.prod(map(len, varied.values())), 1, MAX_RUNS)
     runs: dict[str, Planned] = {}
     for game, values, seed in itertools.product(games, itertools.product(*varied.values()), seed_flags):
         chosen = dict(zip(varied, values, strict=True))
-        settings = {key: value for key, value in chosen.items() if key in TrainConfig.model_fields}
-        options = flags.get("options", {}) | {key: value for key, value in chosen.items() if key not in settings}
-        config = resolve(flags | settings | seed | {"env": game, "options": options}, file)
+        config = _resolve(flags | seed | {"env": game}, chosen, file)
         name, words = _folder_name(config), " ".join(f"{key}={value}" for key, value in chosen.items())
         if name in runs:
             twice = " ".join(filter(None, (game, words, f"seed={config.seed}")))
             raise BadInput(f"the run {twice} comes twice; --vary takes a list as one value like this: hidden=[[64,64]]")
         runs[name] = Planned(config, words)
     return runs
+
+
+def _resolve(flags: dict[str, Any], chosen: dict[str, Any], file: Path | None) -> TrainConfig:
+    """A varied key is `config`, a setting, or else an option of the game."""
+    settings = {key: value for key, value in chosen.items() if key in TrainConfig.model_fields}
+    options = {key: value for key, value in chosen.items() if key not in (*settings, "config")}
+    if chosen.get("config", RECIPE) != RECIPE:
+        file = Path(str(chosen["config"]))
+    return resolve(flags | settings | {"options": flags.get("options", {}) | options}, file)
 
 
 def _check_given_once(seeds: Sequence[int], varied: dict[str, list[Any]], flags: dict[str, Any]) -> None:
@@ -160,36 +168,35 @@ def train_missing(runs: dict[str, TrainConfig], out: Path, workers: int | None, 
     return problems
 
 
-def sweep(runs: dict[str, Planned], out: Path, workers: int | None, ray_address: str | None) -> None:
+def sweep(
+    runs: dict[str, Planned], out: Path, workers: int | None, ray_address: str | None, yardstick: Yardstick
+) -> None:
+    for run in {(run.config.env, run.settings): run for run in runs.values()}.values():
+        yardstick.check(run.config.variant())
     with run_folder.held(out):
         problems = train_missing({name: run.config for name, run in runs.items()}, out, workers, ray_address)
         if finished := {name: run for name, run in runs.items() if (out / name / SUMMARY).exists()}:
-            _gather(finished, out)
+            _gather(finished, out, yardstick)
     if problems:
         raise BadInput("; ".join(problems))
 
 
-def _gather(finished: dict[str, Planned], out: Path) -> None:
+def _gather(finished: dict[str, Planned], out: Path, yardstick: Yardstick) -> None:
     alike = defaultdict(list)
     for name, planned in finished.items():
         network = planned.config.network if is_bot_name(planned.config.network) else None
         alike[planned.config.env, planned.settings].append(read_run(out / name, network))
-    methods = [TrainedMethod.of(settings or "recipe", runs) for (_, settings), runs in alike.items()]
     rows = [
         {"run": run.name, "game": game, "settings": settings, "seed": run.seed, "decisions": run.decisions} | figures
         for (game, settings), runs in alike.items()
         for run in runs
         for figures in TrainedMethod.of(settings, [run]).rows()
     ]
-    means = [row for table in side_by_side(methods) for row in table.rows()]
-    for file, table in (("sweep.csv", rows), ("methods.csv", means)):
-        write_csv(out / file, [list(table[0]), *(list(row.values()) for row in table)])
+    write_csv(out / "sweep.csv", [list(rows[0]), *(list(row.values()) for row in rows)])
+    methods = [TrainedMethod.of(settings or "trained", runs) for (_, settings), runs in alike.items()]
+    tables = yardstick.measure(methods)
+    means = [row for table in tables for row in table.rows()]
     write_json(out / "sweep.json", {"format": RUN_FORMAT, "rows": rows, "methods": means})
-    report = write_page(methods, out)
-    watched = [planned.config.watch for planned in finished.values()]
-    for methods_of_a_game in side_by_side(methods):
-        opponents = methods_of_a_game.opponents
-        shown = next(name for name in (*watched, "expert", opponents[-1]) if name in opponents)
-        print_table(methods_of_a_game.title, *methods_of_a_game.table([shown]))
-    say("An interval is over seeds. For one seed, it covers the luck of the games alone.")
+    report = write_page(methods, tables, out)
+    print_methods(tables)
     say(f"Each run: {out / 'sweep.csv'}. Their means: {out / 'methods.csv'}. Report: {report}")
