@@ -24,7 +24,7 @@ from pubzoo.evaluate.people import recorded_name
 from pubzoo.web.form import controls
 
 BEST = "best"  # stands for the first agent that fits the options
-_FIRST = ("pretrained", "expert")
+_FIRST = ("pretrained", "pretrained@any", "expert")
 _SOLVER = "cfr"
 _SEARCHES = ("ismcts",)  # the built-in agents that give no probabilities
 _ABOUT = {
@@ -104,7 +104,7 @@ class Offer:
         """A sentence for the person who chooses."""
         if rule := (baselines(game) | styles(game)).get(name):
             return (rule.__doc__ or "").partition("\n")[0].replace("`", "")
-        kind = name.partition(":")[0]
+        kind = name.partition("@")[0].partition(":")[0]
         return _ABOUT.get(kind, "") if name in agent_names(game) else "Named when the server was started."
 
     def sitter(self, name: str, variant: Variant) -> Sitter:

@@ -9,6 +9,7 @@ import jinja2
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from pubzoo.agents.house_rules import inheritance
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.options import Settings
 from pubzoo.envs.prompt import rules_text
@@ -77,7 +78,10 @@ class Routes:
         variant, offer = await self._variant(await requests.body(request, requests.Rules)), self._hall.offer
         names = await in_thread(lambda: offer.agents(variant), "trying the agents")
         agents = [{"name": name, "about": offer.about(name, variant.game)} for name in names]
-        return web.json_response({"rules": rules_text(variant, typed=False), "agents": agents})
+        rules, inherits = rules_text(variant, typed=False), inheritance(variant.game)
+        if inherits and inherits.note:
+            rules = f"This house rule {inherits.note}.\n\n{rules}"
+        return web.json_response({"rules": rules, "agents": agents})
 
     async def _start_table(self, request: web.Request) -> web.Response:
         asked = await requests.body(request, requests.NewTable)
