@@ -14,10 +14,10 @@ from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 
 import pubzoo
 from pubzoo.agents.loader import find_player
+from pubzoo.agents.optimizers import WARM_UP_STEPS, new_optimizer
 from pubzoo.agents.torch_networks import as_policy
 from pubzoo.train.buffer import Sequences
 from pubzoo.train.checkpoint import save_model
-from pubzoo.train.optimizers import WARM_UP_STEPS, new_optimizer
 from pubzoo.train.run_files import read_progress
 from tests.training import SMALL
 

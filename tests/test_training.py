@@ -19,6 +19,7 @@ from stable_baselines3.common.callbacks import ConvertCallback
 import pubzoo
 from pubzoo.agents.loader import find_player
 from pubzoo.agents.met import lasting_name
+from pubzoo.agents.optimizers import new_optimizer
 from pubzoo.agents.panel import panel
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.stored import load_arrays
@@ -31,7 +32,6 @@ from pubzoo.train.checkpoint import CHECKPOINT_FORMAT, save_model
 from pubzoo.train.config import resolve
 from pubzoo.train.exploit import exploit_by_training
 from pubzoo.train.machine import stopwatch
-from pubzoo.train.optimizers import new_optimizer
 from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.report import write_report
 from pubzoo.train.run_files import read_progress

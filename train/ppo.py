@@ -23,6 +23,7 @@ from torch import Tensor, nn
 
 from pubzoo.agents.loader import Player
 from pubzoo.agents.mlp import sample_actions
+from pubzoo.agents.optimizers import flat_gradient, new_optimizer
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.torch_networks import Critic, memory_size, new_network
 from pubzoo.envs.core.errors import BadInput
@@ -31,7 +32,6 @@ from pubzoo.train.buffer import Minibatch, RolloutBuffer
 from pubzoo.train.league import League
 from pubzoo.train.machine import check_memory, find_device, stopwatch, torch_seeded, torch_threads
 from pubzoo.train.network_trial import refresh_statistics, try_network
-from pubzoo.train.optimizers import flat_gradient, new_optimizer
 from pubzoo.train.sb3 import Sb3Interface
 from pubzoo.train.stored_policy import StoredPolicy
 from pubzoo.train.tables import Rows, TrainingTables
