@@ -1,24 +1,28 @@
 """From whatever names an agent to the agent. Every call and command that takes one asks `find_player`."""
 
+import contextlib
 import importlib
 import inspect
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
 
+from pubzoo.agents.analysis.analyser import Analyser
+from pubzoo.agents.analysis.hooks import Hooks
+from pubzoo.agents.analysis.library import Library, Progress, shipped_networks
 from pubzoo.agents.baselines.roster import Roster
 from pubzoo.agents.checked import CheckedPolicy, blame
 from pubzoo.agents.greedy import GREEDY, greedy
 from pubzoo.agents.house_rules import agents_module
-from pubzoo.agents.policy import Baseline, Crowd, Policy, random
-from pubzoo.agents.policy_file import check_fits, check_layout, header_of
+from pubzoo.agents.policy import Baseline, Crowd, MemoryPolicy, Policy, random
+from pubzoo.agents.policy_file import ANY_OPTIONS, check_fits, check_layout, header_of
 from pubzoo.agents.search.cfr import Solved
-from pubzoo.agents.search.ismcts import HORIZON, MAX_SIMULATIONS, SIMULATIONS, Search
+from pubzoo.agents.search.racing import ISMCTS_SIMULATIONS, MAX_SIMULATIONS, Search
 from pubzoo.agents.seat import Agent, AgentMaker, MemoryAgent, PolicyAgent, Seat
-from pubzoo.agents.shipped import shipped_names
+from pubzoo.agents.shipped import PRETRAINED, shipped_names
 from pubzoo.agents.trained import find_trained
 from pubzoo.agents.user_bot import find_class, is_bot_name
 from pubzoo.envs.aec import TableEnv
@@ -28,6 +32,8 @@ from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
 
 AgentSpec = str | os.PathLike[str] | Policy | AgentMaker
+SEARCHES = ("search", "ismcts")
+WRAPPERS = (*SEARCHES, "llm")  # what follows these is theirs to read
 
 
 def seat_rng(seed: int, seat_name: str) -> np.random.Generator:
@@ -55,8 +61,6 @@ class Player:
 
     def take_seat(self, env: TableEnv, seat_name: str, seed: int | np.random.Generator) -> Agent:
         seat = Seat(env, seat_name, seed if isinstance(seed, np.random.Generator) else seat_rng(seed, seat_name))
-        if isinstance(self.source, Search):
-            return self.source(seat, env)
         if not isinstance(self.source, Policy):
             return self.source(seat)
         checked = self.checked(env.variant, rng=seat.rng)
@@ -89,8 +93,8 @@ def roster(variant: Variant) -> Roster:
 
 
 def agent_names(game: Game) -> list[str]:
-    extra = {"crowd": hasattr(agents_module(game), "crowd"), "ismcts": True, "cfr": game.deals is not None}
-    return [*baselines(game), *styles(game), *(name for name in extra if extra[name]), *shipped_names(game)]
+    extra = {"crowd": hasattr(agents_module(game), "crowd"), "cfr": game.deals is not None}
+    return [*baselines(game), *styles(game), *SEARCHES, *(name for name in extra if extra[name]), *shipped_names(game)]
 
 
 def _users_class(name: str) -> Policy | AgentMaker:
@@ -108,16 +112,61 @@ def _new_policy(name: str, make: Callable[[], Policy]) -> Policy:
         raise blame(name, error) from error
 
 
-def _search(detail: str, variant: Variant) -> Search:
+def strongest_policy(variant: Variant) -> Player:
+    """The shipped policy where it can play, and otherwise the best baseline."""
+    for name in (PRETRAINED, f"{PRETRAINED}@{ANY_OPTIONS}", "expert"):
+        with contextlib.suppress(BadInput):
+            return find_player(name, variant)
+    return find_player("random", variant)
+
+
+def _guide(agent: AgentSpec | Player | None, variant: Variant) -> CheckedPolicy:
+    """An agent that can play on in any seat of any deal."""
+    refusal = "must be a baseline or a policy, to play on in every seat"
+    if isinstance(agent, str) and agent.partition(":")[0] in WRAPPERS:
+        raise BadInput(f"{agent:.80} cannot guide a search or an analysis: that {refusal}")
+    player = strongest_policy(variant) if agent is None else find_player(agent, variant)
+    if not isinstance(player.source, Policy):
+        raise BadInput(f"{player.name:.80} cannot guide a search or an analysis: that {refusal}")
+    if isinstance(player.source, MemoryPolicy):
+        raise BadInput(f"{player.name} remembers its game, and so cannot guide a search or an analysis of other deals")
+    return player.checked(variant)
+
+
+def hooks_of(game: Game) -> Hooks:
+    return getattr(agents_module(game), "ANALYSIS", Hooks())
+
+
+def is_ready(variant: Variant, agent: AgentSpec | Player | None = None) -> bool:
+    """Whether `find_analyser` has nothing to learn."""
+    return Library(_guide(agent, variant), hooks_of(variant.game).secrets).find() is not None
+
+
+def find_analyser(
+    variant: Variant, agent: AgentSpec | Player | None = None, progress: Progress | None = None
+) -> Analyser:
+    """If it must learn first, `progress` is called with the share that is done; by default a bar is shown."""
+    guide, hooks, names = _guide(agent, variant), hooks_of(variant.game), agent_names(variant.game)
+    stranger = cast(Policy, _named("crowd" if "crowd" in names else "random", variant))
+    return Analyser(guide, Library(guide, hooks.secrets).find_or_learn(stranger, progress), hooks)
+
+
+def find_search(guide: AgentSpec | Player | None, variant: Variant, simulations: int | None = None) -> Search:
+    """A search only ranks moves, so with a baseline as its guide it can borrow the shipped policy's networks."""
+    checked, hooks = _guide(guide, variant), hooks_of(variant.game)
+    racing = replace(hooks.racing, simulations=simulations or hooks.racing.simulations)
+    if isinstance(checked.policy, Baseline):
+        for _, networks in shipped_networks(variant):
+            return Search(Analyser(checked, networks, hooks), racing)
+    return Search(find_analyser(variant, Player(checked.name, checked.policy)), racing)
+
+
+def _ismcts(detail: str, variant: Variant) -> Search:
     """From what follows "ismcts:", which is SIMULATIONS or SIMULATIONS:GUIDE."""
-    given, _, name = detail.partition(":")
-    count = int(given) if given.isdecimal() and len(given) < 20 else given or SIMULATIONS
-    simulations = check_range("simulations", count, 1, MAX_SIMULATIONS)
-    name = name or ("expert" if "expert" in baselines(variant.game) else "random")
-    guide = None if name.partition(":")[0] in ("ismcts", "llm") else _named(name, variant)
-    if not isinstance(guide, Policy):
-        raise BadInput(f"a search's guide must be a baseline or a policy, not {name:.80}")
-    return Search(guide, simulations, name, getattr(agents_module(variant.game), "SEARCH_HORIZON", HORIZON))
+    given, _, guide = detail.partition(":")
+    count = int(given) if given.isdecimal() and len(given) < 20 else given or ISMCTS_SIMULATIONS
+    guide = guide or ("expert" if "expert" in baselines(variant.game) else "random")
+    return find_search(guide, variant, check_range("simulations", count, 1, MAX_SIMULATIONS))
 
 
 def _greedy(name: str, variant: Variant) -> Policy:
@@ -130,12 +179,14 @@ def _named(name: str, variant: Variant) -> Policy | AgentMaker:
     game = variant.game
     kind, _, detail = name.partition(":")
     plain, *wishes = name.split("@")
-    if GREEDY in wishes and kind != "llm" and not os.path.exists(name):  # noqa: PTH110 (Path raises on a long name)
+    if GREEDY in wishes and kind not in WRAPPERS and not os.path.exists(name):  # noqa: PTH110 (Path raises on a long name)
         return _greedy("@".join([plain, *(wish for wish in wishes if wish != GREEDY)]), variant)
     if name in baselines(game) | styles(game):
         return baseline(name, variant)
     if kind == "ismcts":
-        return _search(detail, variant)
+        return _ismcts(detail, variant)
+    if kind == "search":
+        return find_search(detail or None, variant)
     if kind == "llm":
         return importlib.import_module("pubzoo.agents.llm").llm_agent(detail)
     if name == "crowd" and name in agent_names(game):

@@ -25,7 +25,7 @@ def _is_ours(source: object) -> bool:
 def lasting_name(player: Player, variant: Variant) -> str:
     """A name that says who this is wherever it is read. A search stands for its guide."""
     source = player.source
-    while _is_ours(source) and (inner := getattr(source, "policy", None) or getattr(source, "playout", None)):
+    while _is_ours(source) and (inner := getattr(source, "policy", None)):
         source = inner
     if isinstance(source, CompiledPolicy):
         return source.name

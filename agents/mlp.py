@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -82,7 +83,7 @@ def _softmax_rows(logits: Floats, masks: Mask, sharpness: float, probs: Doubles)
 def masked_softmax(logits: Floats, masks: Mask, temperature: float = 1) -> Doubles:
     probs = np.empty(masks.shape)
     _softmax_rows(logits, masks, 1 / (temperature or 1), probs)
-    return probs if temperature else np.eye(probs.shape[1])[probs.argmax(1)]  # 0 is greedy
+    return probs if temperature else np.eye(masks.shape[1])[probs.argmax(1)]  # 0 is greedy
 
 
 @entry
@@ -102,11 +103,35 @@ def sample_actions(logits: Floats, masks: Mask, rng: Longs) -> tuple[Longs, Floa
     return actions, logprobs
 
 
-class Network(Policy):
-    """ReLU layers. The last gives a logit for each action, and then the value."""
+class Compiled(NamedTuple):
+    """A network as compiled code takes it, with room for its work. Layers write to the two halves in turn."""
 
-    def __init__(self, arrays: dict[str, Floats], temperature: float = 1) -> None:
-        self.arrays, self.temperature = arrays, temperature
+    weights: tuple[Floats, ...]
+    biases: tuple[Floats, ...]
+    sharpness: float
+    blocks: np.ndarray  # [2, rows, blocks]
+    values: Floats  # the same memory, as [2, rows, units]
+    active: Ints
+    counts: Ints
+
+
+@kernel
+def answer(network: Compiled, observations: Floats, masks: Mask, probs: Doubles) -> None:
+    """`Network.probabilities`, for compiled code."""
+    values, last = observations, len(network.weights) - 1
+    for depth in range(last + 1):
+        weights, biases, outputs = network.weights[depth], network.biases[depth], network.blocks[depth % 2]
+        _apply_layer(values, weights, biases, depth < last, network.active, network.counts, outputs)
+        values = network.values[depth % 2][: len(observations)]
+    for row in range(len(observations)):
+        _softmax(values[row], masks[row], network.sharpness, probs[row])
+
+
+class Layers:
+    """ReLU layers, from arrays named weight0, bias0, weight1 and so on."""
+
+    def __init__(self, arrays: dict[str, Floats]) -> None:
+        self.arrays = arrays
 
     def __getstate__(self) -> dict[str, object]:
         """A copy lays out its own weights."""
@@ -120,12 +145,31 @@ class Network(Policy):
     def hidden(self) -> list[int]:
         return [layer.units for layer in self._layers[:-1]]
 
-    def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
-        first, last = self._layers[0], self._layers[-1]
-        values, masks = checked_inputs(observations, masks, first.inputs, last.units - 1)
+    def outputs(self, values: Floats) -> Floats:
+        """The last layer's units, and then its padding. It trusts the shape of `values`."""
         for layer in self._layers:
-            values = layer.apply(values, rectifies=layer is not last)
-        return masked_softmax(values, masks, self.temperature)
+            values = layer.apply(values, rectifies=layer is not self._layers[-1])
+        return values
+
+
+class Network(Layers, Policy):
+    """The last layer gives a logit for each action, and then the value."""
+
+    def __init__(self, arrays: dict[str, Floats], temperature: float = 1) -> None:
+        super().__init__(arrays)
+        self.temperature = temperature
+
+    def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
+        observations, masks = checked_inputs(observations, masks, self._layers[0].inputs, self._layers[-1].units - 1)
+        return masked_softmax(self.outputs(observations), masks, self.temperature)
+
+    def compiled(self, rows: int) -> Compiled:
+        """For at most so many rows, and a temperature above 0."""
+        weights, biases = zip(*((layer.weights, layer.biases) for layer in self._layers), strict=True)
+        blocks = np.empty((2, rows, max(map(len, biases))), _BLOCKS)
+        active = np.empty((TILE, max(layer.inputs for layer in self._layers)), np.uint32)
+        room = blocks, blocks.view(np.float32), active, np.empty(TILE, np.uint32)
+        return Compiled(weights, biases, 1 / self.temperature, *room)
 
 
 def check_layers(arrays: dict[str, Floats], features: int, actions: int, name: object) -> None:

@@ -21,6 +21,10 @@ RETURNED = [
     "pubzoo.evaluate.compare:Comparison",
     "pubzoo.evaluate.gauntlet:Gauntlet",
     "pubzoo.evaluate.tournament:Tournament",
+    "pubzoo.agents.analysis.analyser:Analysis",
+    "pubzoo.agents.analysis.analyser:Move",
+    "pubzoo.evaluate.review:Review",
+    "pubzoo.evaluate.review:Choice",
     "pubzoo.train.exploit:Exploit",
 ]
 IN_MODULES = [

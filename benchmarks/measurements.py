@@ -110,8 +110,8 @@ class Measurements:
         if row.options:
             return
         yield Task(row, "leaderboard", "all", partial(self._leaderboard, row), trained["pretrained"])
-        play = partial(pubzoo.compare, row.game, "ismcts", games=plan.search_games, workers=self.workers)
-        yield Task(row, "search", "ismcts", partial(_as_json, play))
+        play = partial(pubzoo.compare, row.game, "search", "pretrained", plan.search_games, workers=self.workers)
+        yield Task(row, "search", "pretrained", partial(_as_json, play), trained["pretrained"])
         for agent in (*SHIPPED_AGENTS, "expert") if row.name in plan.exploit_seconds else ():
             yield Task(row, "exploit", agent, partial(self._exploit, row, agent), trained.get(agent))
 
@@ -136,7 +136,7 @@ class Measurements:
 
     def _exploit(self, row: Row, agent: str) -> dict[str, Any]:
         seconds = self.plan.exploit_seconds[row.name]
-        found = pubzoo.exploit(row.game, agent, seconds=seconds, games=self.plan.exploit_games)
+        found = pubzoo.exploit(row.game, agent, seconds=seconds, games=self.plan.exploit_games, search=False)
         return found.as_json() | {"seconds": seconds}
 
     def _kept(self, task: Task) -> dict[str, Any] | None:

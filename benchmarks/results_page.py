@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-from pubzoo.agents.search.ismcts import SIMULATIONS
 from pubzoo.benchmarks import gauntlet_tables
 from pubzoo.benchmarks.gauntlet_tables import link, title
 from pubzoo.benchmarks.markdown import fill_block, markdown_table
@@ -52,19 +51,20 @@ def _pictures(found: Measurements, row: Row, docs: Path) -> str:
 
 
 def _best_responses(found: Measurements) -> str:
-    def gain(result: dict[str, Any]) -> str:
-        return signed(result["gain"], result["gain_ci"], 3) if result["gain_ci"][0] > 0 else "none found"
+    def gain(value: float, interval: Any) -> str:
+        return signed(value, interval, 3) if interval and interval[0] > 0 else "none found"
 
-    rows = [
-        [link(row), f"`{agent}`", f"{result['seconds']:g} s" if "seconds" in result else "-", gain(result)]
-        for row in found.rows
-        for agent, result in found.results("exploit", row).items()
-    ]
+    rows = []
+    for row in found.rows:
+        for agent, r in found.results("exploit", row).items():
+            rows.append([link(row), f"`{agent}`", f"training, {r['seconds']:g} s", gain(r["gain"], r["gain_ci"])])
+            if searched := found.results("search", row).get(agent):
+                rows.append([link(row), f"`{agent}`", "search", gain(searched["reward"], searched["reward_ci"])])
     text = (
-        "## Best responses\n\nThe reward a game that `pubzoo exploit` gains by playing against one known agent. "
-        "Each is a lower bound: a longer search may find more, also where this one found nothing."
+        "## Best responses\n\nThe reward a game that `pubzoo exploit` gains by playing against one known agent, in "
+        "each of its two ways. Each is a lower bound: more work may find more, also where this found nothing."
     )
-    return f"{text}\n\n{markdown_table(['game', 'against', 'search', 'gain'], rows)}" if rows else ""
+    return f"{text}\n\n{markdown_table(['game', 'against', 'by', 'gain'], rows)}" if rows else ""
 
 
 def _exact(found: Measurements) -> str:
@@ -85,7 +85,8 @@ def _search(found: Measurements) -> str:
         for r in found.results("search", row).values()
     ]
     table = markdown_table(["game", "games", "win rate", "margin"], rows)
-    return f"## `ismcts` against `expert`\n\nWith {SIMULATIONS} simulations a move.\n\n{table}" if rows else ""
+    text = "## `search` against `pretrained`\n\n[The search](analysis.md#search) meets its own guide."
+    return f"{text}\n\n{table}" if rows else ""
 
 
 def _leaderboards(found: Measurements) -> str:

@@ -19,14 +19,14 @@ def _variance(values: np.ndarray) -> float:
     return float(values.var(axis=-1, ddof=1).mean()) if values.shape[-1] > 1 else 0.0
 
 
-def mean_interval(values: np.ndarray) -> Interval | None:
+def mean_interval(values: np.ndarray, fewest: int = FEWEST_GAMES) -> Interval | None:
     """Student's interval, or None where too few games show the spread.
 
     A small sample tends to miss a long tail, so that side is widened by Johnson's correction for skew.
     """
     strata = np.atleast_2d(values)
     freedom, unusual = values.size - len(strata), ~np.isclose(strata, np.median(strata, axis=1, keepdims=True))
-    if values.size < FEWEST_GAMES or unusual.sum() < FEWEST_UNUSUAL:
+    if values.size < fewest or unusual.sum() < FEWEST_UNUSUAL:
         return None
     mean, error = float(values.mean()), math.sqrt(_variance(values) / values.size)
     deviations, t = strata - strata.mean(axis=1, keepdims=True), float(special.stdtrit(freedom, _UPPER_TAIL))

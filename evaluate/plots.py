@@ -8,12 +8,16 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from pubzoo.agents.analysis.values import WIN
 from pubzoo.agents.baselines.charts import Chart
 from pubzoo.envs.core.errors import plain
+from pubzoo.evaluate.analysis_wording import units
+from pubzoo.evaluate.review import Review
 
 Line = tuple[Any, Any]
 CURVE_POINTS = 100
 GREY = "0.45"
+MOST_KINDS = 8
 DASH = 2  # in line widths
 
 
@@ -83,6 +87,22 @@ def verbs(runs: Sequence[dict[str, float]], baseline: dict[str, float], name: st
     axes.bar(places + 0.2, list(baseline.values()), 0.4, color=GREY, label=name)
     axes.set_xticks(places, list(baseline), rotation=45 * (len(baseline) > 7))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return as_png(axes)
+
+
+def losses(review: Review) -> bytes:
+    """A bar for each of the costliest kinds of choice, and one for the whole loss."""
+    kinds, scale = list(review.by_kind)[:MOST_KINDS], 100 if review.measure == WIN else 1
+    figures = [(review.by_kind[kind], review.by_kind_ci[kind]) for kind in kinds] + [(review.loss, review.loss_ci)]
+    label = f"loss a game, in {units(review.measure)}, with 95% intervals"
+    axes = new_axes(f"What its choices cost, beside {review.reference}'s", label, "", (6.4, 1.5 + 0.4 * len(figures)))
+    for row, (loss, interval) in enumerate(figures):
+        axes.barh(row, scale * loss, 0.6, color="C0" if row < len(kinds) else "0.7")
+        if interval:
+            axes.hlines(row, scale * interval[0], scale * interval[1], "black", linewidth=1.2)
+    axes.set_yticks(range(len(figures)), [*map(plain, kinds), "all"], parse_math=False)
+    axes.axvline(0, color=GREY, linewidth=1)
+    axes.invert_yaxis()
     return as_png(axes)
 
 

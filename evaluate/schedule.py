@@ -17,7 +17,7 @@ from pubzoo.agents.mlp import Network
 from pubzoo.agents.policy import CompiledPolicy
 from pubzoo.agents.policy_file import header_of
 from pubzoo.agents.search.cfr import Solved
-from pubzoo.agents.search.ismcts import Search
+from pubzoo.agents.search.racing import Search
 from pubzoo.agents.text import TextAgent
 from pubzoo.agents.user_bot import is_from_file, reloaded
 from pubzoo.arena.clock import MOVE_SECONDS, Clock, check_move_seconds, clocks

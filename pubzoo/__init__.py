@@ -31,6 +31,8 @@ _LAZY = {
     "make_openspiel": "pubzoo.adapters.openspiel",
     "openspiel_agent": "pubzoo.adapters.openspiel_agents",
     "export": "pubzoo.adapters.onnx_export",
+    "analyse": "pubzoo.evaluate.analysis",
+    "review": "pubzoo.evaluate.review",
     "collect": "pubzoo.dataset",
     "compare": "pubzoo.evaluate.compare",
     "gauntlet": "pubzoo.evaluate.gauntlet",

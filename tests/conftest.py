@@ -12,6 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 os.environ.setdefault("PUBZOO_CACHE_DIR", str(ROOT / ".pytest_cache" / "compiled"))
+os.environ.setdefault("PUBZOO_ANALYSIS_ROUNDS", "1")  # for what is not shipped
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 

@@ -11,7 +11,7 @@ from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.exact import exploit_exactly, tabulate
-from tests.helpers import play_randomly, shipped_policy, table, with_suits
+from tests.helpers import play_randomly, shipped_policy, table
 from tests.variants import option_sets, player_counts
 
 every_game = pytest.mark.parametrize("name", pubzoo.games())
@@ -72,18 +72,6 @@ def test_a_policy_is_shipped_for_matched_folds_too():
     for players in player_counts("blind_mans_bluff"):
         result = pubzoo.compare("blind_mans_bluff", "pretrained", "random", 500, players=players, fold_cost="matched")
         assert result.reward > 0
-
-
-@every_game
-def test_search_plays_legally(name):
-    assert pubzoo.compare(name, "ismcts:10", "random", 2, max_steps=150).games == 2
-
-
-def test_search_beats_random_and_cannot_see_its_own_card():
-    assert pubzoo.compare("blind_mans_bluff", "ismcts", "random", 600).margin_ci[0] > 0
-    for seed in range(5):
-        games = [table("blind_mans_bluff", with_suits(own + "789")) for own in "2A"]
-        assert len({pubzoo.load_agent("ismcts", env, "player_0", seed).act(env.last()[0]) for env in games}) == 1
 
 
 def test_a_stored_observation_decodes_to_the_view():

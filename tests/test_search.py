@@ -1,44 +1,9 @@
-"""What the search believes, and what it cannot see."""
+"""The search improves on its guide, and cannot see a hidden card."""
 
-import numpy as np
 import pytest
 
 import pubzoo
-from tests.helpers import dealing, play, table, with_suits
-
-TRUE = ("222666TTTAAAJ", "33337777JJ6TA", "44448888QQQJK", "55559999KKKQ2")
-FALSE = ("555666TTTAAAJ", "33337777JJ6TA", "44448888QQQJK", "22259999KKKQ2")
-
-
-def believed(env, agent="ismcts"):
-    states, weights = pubzoo.load_agent(agent, env, env.agent_selection, seed=1).deals()
-    return env.variant.named(states), weights
-
-
-def claims(hands, rank):
-    return play(table("bullshit", with_suits(dealing(*hands))), f"lay {rank}, lay {rank}, lay {rank}, done")
-
-
-def test_a_big_claim_makes_the_cards_likely():
-    states, weights = believed(claims(TRUE, 2))
-    assert weights @ (states.play[:, 0] == 3) > 0.4  # one unweighed deal in 2,000 has them
-
-
-def test_a_big_bet_makes_the_searchers_own_card_look_low():
-    def own_rank(bet):
-        states, weights = believed(play(table("blind_mans_bluff", with_suits("8QKA")), bet))
-        return weights @ states.players.rank[:, 1]
-
-    assert own_rank("bet 6") < own_rank("bet 1") - 3
-
-
-@pytest.mark.parametrize("agent", ["ismcts:40", "ismcts:40:pretrained:1"])
-def test_a_true_claim_and_a_lie_look_the_same(agent):
-    twins = claims(TRUE, 2), claims(FALSE, 5)
-    (one, weights), (other, other_weights) = (believed(env, agent) for env in twins)
-    assert one.tobytes() == other.tobytes() and np.array_equal(weights, other_weights)
-    for seed in range(3):
-        assert len({pubzoo.load_agent(agent, env, "player_1", seed).act(env.last()[0]) for env in twins}) == 1
+from tests.helpers import table, with_suits
 
 
 class Uniform(pubzoo.Policy):
@@ -46,12 +11,42 @@ class Uniform(pubzoo.Policy):
         return masks
 
 
+@pytest.mark.parametrize("name", pubzoo.games())
+def test_search_plays_legally(name):
+    env = table(name)
+    agents = {seat: pubzoo.load_agent("search", env, seat) for seat in env.agents[:1]}
+    agents |= {seat: pubzoo.load_agent("ismcts:20:random", env, seat) for seat in env.agents[1:]}
+    for _ in range(12):
+        if env.legal_moves():
+            action = agents[env.agent_selection].act(env.last()[0])
+            assert action in env.legal_moves().values()
+            env.step(action)
+
+
 @pytest.mark.parametrize("guide", ["random", f"{__file__}:Uniform"], ids=["baseline", "policy"])
 def test_the_search_beats_its_own_guide(guide):
-    assert pubzoo.compare("blind_mans_bluff", f"ismcts:200:{guide}", guide, 400, workers=1).margin_ci[0] > 0
+    assert pubzoo.compare("blind_mans_bluff", f"search:{guide}", guide, 200, workers=1).margin_ci[0] > 0
 
 
+def test_the_search_takes_a_sure_win_that_its_guide_would_miss():
+    rounds = [{"earlier_rounds": [points, 0, 0]} for points in (10, 13, 0, 0)]
+    last_turn = {"players": rounds, "keg": 1, "beers_to_draw": 0, "bar": ["Lager", "Stout", "IPA"], "centre": [5]}
+    env = pubzoo.make("four_pints")
+    env.reset(seed=0, options={"position": last_turn})
+    played = {pubzoo.load_agent("search:rulebook", env, "player_0", seed).act(env.last()[0]) for seed in range(3)}
+    assert pubzoo.load_agent("rulebook", env, "player_0").act(env.last()[0]) == env.legal_moves()["draw"]
+    assert played == {env.legal_moves()["buy Stout"]}
+
+
+@pytest.mark.parametrize("agent", ["search", "ismcts", "ismcts:1", "ismcts:40:pretrained"])
+def test_the_search_cannot_see_its_own_card(agent):
+    twins = [table("blind_mans_bluff", with_suits(own + "789")) for own in "2A"]
+    for seed in range(3):
+        assert len({pubzoo.load_agent(agent, env, "player_0", seed).act(env.last()[0]) for env in twins}) == 1
+
+
+@pytest.mark.parametrize("search", ["search", "ismcts:10"])
 @pytest.mark.parametrize(("guide", "cause"), [("crowd", "remembers"), ("ismcts", "baseline or a policy")])
-def test_a_guide_that_cannot_play_other_deals_is_refused(guide, cause):
+def test_a_guide_that_cannot_play_other_deals_is_refused(search, guide, cause):
     with pytest.raises(ValueError, match=cause):
-        pubzoo.compare("bullshit", f"ismcts:10:{guide}")
+        pubzoo.compare("bullshit", f"{search}:{guide}")

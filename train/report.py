@@ -14,18 +14,22 @@ from typing import Any
 import jinja2
 
 from pubzoo.agents.house_rules import agents_module
-from pubzoo.agents.loader import baselines, find_player
+from pubzoo.agents.loader import baselines, find_player, is_ready, strongest_policy
+from pubzoo.agents.shipped import PRETRAINED
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate import behaviour, plots
+from pubzoo.evaluate.analysis_wording import loss_in_words
 from pubzoo.evaluate.methods import SideBySide
 from pubzoo.evaluate.methods_plot import plot_methods
+from pubzoo.evaluate.review import review
 from pubzoo.outputs import check_output, write_csv
 from pubzoo.train.finished_runs import Run, TrainedMethod, as_methods, read_runs
 from pubzoo.train.yardstick import Yardstick
 
 Folder = str | os.PathLike[str]
+REVIEWED_GAMES = 60
 
 
 def learning_plots(runs: Sequence[Run]) -> dict[str, bytes]:
@@ -72,9 +76,19 @@ def _embed(found: dict[str, bytes], out: Path, prefix: str) -> dict[str, str]:
     return {name: base64.b64encode(png).decode() for name, png in found.items()}
 
 
+def _losses(run: Run, out: Path) -> dict[str, str]:
+    """Only where the networks are at hand, since a report should not take a minute more to learn them."""
+    variant, policy = run.variant, strongest_policy(run.variant)
+    if not policy.name.startswith(PRETRAINED) or not is_ready(variant, policy):
+        return {}
+    found = review(variant.game.id, run.player, games=REVIEWED_GAMES, **variant.option_values())
+    return {"words": loss_in_words(found), **_embed({"losses": plots.losses(found)}, out, "")}
+
+
 def _section(method: TrainedMethod, out: Path, prefix: str) -> dict[str, Any]:
     return {
         "method": method,
+        "losses": None if prefix else _losses(method.runs[0], out),  # a sweep's many methods would take too long
         "reference": _reference(method.variant),
         "learning": _embed(learning_plots(method.runs), out, prefix),
         "behaviour": _embed(behaviour_plots(method.runs), out, prefix),

@@ -1,1 +1,1 @@
-"""Agents that search or solve: information-set tree search, and CFR+ on the game's own tree."""
+"""Agents that search or solve: a policy improved by analysis, and CFR+ on the game's own tree."""

@@ -169,6 +169,17 @@ class GameTree:
             values = np.bincount(level.parents, chances * values, len(self.levels[depth - 1].sets))
         return Walk(float(values @ self.chances), action_values.reshape(policy.shape), reach.reshape(policy.shape))
 
+    def action_values(self, policy: Doubles) -> tuple[Doubles, Doubles]:
+        """When all play `policy`: each action's value to its mover [sets, actions], and each set's visits a game."""
+        reached, visits = self.chances, np.zeros(len(policy))
+        for above, level in zip(self.levels, self.levels[1:], strict=False):
+            sets = above.sets[level.parents]
+            reached = reached[level.parents] * policy[sets, level.actions]
+            visits += np.bincount(sets, reached, len(policy))
+        walks = [self.walk(policy, seat) for seat in range(self.variant.players)]
+        weighed = sum(walk.action_values * walk.reach.sum(1, keepdims=True) for walk in walks)
+        return weighed / np.maximum(visits, np.finfo(float).tiny)[:, None], visits
+
     def gains(self, policy: Doubles) -> list[float]:
         """What a best response gains in each seat. Their sum is NashConv."""
         seats = range(self.variant.players)

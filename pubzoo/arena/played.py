@@ -35,6 +35,7 @@ class Played:
     file: str | None = None
     stand_ins: Sequence[int] = ()  # the moves that were random, since a text agent named no legal one
     probabilities: Sequence[float] | None = None  # of each move, as its player gave it; NaN where it gave none
+    taken_over: bool = False  # its first moves are a copy of another game's
 
 
 def play_games(variant: Variant, players: Sequence[Player], games: int, seed: int) -> Iterator[Played]:
@@ -78,4 +79,5 @@ def read_games(records: Records, game_id: str) -> Iterator[Played]:
         deal, file = env.chronicle.start, path.name if path else None
         assert isinstance(deal, Deal)
         hints, stand_ins = (record.get(key) or () for key in ("hints", "stand_ins"))
-        yield Played(env.variant, deal, env.chronicle.actions, names, people, hints, file, stand_ins)
+        copied = record.get("taken_over") is not None
+        yield Played(env.variant, deal, env.chronicle.actions, names, people, hints, file, stand_ins, taken_over=copied)

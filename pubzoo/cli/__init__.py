@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from pubzoo.cli import collecting, evaluating, exporting, playing, reporting, serving, training
+from pubzoo.cli import analysing, collecting, evaluating, exporting, playing, reporting, serving, training
 from pubzoo.cli.process import lasting_output, stopping_like_ctrl_c
 from pubzoo.envs.core.errors import BadInput, plain
 
@@ -16,6 +16,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "compare": evaluating.compare,
     "gauntlet": evaluating.gauntlet,
     "tournament": evaluating.tournament,
+    "analyse": analysing.analyse,
+    "review": analysing.review,
     "exploit": training.exploit,
     "report": reporting.report,
     "sweep": reporting.sweep,

@@ -23,7 +23,7 @@ Sets = Annotated[list[str] | None, Option("--set", metavar="OPTION=VALUE", help=
 Hypers = Annotated[
     list[str] | None, Option("--hyper", metavar="KEY=VALUE", help="Any training setting; may be repeated.")
 ]
-Agent = Annotated[str, Option(help="A baseline, ismcts, pretrained, a run folder, FILE.py:Class or llm:MODEL.")]
+Agent = Annotated[str, Option(help="A baseline, pretrained, search, a run folder, FILE.py:Class or llm:MODEL.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Games = Annotated[int, Option(help="Games to play, spread evenly over the seats.")]
 JsonFile = Annotated[Path | None, Option("--json", help="Also write the result to this file.", dir_okay=False)]

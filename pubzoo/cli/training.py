@@ -86,6 +86,7 @@ def exploit(
     players: Players = None,
     sets: Sets = None,
     exact: Annotated[bool, Option("--exact", help="Walk the whole tree; for games small enough.")] = False,
+    search: Annotated[bool, Option(help="Try the agent improved by search too, which may take minutes.")] = True,
     seconds: Seconds = None,
     steps: Steps = None,
     hyper: Hypers = None,
@@ -97,7 +98,7 @@ def exploit(
     json: JsonFile = None,
     base_url: shared.BaseUrl = None,
 ) -> None:
-    """Find what a best response gains against an agent: exactly, or as a lower bound by training one."""
+    """Find what a best response gains against an agent: exactly, or as a lower bound by training and search."""
     from pubzoo.agents.loader import find_player
     from pubzoo.evaluate.wording import percent, signed
     from pubzoo.terminal import say
@@ -115,7 +116,7 @@ def exploit(
         from pubzoo.train.exploit import exploit_by_training
 
         flags = shared.settings(hyper, seconds=seconds, steps=steps, workers=workers, device=device)
-        result = exploit_by_training(variant, player, {"seed": seed} | flags, games)
+        result = exploit_by_training(variant, player, {"seed": seed} | flags, games, search=search)
     if json:
         write_json(json, result)
     if exact:

@@ -26,11 +26,12 @@ from pubzoo.web.form import controls
 BEST = "best"  # stands for the first agent that fits the options
 _FIRST = ("pretrained", "pretrained@any", "expert")
 _SOLVER = "cfr"
-_SEARCHES = ("ismcts",)  # the built-in agents that give no probabilities
+_SEARCHES = ("search", "ismcts")  # the built-in agents that give no probabilities
 _ABOUT = {
     "pretrained": "A network that learned by playing against itself.",
     "rival": "A network that learned apart from pretrained.",
     "crowd": "A rule-based player with new habits in each game.",
+    "search": "The pretrained network, which tries its moves on many possible deals first.",
     "ismcts": "Searches through many possible deals before each move.",
     _SOLVER: "The exact solution of this small game, which takes a while to find.",
 }

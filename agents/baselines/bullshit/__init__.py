@@ -1,5 +1,6 @@
 """The baselines of Bullshit."""
 
+from pubzoo.agents.baselines.bullshit.analysis import ANALYSIS as ANALYSIS
 from pubzoo.agents.baselines.bullshit.charts import CHARTS as CHARTS
 from pubzoo.agents.baselines.bullshit.counting import expert
 from pubzoo.agents.baselines.bullshit.crowd import crowd as crowd
@@ -9,7 +10,6 @@ from pubzoo.agents.baselines.roster import SHIPPED_NETWORKS, Roster
 
 BASELINES = [casual, honest, reckless, paranoid, expert]
 STYLES = [salamander, frog, eel, lynx, quarter, optimizer, small_piles, padder]
-SEARCH_HORIZON = 400  # the size of a hand says little about who will be out first, so a search plays to the end
 PANELS = [
     Roster(
         version=1,

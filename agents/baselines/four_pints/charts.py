@@ -9,11 +9,6 @@ from pubzoo.envs.four_pints import state as s
 HARM_BIN = 5  # percent
 
 
-def _drawing(views: Any, masks: Mask, probs: Doubles) -> Lines:
-    drunk, may_draw = views["players"]["drunk"][:, 0], masks[:, s.DRAW] == 1
-    return {f"{n} Drunk": (may_draw & (drunk == n), views["money"], probs[:, s.DRAW]) for n in range(s.LOSES_ALL)}
-
-
 def _stopping(views: Any, masks: Mask, probs: Doubles) -> Lines:
     """Only where there is something to lose and to gain: the seat can buy a pint, but not the best in the Bar."""
     drunk, best_buy = views["players"]["drunk"][:, 0], views["best_buy"]
@@ -25,4 +20,4 @@ def _stopping(views: Any, masks: Mask, probs: Doubles) -> Lines:
 STOPPING = Chart(
     "Settling for a lesser pint", "chance that the next card is Drunk or Slip (%)", "chance of stopping", _stopping
 )
-CHARTS = [STOPPING, Chart("When to stop drawing", "money (£)", "chance of drawing again", _drawing)]
+CHARTS = [STOPPING]

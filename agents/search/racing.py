@@ -1,0 +1,84 @@
+"""A policy improved by analysis, for any game.
+
+The search starts from the move that its guide would play, and takes a glance at the others, one turn deep. Those
+that might be better race against it on the same deals. The deals double each round, a move is dropped once it is
+unlikely to win, and the guide gives way only to a clear gain.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pubzoo.agents.analysis.analyser import Analyser, Trials
+from pubzoo.agents.analysis.hooks import Racing
+from pubzoo.agents.policy import Policy
+from pubzoo.agents.seat import Seat
+from pubzoo.envs.aec import Observation
+from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.core.records import Doubles
+from pubzoo.envs.position import Position
+
+ISMCTS_SIMULATIONS, MAX_SIMULATIONS = 200, 100_000
+FIRST_DEALS = 16
+HOPE, CERTAIN = (
+    1.2,
+    3.0,
+)  # in standard errors of a gain: short of the lead by more is hopeless; above 0 by more is enough
+
+
+def _gains(trials: Trials) -> tuple[Doubles, Doubles]:
+    """Each challenger's mean gain over the first action, and its standard error."""
+    gains = trials.own[1:] - trials.own[0]
+    return gains.mean(1), trials.errors(gains)
+
+
+@dataclass(frozen=True)
+class Search:
+    """Makes a searching agent for a seat. The analyser's agent is its guide."""
+
+    analyser: Analyser
+    racing: Racing
+
+    @property
+    def policy(self) -> Policy:
+        return self.analyser.policy
+
+    def __call__(self, seat: Seat) -> "SearchAgent":
+        return SearchAgent(self, seat)
+
+    def choose(self, position: Position, rng: np.random.Generator) -> int:
+        probs, legal = self.analyser.probabilities(position), np.flatnonzero(position.mask)
+        usual = rng.choice(len(probs), p=probs)
+        glance = self.analyser.trials(position, np.append(usual, legal[legal != usual]), rng, laps=0)
+        glance.add(FIRST_DEALS)
+        gains, errors = _gains(glance)
+        glance.keep(np.append(True, gains + HOPE * errors > 0))
+        return self._race(self.analyser.trials(position, glance.actions, rng, self.racing.laps))
+
+    def _race(self, trials: Trials) -> int:
+        chosen, deals, left = trials.actions[0], FIRST_DEALS, self.racing.simulations
+        while len(trials.actions) > 1 and (deals := min(deals, left // len(trials.actions))) >= FIRST_DEALS // 2:
+            trials.add(deals)
+            deals, left = trials.own.shape[1], left - deals * len(trials.actions)
+            gains, errors = _gains(trials)
+            gains -= self.racing.doubt
+            clear = gains - self.racing.clear * errors
+            best = clear.argmax()
+            chosen = trials.actions[1 + best if clear[best] > 0 else 0]
+            hopeful = gains + HOPE * errors > max((gains - HOPE * errors).max(), 0)
+            if hopeful.sum() == 1 and gains[best] > CERTAIN * errors[best]:
+                break
+            trials.keep(np.append(True, hopeful))
+        return int(chosen)
+
+
+@dataclass(frozen=True)
+class SearchAgent:
+    search: Search
+    seat: Seat
+
+    def act(self, observation: Observation) -> int:
+        legal = list(self.seat.legal_moves().values())
+        if not legal:
+            raise BadInput(f"{self.seat.name} is not to move")
+        return legal[0] if len(legal) == 1 else self.search.choose(self.seat.resample().position, self.seat.rng)

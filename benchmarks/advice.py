@@ -1,0 +1,221 @@
+"""The charts of when to stop in 4 Pints and when to call in Bullshit, and what published advice costs.
+
+python benchmarks/advice.py GAME [--games N] [--out FOLDER]
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import typer
+
+import pubzoo
+from pubzoo.agents.analysis.analyser import Analyser
+from pubzoo.agents.analysis.rollouts import new_generators
+from pubzoo.agents.analysis.self_play import Games
+from pubzoo.agents.loader import find_analyser, find_player
+from pubzoo.agents.policy import Policy
+from pubzoo.envs.batch_loops import show
+from pubzoo.envs.bullshit import state as bullshit
+from pubzoo.envs.core.cards import SUITS
+from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Mask
+from pubzoo.envs.core.rng import WORDS
+from pubzoo.envs.four_pints import state as pints
+from pubzoo.envs.variant import Variant
+from pubzoo.evaluate import plots
+from pubzoo.evaluate.analysis_wording import amount
+
+POLICY, CHART_SEED, MATCH_SEED = "pretrained:2", 1, 2027
+CHART_GAMES, PAIRS_A_CELL, FEWEST_POSITIONS = 1500, 3000, 25
+NO_CELL = -1
+Where = Callable[[Any], Bools]  # of views
+
+
+@dataclass(frozen=True)
+class Chart:
+    """What `action` gains over the policy's best other move, in each cell of a grid."""
+
+    title: str
+    action: int
+    rows: list[str]
+    columns: list[str]
+    axes: tuple[str, str]  # what the columns and the rows go by
+    cells: Callable[[Any], tuple[Longs, Longs]]  # views -> each one's row, or NO_CELL, and column
+
+
+PINTS_IN_REACH = {0: "nothing", 2: "a Lager", 3: "an Ale", 5: "a Stout"}  # by points
+HARMS = [15, 25, 35, 45]
+
+
+def _stopping_cells(views: Any) -> tuple[Longs, Longs]:
+    content = views.best_buy >= views.best_in_bar
+    reach = np.where(content, len(PINTS_IN_REACH), np.searchsorted(list(PINTS_IN_REACH), views.best_buy))
+    rows = views.players.drunk[:, 0].astype(int) * (len(PINTS_IN_REACH) + 1) + reach
+    harm = views.next_card[:, [pints.DRUNK, pints.SLIP]].sum(1)
+    return np.where(views.phase[:, pints.CHOOSING] == 1, rows, NO_CELL), np.digitize(harm, HARMS)
+
+
+CLAIMS = [(size, known) for size in range(1, SUITS + 1) for known in range(SUITS + 1 - size)]
+PILES = [4, 7, 13]
+
+
+def _calling_cells(views: Any) -> tuple[Longs, Longs]:
+    rows = np.where(views.certain_lie == 1, len(CLAIMS), NO_CELL)
+    for row, (size, known) in enumerate(CLAIMS):
+        rows[(views.play_size == size) & (SUITS - views.room == known)] = row
+    rows[views.last_play == 1] = len(CLAIMS) + 1
+    return np.where(views.asking == 1, rows, NO_CELL), np.digitize(views.pile, PILES)
+
+
+CHARTS = {
+    "four_pints": Chart(
+        "Draw (blue) or stop (red)?",
+        pints.DRAW,
+        [
+            f"{drunk} Drunk, can buy {pint}"
+            for drunk in range(pints.LOSES_ALL)
+            for pint in (*PINTS_IN_REACH.values(), "the Bar's best")
+        ],
+        ["under 15%", "15–25%", "25–35%", "35–45%", "45% or more"],
+        ("Drunk and Slip cards, as a share of the deck that is left", "drawing"),
+        _stopping_cells,
+    ),
+    "bullshit": Chart(
+        "Call (blue) or pass (red)?",
+        bullshit.CALL,
+        [*(f"claims {size}, you know of {known}" for size, known in CLAIMS), "an impossible claim", "a last play"],
+        ["1–3", "4–6", "7–12", "13 or more"],
+        ("cards in the pile, with the claim", "calling"),
+        _calling_cells,
+    ),
+}
+
+
+def _otherwise(probs: Doubles, masks: Mask, action: int) -> Longs:
+    """The likeliest legal move but `action`."""
+    return np.where(masks * (np.arange(masks.shape[1]) != action), probs, -1).argmax(1)
+
+
+def _gain(analyser: Analyser, states: Longs, action: int, others: Longs, rng: np.random.Generator) -> float:
+    """These are the real deals, which over many positions are just what the mover should believe."""
+    picked, total = rng.integers(len(states), size=PAIRS_A_CELL), 0.0
+    states, others = states[picked], others[picked]
+    states[:, :WORDS] = new_generators(rng, len(states))
+    movers = analyser.variant.named(states).table.mover
+    for mover, other in set(zip(movers.tolist(), others.tolist(), strict=True)):
+        deals = states[(movers == mover) & (others == other)]
+        ends, _ = analyser.rollouts.play(deals, np.array([action, other]), analyser.variant.players, mover)
+        total += (analyser.values.of(ends)[:, mover].reshape(-1, 2) @ [1, -1]).sum()
+    return total / PAIRS_A_CELL
+
+
+def measure(chart: Chart, variant: Variant) -> Doubles:
+    """[rows, columns], with NaN where the policy's games seldom lead."""
+    analyser, player, rng = (
+        find_analyser(variant, POLICY),
+        find_player(POLICY, variant),
+        np.random.default_rng(CHART_SEED),
+    )
+    policy = player.checked(variant)
+    states, observations, _ = Games(policy, policy, CHART_GAMES, 0, rng).choices(0.5)
+    masks = np.empty((len(states), variant.actions), np.int8)
+    show(
+        variant.new_engine().view(np.int64),
+        np.arange(len(states)),
+        states,
+        observations,
+        masks,
+        np.empty(len(states), np.int64),
+    )
+    rows, columns = chart.cells(variant.views(observations))
+    others = _otherwise(policy.probabilities(observations, masks), masks, chart.action)
+    gains = np.full((len(chart.rows), len(chart.columns)), np.nan)
+    for row, column in np.ndindex(gains.shape):
+        if (here := (rows == row) & (columns == column) & (masks[:, chart.action] == 1)).sum() >= FEWEST_POSITIONS:
+            gains[row, column] = _gain(analyser, states[here], chart.action, others[here], rng)
+    return gains
+
+
+def draw(chart: Chart, gains: Doubles) -> bytes:
+    points, shown = 100 * gains, ~np.isnan(gains).all(1)
+    title = f"{chart.title}\nWhat {chart.axes[1]} gains, in points of winning chance"
+    axes = plots.new_axes(title, chart.axes[0], "", (7.2, 1.5 + 0.3 * shown.sum()))
+    axes.grid(False)
+    axes.imshow(points[shown], cmap="RdBu", vmin=-6, vmax=6, aspect="auto")
+    for (row, column), gain in np.ndenumerate(points[shown]):
+        if not np.isnan(gain):
+            axes.text(
+                column, row, f"{gain:+z.1f}", ha="center", va="center", color="white" if abs(gain) > 4 else "black"
+            )
+    axes.set_xticks(range(len(chart.columns)), chart.columns)
+    axes.set_yticks(range(shown.sum()), np.array(chart.rows)[shown])
+    return plots.as_png(axes)
+
+
+class ByChart(Policy):
+    """The policy, but for the chart's choice, in the cells that the chart has."""
+
+    def __init__(self, variant: Variant, chart: Chart, gains: Doubles) -> None:
+        self._variant, self._chart, self._gains = variant, chart, gains
+        self._policy = find_player(POLICY, variant).checked(variant)
+
+    def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
+        probs, action = self._policy.probabilities(observations, masks), self._chart.action
+        rows, columns = self._chart.cells(self._variant.views(observations))
+        gains = np.where((rows == NO_CELL) | (masks[:, action] == 0), np.nan, self._gains[rows, columns])
+        charted = np.eye(masks.shape[1])[np.where(gains > 0, action, _otherwise(probs, masks, action))]
+        return np.where(np.isnan(gains)[:, None], probs, charted)
+
+
+class Advised(Policy):
+    """The policy, but for the positions at which a baseline chooses."""
+
+    def __init__(self, variant: Variant, baseline: str, where: Where) -> None:
+        self._variant, self._where = variant, where
+        self._policy, self._baseline = (find_player(name, variant).checked(variant) for name in (POLICY, baseline))
+
+    def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
+        advised = self._where(self._variant.views(observations))[:, None]
+        own = self._policy.probabilities(observations, masks * ~advised)
+        return own + self._baseline.probabilities(observations, masks * advised)
+
+
+def _choosing(two_drunk: bool) -> Where:
+    return lambda views: (views.phase[:, pints.CHOOSING] == 1) & (views.one_from_bust == two_drunk)
+
+
+def _in_phase(phase: int) -> Where:
+    return lambda views: views.phase[:, phase] == 1
+
+
+def _asked(views: Any) -> Bools:
+    return views.asking == 1
+
+
+ADVICE: dict[str, dict[str, tuple[str, Where]]] = {
+    "four_pints": {
+        "Draw until you can buy the Bar's best pint": ("rulebook", _choosing(two_drunk=False)),
+        "Stop as soon as you can buy any pint": ("casual", _choosing(two_drunk=False)),
+        "Never draw with two Drunk cards": ("rulebook", _choosing(two_drunk=True)),
+        "Elbow the dearest pint": ("rulebook", _in_phase(pints.ELBOWING_PINT)),
+        "Keep the highest coin": ("rulebook", _in_phase(pints.SETTLING)),
+    },
+    "bullshit": {f"`{name}`": (name, _asked) for name in ("salamander", "frog", "eel", "lynx", "quarter", "optimizer")},
+}
+
+
+def main(game: str, games: int = 20_000, out: Path = Path("docs/images")) -> None:
+    variant, chart = Variant(game, {}), CHARTS[game]
+    gains = measure(chart, variant)
+    (out / f"{game}-chart.png").write_bytes(draw(chart, gains))
+    advised = {advice: Advised(variant, *swap) for advice, swap in ADVICE[game].items()}
+    for advice, agent in ({"The chart": ByChart(variant, chart, gains)} | advised).items():
+        match = pubzoo.compare(game, agent, POLICY, games, MATCH_SEED, workers=1)
+        low, high = (match.par - end for end in reversed(match.win_rate_ci))
+        print(f"| {advice} | {amount('win', match.par - match.win_rate, (low, high))} |", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,191 @@
+"""How right and how quick the analyser is, and the making of its shipped networks.
+
+python benchmarks/analyser.py values | exact | lies | reviews GAME | search GAME | learn GAME
+
+Times are of one core. No seed here is one that the networks or the search's constants have seen.
+"""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import typer
+
+import pubzoo
+from pubzoo.agents.analysis.analyser import Analyser, Move
+from pubzoo.agents.analysis.library import SHIPPED
+from pubzoo.agents.analysis.networks import Recipe, save_networks
+from pubzoo.agents.house_rules import agents_module
+from pubzoo.agents.loader import find_analyser, find_player, hooks_of
+from pubzoo.agents.policy import Crowd
+from pubzoo.agents.search.game_tree import GameTree
+from pubzoo.arena.played import play_games
+from pubzoo.envs.aec import TableEnv
+from pubzoo.envs.bullshit.state import is_lie
+from pubzoo.envs.core.files import write_json
+from pubzoo.envs.core.options import MAX_STEPS
+from pubzoo.envs.core.records import Doubles
+from pubzoo.envs.position import Position
+from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.analysis_wording import amount
+from pubzoo.evaluate.wording import percent, signed
+
+POLICY, SEED = "pretrained:2", 2027
+Z = 1.96
+RECIPES = {"four_pints": Recipe(rounds=600, value_layers=[256, 128, 64]), "bullshit": Recipe(rounds=330)}
+REVIEWED = {
+    "four_pints": ["casual", "rulebook", "expert", "rival:1"],
+    "bullshit": ["casual", "honest", "expert", "rival:1"],
+}
+
+app = typer.Typer(add_completion=False)
+
+
+def choices_of(variant: Variant, agents: list[str], games: int) -> Iterator[list[Position]]:
+    """Each game's positions with a choice."""
+    for played in play_games(variant, [find_player(name, variant) for name in agents], games, SEED):
+        env, found = TableEnv(variant), []
+        env.start(played.deal)
+        for action in played.actions:
+            if env.position.mask.sum() > 1:
+                found.append(Position(variant, env.position.state))
+            env.step(action)
+        yield found
+
+
+def _rms(numbers: Doubles, weights: Doubles | None = None) -> float:
+    return float(np.sqrt(np.average(np.square(numbers), weights=weights)))
+
+
+def _judged(what: str, moves: list[tuple[float, tuple[float, float]]], truths: list[Doubles]) -> None:
+    """The truth is a mean of samples, and so has an error of its own."""
+    errors = np.array([value for value, _ in moves]) - [samples.mean() for samples in truths]
+    halves = np.array([(high - low) / 2 for _, (low, high) in moves])
+    noise = np.array([samples.std(ddof=1) / np.sqrt(len(samples)) for samples in truths])
+    beyond = np.sqrt(max(_rms(errors) ** 2 - _rms(noise) ** 2 - _rms(halves / Z) ** 2, 0))
+    covered = np.mean(np.abs(errors) <= np.hypot(halves, Z * noise) + 1e-12)
+    print(
+        f"{what}: {len(moves)} moves, RMS error {_rms(errors):.4f}, of which the truth's own {_rms(noise):.4f}, "
+        f"the deals' {_rms(halves / Z):.4f} and the rest {beyond:.4f}; with the truth's error allowed for, "
+        f"the intervals cover {covered:.1%}"
+    )
+
+
+def _compare_with(
+    analyser: Analyser, cases: list[tuple[Position, dict[str, Move]]], deals: int, laps: float | None
+) -> None:
+    rng, values, losses = np.random.default_rng(SEED), [], []
+    for position, moves in cases:
+        trials = analyser.trials(position, np.array([position.legal_moves()[name] for name in moves]), rng, laps)
+        trials.add(deals)
+        for row, move in enumerate(moves.values()):
+            values.append(((move.value, move.value_ci), trials.own[row]))
+            losses += [((move.loss, move.loss_ci), trials.own[0] - trials.own[row])] * (row > 0)
+    for what, found in (("values", values), ("losses", losses)):
+        _judged(f"{what}, against rollouts {'to the end' if laps else 'as long'}", *map(list, zip(*found, strict=True)))
+
+
+@app.command()
+def values(positions: int = 50, deals: int = 1500) -> None:
+    """4 Pints: one position from each of so many games, against rollouts to the end, which need no network."""
+    variant, rng, cases, seconds = Variant("four_pints", {}), np.random.default_rng(SEED), [], []
+    for number, game in enumerate(choices_of(variant, [POLICY] * variant.players, positions)):
+        position, start = game[rng.integers(len(game))], time.process_time()
+        cases.append((position, find_analyser(variant, POLICY).analyse(position, number).moves))
+        seconds.append(time.process_time() - start)
+    print(f"seconds an analysis: median {np.median(seconds):.2f}, most after the first {max(seconds[1:]):.2f}")
+    _compare_with(find_analyser(variant, POLICY), cases, deals, MAX_STEPS)
+
+
+@app.command()
+def exact() -> None:
+    """Two-player Blind Man's Bluff: every information set, weighed by how often the policy meets it."""
+    variant = Variant("blind_mans_bluff", {"players": 2})
+    tree, analyser, env = GameTree(variant), find_analyser(variant, POLICY), TableEnv(variant)
+    true_values, visits = tree.action_values(
+        find_player(POLICY, variant).checked(variant).probabilities(tree.observations, tree.masks)
+    )
+    rows = []
+    for number, deal, actions in tree.examples():
+        if visits[number] > 1e-6 and tree.masks[number].sum() > 1:
+            env.start(deal)
+            for action in actions:
+                env.step(action)
+            analysis, legal = analyser.analyse(env.position, number), env.legal_moves()
+            cost = max(true_values[number, list(legal.values())]) - true_values[number, legal[analysis.best]]
+            for name, move in analysis.moves.items():
+                true = true_values[number, legal[name]]
+                covers = move.value_ci[0] - 1e-9 <= true <= move.value_ci[1] + 1e-9
+                rows.append((move.value - true, covers, cost, visits[number] / len(legal)))
+    errors, covered, costs, weights = np.transpose(rows)
+    print(
+        f"{len(rows)} moves: RMS error {_rms(errors, weights):.3f} (unweighed {_rms(errors):.3f}), intervals cover "
+        f"{np.average(covered, weights=weights):.1%}, the best move costs {np.average(costs, weights=weights):.4f}"
+    )
+
+
+@app.command()
+def lies(games: int = 200) -> None:
+    """Bullshit: Brier scores over the claims put to the first seat that it cannot prove false."""
+    variant = Variant("bullshit", {})
+    beliefs = find_analyser(variant, POLICY).beliefs
+    for own, others in [(POLICY, POLICY), (POLICY, "padder"), (POLICY, "honest"), ("padder",) * 2, ("honest",) * 2]:
+        found = [
+            (chance, is_lie(position.record))
+            for game in choices_of(variant, [own] + [others] * (variant.players - 1), games)
+            for position in game
+            if position.mover == 0 and (chance := beliefs.named(position.observation).get("lie", 1)) < 1
+        ]
+        chances, lied = np.transpose(found)
+        brier, base = np.mean((chances - lied) ** 2), lied.var()
+        print(
+            f"{own} among {others}: {len(lied):,} claims, {lied.mean():.1%} lies, {chances.mean():.1%} believed; "
+            f"Brier {brier:.4f}, base rate {base:.4f}, ratio {brier / base:.2f}"
+        )
+
+
+@app.command()
+def reviews(game: str, games: int = 200, counted: int = 20_000) -> None:
+    """The loss a game, beside the shortfall from par in `counted` games against the policy."""
+    for agent in REVIEWED[game]:
+        start = time.process_time()
+        review = pubzoo.review(game, agent, POLICY, games, SEED, reference=POLICY)
+        seconds, match = (
+            (time.process_time() - start) / games,
+            pubzoo.compare(game, agent, POLICY, counted, SEED, workers=1),
+        )
+        low, high = match.par - np.array(match.win_rate_ci[::-1])
+        saved = (high - low) ** 2 * counted / ((review.loss_ci[1] - review.loss_ci[0]) ** 2 * games)
+        figures = amount("win", review.loss, review.loss_ci), amount("win", match.par - match.win_rate, (low, high))
+        kinds = ", ".join(f"{kind} {100 * loss:.1f}" for kind, loss in review.by_kind.items())
+        print(f"| `{agent}` | {' | '.join(figures)} | {saved:.1f}× | {seconds:.2f} s | {kinds} |", flush=True)
+
+
+@app.command()
+def search(
+    game: str, games: int = 4000, guide: str = POLICY, name: str = "search", seed: int = SEED, json: Path | None = None
+) -> None:
+    """Against its own guide in every other seat."""
+    start = time.process_time()
+    result = pubzoo.compare(game, f"{name}:{guide}", guide, games, seed, workers=1)
+    figures = percent(result.win_rate, result.win_rate_ci), signed(result.margin, result.margin_ci)
+    print(f"| {game} | {games:,} | {' | '.join(figures)} | {(time.process_time() - start) / games:.2f} s |")
+    if json:
+        write_json(json, result.as_json())
+
+
+@app.command()
+def learn(game: str, players: int = 4) -> None:
+    """Make the game's shipped networks again."""
+    from pubzoo.agents.analysis import learning
+
+    variant, recipe, start = Variant(game, {"players": players}), RECIPES.get(game, Recipe()), time.process_time()
+    agent, crowd = find_player(POLICY, variant).checked(variant), Crowd(agents_module(variant.game).crowd, variant)
+    networks = learning.learn(agent, crowd, hooks_of(variant.game).secrets, recipe, lambda done: None)
+    save_networks(SHIPPED / f"{variant.game.id}.{players}-players.safetensors", networks, variant, POLICY, recipe)
+    print(f"{game}, {players} players: {time.process_time() - start:.0f} s")
+
+
+if __name__ == "__main__":
+    app()
