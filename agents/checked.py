@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pubzoo.agents.policy import MemoryPolicy, Policy, Turns, checked_inputs
+from pubzoo.agents.user_bot import where_in_users_file
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
@@ -31,7 +32,7 @@ class BotFailure(BadInput):
 def blame(name: str, error: BaseException, record: dict[str, Any] | None = None) -> BotFailure:
     if isinstance(error, BotFailure):
         return type(error)(name, error.cause, record)
-    return BotFailure(name, f"{type(error).__name__}: {error!s:.1000}", record)
+    return BotFailure(name, f"{type(error).__name__}: {error!s:.1000}{where_in_users_file(error)}", record)
 
 
 @entry

@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +19,9 @@ def _import(module: str) -> ModuleType:
         return importlib.import_module(module)
     except (Exception, SystemExit) as error:
         file = known_sources(module)[module][0].name
-        raise BadInput(f"{file} could not be loaded: {type(error).__name__}: {error}") from error
+        raise BadInput(
+            f"{file} could not be loaded: {type(error).__name__}: {error}{where_in_users_file(error)}"
+        ) from error
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,17 @@ class UserClass:
 def _arrive(module: str, class_name: str, stateless: bool, sources: Sources) -> UserClass:
     add_sources(sources)
     return UserClass(module, class_name, stateless)
+
+
+def import_file(path: Path) -> ModuleType:
+    return _import(module_for(path))
+
+
+def where_in_users_file(error: BaseException) -> str:
+    """The last line of a user's file that the error passed through, as " (bot.py, line 3)", or nothing."""
+    known = known_sources()
+    frames = [step for step in traceback.walk_tb(error.__traceback__) if step[0].f_globals.get("__name__") in known]
+    return f" ({Path(frames[-1][0].f_code.co_filename).name}, line {frames[-1][1]})" if frames else ""
 
 
 def is_from_file(agent: object) -> bool:

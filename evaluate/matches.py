@@ -83,6 +83,11 @@ def _random_play(game: str, options: str) -> tuple[dict[str, Doubles], float]:
     return results, room.decisions / room.owners.size
 
 
+def decisions_a_seat(variant: Variant) -> float:
+    """In a game of random play, which is about as long as games get."""
+    return max(_random_play(variant.game.id, json.dumps(variant.option_values()))[1], 1)
+
+
 def games_within_calls(variant: Variant, players: Sequence[Player], wanted: int) -> int:
     """`wanted` games a match, or as many as the text agents' calls should pay for if every reply is asked twice.
 
@@ -90,8 +95,7 @@ def games_within_calls(variant: Variant, players: Sequence[Player], wanted: int)
     """
     seats = Counter(player.source for player in players if isinstance(player.source, TextAgent))
     for agent in (agent for agent in seats if agent.max_calls):  # with 0, a transcript is being scored
-        decisions = _random_play(variant.game.id, json.dumps(variant.option_values()))[1]
-        games = int((agent.max_calls or 0) / (max(decisions, 1) * (agent.retries + 1) * seats[agent]))
+        games = int((agent.max_calls or 0) / (decisions_a_seat(variant) * (agent.retries + 1) * seats[agent]))
         wanted = min(wanted, max(games - games % variant.players or games, 2))
     return wanted
 

@@ -112,7 +112,7 @@ class _Job:
             yield from chunk.play(room, wave)
 
 
-def _plan(matches: Sequence[Match], workers_asked: bool) -> tuple[list[Chunks], list[Chunks]]:
+def _plan(matches: Sequence[Match], out: set[str], workers_asked: bool) -> tuple[list[Chunks], list[Chunks]]:
     """The jobs that workers may play, and those that stay in this process.
 
     An agent that may learn plays a match whole. One from a file starts each match anew. An object cannot, so all its
@@ -120,6 +120,8 @@ def _plan(matches: Sequence[Match], workers_asked: bool) -> tuple[list[Chunks], 
     """
     anywhere, in_words, with_objects = list[Chunks](), Chunks(), Chunks()
     for number, match in enumerate(matches):
+        if any(player.name in out for player in match.players):
+            continue
         learners = list(filter(_may_learn, match.players))
         size = BATCHED_CHUNK if runs_batched(match.players) else match.games if learners else BOT_CHUNK
         chunks = [(number, chunk) for chunk in match.chunks(size)]
@@ -137,7 +139,7 @@ class Referee:
     """Plays matches. An agent that fails forfeits that game, and matches that are stopped keep their games."""
 
     def __init__(self, move_seconds: float = MOVE_SECONDS, on_progress: OnProgress = lambda *_: None) -> None:
-        self._move_seconds, self._on_progress = check_move_seconds(move_seconds), on_progress
+        self.move_seconds, self._on_progress = check_move_seconds(move_seconds), on_progress
         self.stopped: Any = None  # Ctrl-C, or the error of a text agent that could not be asked or of a lost worker
         self.failures: dict[str, BotFailure] = {}  # one of each agent that failed
         self.out: set[str] = set()  # the agents that stalled or died too often
@@ -148,12 +150,18 @@ class Referee:
             return " while ".join(["it was interrupted", *getattr(self.stopped, "__notes__", ())[:1]])
         return self.stopped and str(self.stopped)
 
+    def put_out(self, name: str, cause: str) -> None:
+        """Before play: this agent forfeits all its games."""
+        self.out.add(name)
+        self.failures[name] = BotFailure(name, cause)
+
     def play(self, matches: Sequence[Match], workers: int | None, ray_address: str | None = None) -> list[Outcomes]:
-        count, (anywhere, here) = count_workers(workers), _plan(matches, bool(workers or ray_address))
+        count, (anywhere, here) = count_workers(workers), _plan(matches, self.out, bool(workers or ray_address))
         timed = list(dict.fromkeys(player.name for match in matches for player in match.players if _is_timed(player)))
-        self._waves, self._played, self._games = [list[Outcomes]() for _ in matches], 0, sum(m.games for m in matches)
+        self._waves, self._played = [list[Outcomes]() for _ in matches], 0
+        self._games = sum(chunk.deals[..., 0].size for chunks in anywhere + here for _, chunk in chunks)
         self._away: dict[int, _Job] = {}  # the jobs that workers have yet to finish
-        with clocks(timed, self._move_seconds, len(anywhere + here)) as made:
+        with clocks(timed, self.move_seconds, len(anywhere + here)) as made:
             jobs = [_Job(chunks, clock, len(matches) > 1) for chunks, clock in zip(anywhere + here, made, strict=True)]
             shared, staying = jobs[: len(anywhere)], jobs[len(anywhere) :]
             try:
@@ -166,7 +174,7 @@ class Referee:
                     error.add_note(f"{name} was to move")
                 self.stopped = error
         played = list(map(Outcomes.without_gaps, self._waves))
-        self.failures = {name: failure for outcomes in played[::-1] for name, failure in outcomes.failures.items()}
+        self.failures |= {name: failure for outcomes in played[::-1] for name, failure in outcomes.failures.items()}
         return list(map(self._settled, matches, played))
 
     def _worth_workers(self, jobs: list[_Job], workers: int) -> bool:
@@ -207,9 +215,11 @@ class Referee:
 
     def _settled(self, match: Match, played: Outcomes) -> Outcomes:
         """An agent that is out forfeits all its games, since which it had played by then depends on the workers."""
-        if self.out.isdisjoint(player.name for player in (match.agent, *match.others)):
+        out = self.out & {player.name for player in (match.agent, *match.others)}
+        failures = played.failures | {name: self.failures[name] for name in sorted(out & self.failures.keys())}
+        if not out:
             return played
-        return Outcomes.forfeited(match, 0, match.shape[0], match.agent.name in self.out, *played.failures.values())
+        return Outcomes.forfeited(match, 0, match.shape[0], match.agent.name in out, *failures.values())
 
 
 def play_matches(matches: Sequence[Match], workers: int | None) -> list[Outcomes]:

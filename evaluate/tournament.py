@@ -7,13 +7,22 @@ if __name__ == "__main__":
 
 import dataclasses
 import itertools
-from collections.abc import Collection, Mapping, Sequence
+import math
+import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from pubzoo.agents.loader import AgentSpec, Player, find_player
+import jinja2
+import numpy as np
+
+from pubzoo.agents.loader import Player
 from pubzoo.arena.clock import MOVE_SECONDS
-from pubzoo.envs.core.errors import BadInput, check_range
+from pubzoo.arena.room import runs_batched
+from pubzoo.envs.core.errors import BadInput, plain
+from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import (
@@ -26,16 +35,18 @@ from pubzoo.evaluate.compare import (
     play_refereed,
     raise_or_warn,
 )
-from pubzoo.evaluate.matches import Match, check_games, games_within_calls
+from pubzoo.evaluate.entrants import Entrants, Unloadable, find_entrants, has_folder
+from pubzoo.evaluate.matches import Match, check_games, decisions_a_seat, games_within_calls
 from pubzoo.evaluate.ratings import Rating, rate
 from pubzoo.evaluate.schedule import Referee
-from pubzoo.evaluate.wording import NOT_SCORED, result_in_words, signed
+from pubzoo.evaluate.wording import MEASURES, NOT_SCORED, in_words, result_in_words, signed
+from pubzoo.outputs import check_output, save_record, write_csv
 from pubzoo.terminal import Table
+from pubzoo.workers.pool import count_workers, usable_cores
 
 GAMES = 2000
-MAX_AGENTS = 100
-
-Entrants = Sequence[AgentSpec] | Mapping[str, AgentSpec]
+FOLDER_DECISIONS = 5_000_000  # in all of a folder's matches, by default
+BOT_DECISIONS_A_SECOND = 40_000  # of simple bots, on one core
 
 
 @dataclass(frozen=True)
@@ -67,24 +78,95 @@ class Tournament:
 
         A text agent is left out if over a tenth of its moves were random.
         """
+        return list(self._ratings)
+
+    @cached_property
+    def _ratings(self) -> list[Rating]:
         rated = set(filter(self._is_scored, self.agents))
         matches = [match for pair, match in self.matches.items() if rated.issuperset(pair)]
         return rate(self.agents, matches, measure_of(self.variant))
 
+    def _standings(self) -> list[dict[str, Any]]:
+        """A row an agent, best first. Its `win_rate` or `margin` is the mean of the matches that it played alone."""
+        measure, ratings = measure_of(self.variant), {rating.agent: rating for rating in self._ratings}
+        causes, rows = {failure.agent: failure.cause for failure in self.failures[::-1]}, []
+        for rank, name in enumerate(dict.fromkeys([*ratings, *self.agents]), 1):
+            alone = [m.result(measure)[0] for m in self.matches.values() if m.agent == name and not m.unscored]
+            rated = ratings.get(name)
+            low, high = (rated and rated.rating_ci) or (None, None)
+            row: dict[str, Any] = {"rank": rated and rank, "agent": name, "rating": rated and rated.rating}
+            row |= {"rating_low": low, "rating_high": high}
+            row[measure] = float(np.mean(alone)) if rated and alone else None
+            row["games"] = sum(match.games for pair, match in self.matches.items() if name in pair)
+            row |= {count: self.total(name, count) for count in ("forfeits", "invalid_replies")}
+            rows.append(row | {"failure": causes.get(name), "stopped": self.stopped})
+        return rows
+
+    def _rating_in_words(self, agent: str) -> str:
+        digits = 0 if measure_of(self.variant) == "win_rate" else 2
+        return next((signed(r.rating, r.rating_ci, digits) for r in self._ratings if r.agent == agent), NOT_SCORED)
+
+    def _counts(self) -> dict[str, str]:
+        counts = {"forfeits": "forfeited", "invalid_replies": "random moves"}
+        return {count: words for count, words in counts.items() if any(self.total(n, count) for n in self.agents)}
+
+    def standings(self) -> Table:
+        """A row an agent, best first: its rating, its mean result alone against the others, its games and forfeits."""
+        measure, counts = measure_of(self.variant), {"games": "games"} | self._counts()
+        return ["rank", "agent", "rating (95%)", f"{MEASURES[measure]} alone", *counts.values()], [
+            [
+                str(row["rank"] or "-"),
+                row["agent"],
+                self._rating_in_words(row["agent"]),
+                "-" if row[measure] is None else in_words(measure, row[measure], None),
+                *(str(row[count]) for count in counts),
+            ]
+            for row in self._standings()
+        ]
+
     def cross_table(self, margins: bool = False) -> Table:
         """A row an agent, best first: its rating, its forfeits, and its result alone against each column's agent."""
-        measure, digits = "margin" if margins else "win_rate", 0 if measure_of(self.variant) == "win_rate" else 2
-        ratings = {r.agent: signed(r.rating, r.rating_ci, digits) for r in self.ratings()}
-        names = list(dict.fromkeys([*ratings, *self.agents]))
-        counts = {"forfeits": "forfeited", "invalid_replies": "random moves"}
-        counts = {count: words for count, words in counts.items() if any(self.total(name, count) for name in names)}
+        names, counts = [row["agent"] for row in self._standings()], self._counts()
 
         def row(name: str) -> list[str]:
             matches = (self.matches.get((name, other)) for other in names)
-            results = [result_in_words(match, measure) if match else "-" for match in matches]
-            return [name, ratings.get(name, NOT_SCORED), *(str(self.total(name, count)) for count in counts), *results]
+            results = [result_in_words(m, "margin" if margins else "win_rate") if m else "-" for m in matches]
+            return [name, self._rating_in_words(name), *(str(self.total(name, count)) for count in counts), *results]
 
         return ["agent", "rating", *counts.values(), *(f"against {name}" for name in names)], list(map(row, names))
+
+    def write(self, folder: str | os.PathLike[str]) -> Path:
+        """Write `index.html`, `standings.csv`, `matches.csv` and a record of each failure. Returns the page."""
+        check_output(folder, folder=True)
+        folder, standings, measure = Path(folder), self._standings(), measure_of(self.variant)
+        write_csv(folder / "standings.csv", [list(standings[0]), *(list(row.values()) for row in standings)])
+        write_csv(folder / "matches.csv", self.as_csv())
+        names, par = [row["agent"] for row in standings], 1 / self.variant.players * (measure == "win_rate")
+        widest = max(abs(match.result(measure)[0] - par) for match in self.matches.values()) or 1
+
+        def cell(match: Comparison | None) -> tuple[str, float, str]:
+            if not match or match.unscored:
+                return "", 0, NOT_SCORED if match else ""
+            value, forfeits = match.result(measure)[0], match.forfeits + match.opponents_forfeits
+            details = f"{match.agent} against {match.against}: {result_in_words(match, measure)}, {forfeits} forfeited"
+            return f"{100 * value:.0f}" if par else f"{value:+.1f}", (value - par) / widest, details
+
+        failures = {failure.agent: failure for failure in self.failures[::-1]}
+        loader = jinja2.FileSystemLoader(Path(__file__).parent)
+        page = jinja2.Environment(loader=loader, autoescape=True, finalize=plain).get_template("tournament.html.jinja")
+        text = page.render(
+            title=f"{self.variant.game.id}: {len(names)} agents, {self.games:,} games a match",
+            stopped=self.stopped,
+            standings=self.standings(),
+            failures=[
+                (name, failure.cause, failure.record and save_record(failure.record, folder, "failure").name)
+                for name, failure in sorted(failures.items())
+            ],
+            measure="win rate, in percent," if par else "margin",
+            cross={name: [cell(self.matches.get((name, other))) for other in names] for name in names},
+        )
+        write_whole(folder / "index.html", text)
+        return folder / "index.html"
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -114,21 +196,17 @@ class Tournament:
         return [list(rows[0]), *(list(row.values()) for row in rows)]
 
 
-def _entrants(agents: Entrants, variant: Variant) -> list[Player]:
-    """A name that is taken gets a number."""
-    if isinstance(agents, str) or not isinstance(agents, Collection):
-        raise BadInput(f"agents must be a list of agents, or a dict from names to agents, not {agents!r:.80}")
-    check_range("the number of agents", len(agents), 2, MAX_AGENTS)
-    players = [find_player(agent, variant) for agent in (agents.values() if isinstance(agents, Mapping) else agents)]
-    names = list(agents) if isinstance(agents, Mapping) else [player.name for player in players]
-    entrants: dict[str, Player] = {}
-    for name, player in zip(names, players, strict=True):
-        if not isinstance(name, str) or not name:
-            raise BadInput(f"an agent's name must be some text, not {name!r:.80}")
-        numbered = (f"{name} #{number}" for number in itertools.count(2))
-        free = next(each for each in itertools.chain([name], numbered) if each not in entrants)
-        entrants[free] = dataclasses.replace(player, name=free)
-    return list(entrants.values())
+def _default_games(players: list[Player], variant: Variant, of_folder: bool) -> int:
+    seats = players * (len(players) - 1) * variant.players
+    rounds = int(FOLDER_DECISIONS / (decisions_a_seat(variant) * len(seats) * variant.players))
+    return games_within_calls(variant, seats, min(max(rounds, 2) * variant.players, GAMES) if of_folder else GAMES)
+
+
+def _estimate(matches: list[Match], workers: int | None) -> str:
+    variant, games, cores = matches[0].variant, matches[0].games, min(count_workers(workers) or 1, usable_cores())
+    decisions = sum(games * decisions_a_seat(variant) * variant.players for m in matches if not runs_batched(m.players))
+    minutes = math.ceil(decisions / BOT_DECISIONS_A_SECOND / cores / 60) or 1
+    return f"{len(matches):,} matches of {games:,} games: about {minutes:,} min for simple bots, with {cores} at a time"
 
 
 def play_tournament(
@@ -139,18 +217,24 @@ def play_tournament(
     workers: int | None,
     ray_address: str | None,
     referee: Referee,
+    tell: Callable[[str], None] = lambda estimate: None,
 ) -> Tournament:
     if workers and ray_address:
         raise BadInput("give workers or ray_address, not both: a cluster has its own workers")
-    players = _entrants(agents, variant)
-    seats = players * (len(players) - 1) * variant.players
-    games = games_within_calls(variant, seats, GAMES) if games is None else check_games(games)
+    games = games if games is None else check_games(games)
+    players = find_entrants(agents, variant, workers, referee.move_seconds)
+    for player in players:
+        if isinstance(player.source, Unloadable):
+            referee.put_out(player.name, player.source.cause)
+    games = games or _default_games(players, variant, has_folder(agents))
     matches = [
         Match(
             variant, one, [rest] * (variant.players - 1), games, derive_seed(evaluation_seed(seed), "pairing", number)
         )
         for number, (one, rest) in enumerate(itertools.permutations(players, 2))
     ]
+    if not runs_batched(players) and not ray_address:
+        tell(f"{len(players)} agents play {_estimate(matches, workers)}.")
     results = {(r.agent, r.against): r for r in play_refereed(matches, workers, referee, ray_address).values()}
     return Tournament(variant, [player.name for player in players], games, seed, results, referee.why_stopped)
 
@@ -168,8 +252,10 @@ def tournament(
 ) -> Tournament:
     """Each agent alone against a table of each other agent, for `games` games. `options` are the game's.
 
-    `agents` is a list, or a dict that names them. `games` is 2,000 by default, or as many as a language model's cap on
-    calls allows. `workers` and `move_seconds` are as for `compare`, but no agent's failure is ever raised.
+    `agents` is a list, a dict that names them, or a folder of bots' files, which may also stand in the list.
+    `games` is 2,000 by default, or as many as a language model's cap on calls allows, or for a folder as many as
+    simple bots play in a few minutes.
+    `workers` and `move_seconds` are as for `compare`, but no agent's failure is ever raised.
     """
     referee = Referee(move_seconds)
     result = play_tournament(Variant(name, options), agents, games, seed, workers, ray_address, referee)

@@ -6,9 +6,10 @@ import os
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from pubzoo.envs.core.errors import BadInput, plain
-from pubzoo.envs.core.files import write_whole
+from pubzoo.envs.core.files import write_json, write_whole
 
 MAX_NAME_BYTES = 255  # of the common file systems
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -54,3 +55,10 @@ def write_csv(path: Path, rows: Iterable[Sequence[object]], encoding: str = "utf
     text = io.StringIO()
     csv.writer(text).writerows([as_text(cell) for cell in row] for row in rows)
     write_whole(path, text.getvalue().encode(encoding))
+
+
+def save_record(record: dict[str, Any], folder: Path, kind: str) -> Path:
+    """Named by its checksum, so that it never replaces another game."""
+    path = folder / f"{kind}-{record['game']}-{record['checksum'][:8]}.json"
+    write_json(path, record)
+    return path

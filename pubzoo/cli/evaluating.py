@@ -11,12 +11,13 @@ from pubzoo.cli import shared
 from pubzoo.cli.shared import Env, JsonFile, Players, RayAddress, Seed, Sets, Workers
 from pubzoo.envs.core.files import write_json
 from pubzoo.envs.registry import find_game
-from pubzoo.outputs import check_output
+from pubzoo.outputs import check_output, save_record
 
 if TYPE_CHECKING:
     from pubzoo.evaluate.compare import Comparison
     from pubzoo.evaluate.schedule import Referee
 
+MOST_COLUMNS = 8  # of a cross table in the terminal
 MoveSeconds = Annotated[
     float | None,
     Option(help="The time that your own bot has for a move: 30 by default, inf for no limit.", show_default=False),
@@ -46,7 +47,7 @@ def _refereed(move_seconds: float | None) -> Iterator["Referee"]:
         )
 
 
-def _tell_of_trouble(matches: Collection["Comparison"], referee: "Referee", json: Path | None) -> None:
+def _tell_of_trouble(matches: Collection["Comparison"], referee: "Referee", folder: Path | None) -> None:
     """Say what went wrong, save a game of each agent that failed, and end with a status that says so."""
     from pubzoo.agents.text import OutOfCalls
     from pubzoo.evaluate.wording import invalid_replies_in_words
@@ -58,7 +59,7 @@ def _tell_of_trouble(matches: Collection["Comparison"], referee: "Referee", json
         hint = ""
         try:
             if failure.record:
-                path = shared.save_record(failure.record, json.parent if json else Path(), "failure")
+                path = save_record(failure.record, folder or Path(), "failure")
                 hint = f" See it with: pubzoo replay {path}"
         except OSError as error:
             hint = f" The game could not be saved: {error.strerror}"
@@ -106,7 +107,7 @@ def compare(
         print_comparisons([own])
     if result.versus:
         say(difference_in_words(result))
-    _tell_of_trouble(both, referee, json)
+    _tell_of_trouble(both, referee, json and json.parent)
 
 
 @shared.with_llm_flags
@@ -141,41 +142,56 @@ def gauntlet(
         if plot:
             result.plot(plot)
     finally:
-        _tell_of_trouble(result.cells.values(), referee, json)
+        _tell_of_trouble(result.cells.values(), referee, json and json.parent)
 
 
 @shared.with_llm_flags
 def tournament(
-    agents: Annotated[list[str], Option(help="Two or more agents, as for compare.")],
+    agents: Annotated[list[str], Option(help="Agents as for compare, or a folder of bots' files.")],
     env: Env = None,
     players: Players = None,
     sets: Sets = None,
-    games: Annotated[int | None, _games("Games of each agent against each other: 2,000 by default.")] = None,
+    games: Annotated[
+        int | None, _games("Games of each agent against each other: 2,000, or fewer for a folder.")
+    ] = None,
     seed: Seed = 0,
     json: JsonFile = None,
     csv: Annotated[Path | None, Option(help="Also write the matches to this file.", dir_okay=False)] = None,
+    out: Annotated[
+        Path | None, Option(help="Write a page and CSV files to this folder: `tournament` for a folder of bots.")
+    ] = None,
     workers: Workers = None,
     move_seconds: MoveSeconds = None,
     ray_address: RayAddress = None,
 ) -> None:
     """Play every pairing of several agents, and rate them."""
+    from pubzoo.evaluate.entrants import has_folder
     from pubzoo.evaluate.tournament import play_tournament
     from pubzoo.outputs import write_csv
-    from pubzoo.terminal import print_table
+    from pubzoo.terminal import print_table, say
 
+    out = out or (Path("tournament") if has_folder(agents) else None)
     check_output(json, csv)
+    check_output(out, folder=True)
     variant = shared.chosen_variant(env, players, sets)
     with _refereed(move_seconds) as referee:
-        result = play_tournament(variant, agents, games, seed, workers, ray_address, referee)
+        result = play_tournament(variant, agents, games, seed, workers, ray_address, referee, say)
     if json:
         write_json(json, result.as_json())
     if csv:
         write_csv(csv, result.as_csv())
     title = f"{variant.game.id}, {variant.players} players, {result.games:,} games a cell: the row's agent alone"
-    if variant.options.reward != "win":
-        print_table(f"{title}. Margin (95%), which the ratings follow", *result.cross_table(margins=True))
-    print_table(f"{title}. Win rate (95%); par is {1 / variant.players:.1%}", *result.cross_table())
-    _tell_of_trouble(result.matches.values(), referee, json)
+    if len(result.agents) > MOST_COLUMNS:
+        print_table(
+            f"{variant.game.id}, {variant.players} players, {result.games:,} games a match", *result.standings()
+        )
+    else:
+        if variant.options.reward != "win":
+            print_table(f"{title}. Margin (95%), which the ratings follow", *result.cross_table(margins=True))
+        print_table(f"{title}. Win rate (95%); par is {1 / variant.players:.1%}", *result.cross_table())
+    if out:
+        say(f"Wrote {result.write(out)}, with standings.csv and matches.csv beside it")
+    _tell_of_trouble(result.matches.values(), referee, out or (json and json.parent))
 
 
 def bench(

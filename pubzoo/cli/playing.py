@@ -20,7 +20,7 @@ from pubzoo.envs.core.options import valid_values
 from pubzoo.envs.prompt import retold
 from pubzoo.envs.record import make_record
 from pubzoo.envs.text import table_text
-from pubzoo.outputs import check_output
+from pubzoo.outputs import check_output, save_record
 
 MOST_FRAMES = 500
 FRAME_MILLISECONDS = 900
@@ -79,7 +79,7 @@ def play(
         record = make_record(table.chronicle, stand_ins=game.stand_ins)
         if out:
             write_json(out, record)
-        saved = out or shared.save_record(record, Path(), "game")
+        saved = out or save_record(record, Path(), "game")
         own_game = ["--env", env] if env and env.endswith(".py") else []
         print(f"\nSaved. Watch it with: {plain(shlex.join(['pubzoo', 'replay', str(saved), *own_game]))}")
 

@@ -13,7 +13,6 @@ from typing import Annotated, Any
 from typer import Option
 
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.files import write_json
 from pubzoo.envs.registry import games
 from pubzoo.envs.variant import Variant
 
@@ -127,10 +126,3 @@ def command_line(command: str) -> str:
     before = ["", *words]
     kept = [word for word, last in zip(words, before, strict=False) if "--out" not in (word.partition("=")[0], last)]
     return shlex.join(["pubzoo", command, *kept])
-
-
-def save_record(record: dict[str, Any], folder: Path, kind: str) -> Path:
-    """Named by its checksum, so that it never replaces another game."""
-    path = folder / f"{kind}-{record['game']}-{record['checksum'][:8]}.json"
-    write_json(path, record)
-    return path
