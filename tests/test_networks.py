@@ -89,16 +89,19 @@ class Counter(torch.nn.Module):
         return -100 * (torch.arange(self.actions) - memory).abs(), self.value(observations)[:, 0], memory + 1
 
 
-def test_memory_is_kept_for_each_seat_and_cleared_for_each_game():
-    model = pubzoo.SelfPlayPPO(Counter, "ninety_nine", **SMALL | {"rollout": 150, "opponent_share": 0})
+@pytest.mark.parametrize("series", [1, 3])
+def test_memory_is_kept_for_each_seat_and_cleared_for_each_series(series):
+    model = pubzoo.SelfPlayPPO(
+        Counter, "blind_mans_bluff", **SMALL | {"rollout": 99, "opponents": [], "series": series}
+    )
     model.collect_rollouts(model._init_callback(None))
     buffer, counts = model.buffer, np.zeros((32, 4))
     for step in buffer.steps:
         movers = np.arange(32), buffer.seats[step]
         assert buffer.memories[step, :, 0].tolist() == counts[movers].tolist()
         counts[movers] += 1
-        counts[buffer.dones[step]] = 0
-    assert buffer.dones.any()
+        counts[buffer.dones[step] & (buffer.dones[: step + 1].sum(0) % series == 0)] = 0
+    assert buffer.dones.sum(0).min() > series
 
 
 def test_a_recurrent_policy_plays_alike_batched_and_at_a_seat():

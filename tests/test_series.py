@@ -87,9 +87,9 @@ def test_intervals_take_a_series_as_their_unit():
 
 
 def test_training_tables_hold_the_crowds_traits_for_a_series():
-    config = resolve({"env": "blind_mans_bluff", "tables": 16, "opponents": ["crowd"], "league_share": 0})
+    config = resolve({"series": 3, "env": "blind_mans_bluff", "tables": 16, "opponents": ["crowd"], "league_share": 0})
     crowd = find_player("crowd", config.variant())
-    tables, games = TrainingTables(config, [crowd], crowd, 0, 0, 1, series=3), np.zeros(16, int)
+    tables, games = TrainingTables(config, [crowd], crowd, 0, 0, 1), np.zeros(16, int)
     for _ in range(40):
         before = tables.room._traits.copy()
         dones = tables.step(slice(None), tables.masks.argmax(1), 0)[1]

@@ -37,7 +37,7 @@ class Minibatch:
 
 @dataclass(frozen=True)
 class Sequences:
-    """Runs of one seat's choices in one game. `places` is [sequences, length], of flat indices into the buffer."""
+    """Runs of one seat's choices in a game or series. `places` is [sequences, length], of indices into the buffer."""
 
     places: Longs
     weights: np.ndarray  # [sequences], of their losses
@@ -67,7 +67,7 @@ class Sequences:
 
 
 @entry
-def _cut(seats: Longs, usable: Bools, dones: Bools, growing: Longs, lengths: Longs, places: Longs) -> int:
+def _cut(seats: Longs, usable: Bools, forgets: Bools, growing: Longs, lengths: Longs, places: Longs) -> int:
     """`growing` is the sequence that each seat of each table is adding to. Returns the number of sequences."""
     (steps, tables), count = seats.shape, 0
     for step in range(steps):
@@ -80,7 +80,7 @@ def _cut(seats: Longs, usable: Bools, dones: Bools, growing: Longs, lengths: Lon
                 sequence = growing[table, seat]
                 places[sequence, lengths[sequence]] = step * tables + table
                 lengths[sequence] += 1
-            if dones[step, table]:
+            if forgets[step, table]:
                 for seat in range(growing.shape[1]):
                     growing[table, seat] = NO_CHOICE
     return count
@@ -106,7 +106,7 @@ class RolloutBuffer:
         self.seats = np.full(shape, NOBODY)  # NOBODY where the move was not the learner's
         self.logprobs, self.values = np.zeros((2, *shape), np.float32)
         self.rewards = np.zeros((*shape, players), np.float32)
-        self.dones = np.zeros(shape, bool)
+        self.dones, self.forgets = np.zeros((2, *shape), bool)  # a game ended; and so did its series
         self._open_steps = np.full((players, len(self._tables)), NO_STEP)
         self._open_rewards = np.zeros(self._open_steps.shape, np.float32)
 
@@ -138,10 +138,10 @@ class RolloutBuffer:
     def add_choices(self, step: int, rows: Rows, actions: Longs, logprobs: Floats, values: Floats) -> None:
         self.actions[step, rows], self.logprobs[step, rows], self.values[step, rows] = actions, logprobs, values
 
-    def add_outcomes(self, step: int, rewards: Floats, dones: Bools) -> None:
-        self.rewards[step], self.dones[step] = rewards, dones
+    def add_outcomes(self, step: int, rewards: Floats, dones: Bools, forgets: Bools) -> None:
+        self.rewards[step], self.dones[step], self.forgets[step] = rewards, dones, forgets
         if self._latest_memory.numel():
-            self._latest_memory[dones.nonzero()[0]] = 0
+            self._latest_memory[forgets.nonzero()[0]] = 0
 
     def pay_movers(self, step: int, rewards: Floats) -> None:
         """Add `rewards` [tables] to the seats that chose at this step."""
@@ -158,9 +158,9 @@ class RolloutBuffer:
     def sequences(self, usable: Bools, length: int) -> Sequences:
         if length == 1:
             return Sequences(np.flatnonzero(usable)[:, None], np.ones(usable.sum()))
-        most = int(usable.sum()) // length + (int(self.dones.sum()) + len(self._tables)) * self._carried
+        most = int(usable.sum()) // length + (int(self.forgets.sum()) + len(self._tables)) * self._carried
         places, growing = np.full((most, length), NO_CHOICE), np.full((len(self._tables), self._carried), NO_CHOICE)
-        count = _cut(self.seats, usable, self.dones, growing, np.zeros(most, np.int64), places)
+        count = _cut(self.seats, usable, self.forgets, growing, np.zeros(most, np.int64), places)
         return Sequences(places[:count], np.ones(count))
 
     def minibatch(self, sequences: Sequences, advantages: Floats, returns: Floats) -> Minibatch:

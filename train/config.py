@@ -83,6 +83,9 @@ class TrainConfig(Settings):
         [1], min_length=1, max_length=64, description="The learner's seats at those tables, in equal shares"
     )
     alike_share: Chance = Field(0, description="The share of the crowd's tables whose seats all have the same traits")
+    series: int = Field(
+        1, ge=1, le=10_000, description="Games at a table before its opponents and memories are renewed"
+    )
     league_share: Chance = Field(0, description="The share of tables that seat an earlier snapshot")
     league_size: int = Field(8, ge=1, le=100, description="Snapshots kept")
     snapshot_every: int = Field(20, ge=1, le=10**6, description="Updates between snapshots")

@@ -83,7 +83,7 @@ class SelfPlayPPO(Sb3Interface):
             rows = tables.learners_rows()  # at the other tables, an opponent is to move
             actions = None if rows is None else self.act(step, rows)
             rewards, dones = tables.step(rows, actions, self.scheduled("margin_bonus"))
-            buffer.add_outcomes(step, rewards, dones)
+            buffer.add_outcomes(step, rewards, dones, tables.series_ended(dones))
             if entropy_reward := self.scheduled("entropy_reward"):
                 buffer.pay_movers(step, -entropy_reward * buffer.logprobs[step])
             self.num_timesteps += tables.take_decisions()

@@ -50,14 +50,7 @@ class TrainingTables:
     """One worker's share of the tables. A finished game is dealt again at once, and forced moves play themselves."""
 
     def __init__(
-        self,
-        config: TrainConfig,
-        opponents: list[Player],
-        league: Player,
-        seed: int,
-        rank: int,
-        workers: int,
-        series: int = 1,
+        self, config: TrainConfig, opponents: list[Player], league: Player, seed: int, rank: int, workers: int
     ) -> None:
         """Every worker makes the same plan from `seed`, and takes every so many tables of it."""
         variant, rng = config.variant(), np.random.default_rng(seed)
@@ -67,7 +60,8 @@ class TrainingTables:
         mine = np.sort(rng.permutation(tables)[rank::workers])
         variant, players = variant.changed(players=owners.shape[1]), opponents + [league] * bool(config.league_share)
         alike = (rng.random(tables) < config.alike_share)[mine]
-        settings: dict[str, Any] = {"sizes": sizes[mine], "alike": alike, "series": series if series > 1 else None}
+        series = config.series if config.series > 1 else None
+        settings: dict[str, Any] = {"sizes": sizes[mine], "alike": alike, "series": series}
         room = Room(variant, players, owners[mine], seed + rank, skips_forced=True, **settings)
         self.room, self.masks, self._sizes = room, room.masks, sizes[mine]
         self._reward_scale = float(config.reward_scale)
