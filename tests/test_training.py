@@ -117,7 +117,7 @@ def test_a_checkpoint_brings_the_whole_optimizer_back(optimizer, other, tmp_path
     save_model(tmp_path, model := SelfPlayPPO.load(run), "")
     assert (tmp_path / "checkpoint.safetensors").read_bytes() == (run / "checkpoint.safetensors").read_bytes()
     assert all(tensor.any() for state in model.optimizer.state.values() for tensor in state.values())
-    with pytest.raises(ValueError, match=f"{other} optimizer needs"):
+    with pytest.raises(ValueError, match="cannot change optimizer"):
         SelfPlayPPO.load(run, optimizer=other)
 
 
@@ -262,6 +262,33 @@ def test_a_runs_config_makes_the_same_policy_on_other_cores_and_under_another_re
     monkeypatch.setattr("pubzoo.train.machine.FEWEST_TABLES_A_WORKER", 1)
     again = job.train(resolve({}, first / "config.toml"), tmp_path / "again", quiet=True)
     assert weights(first) == weights(again)
+
+
+def test_a_run_folder_says_only_what_is_true_of_its_policy(tmp_path):
+    config = (train(tmp_path) / "config.toml").read_text()
+    with pytest.raises(ValueError, match="gamma would do nothing"):
+        job.resume(tmp_path, {"gamma": 0.1}, quiet=True)
+    job.resume(tmp_path, {"steps": 10}, quiet=True)
+    assert (tmp_path / "config.toml").read_text() == config
+
+    def meddle(own, _):
+        own["self"].learning_rate = 1e-5
+        with pytest.raises(ValueError, match="rollout cannot change"):
+            own["self"].n_steps = 3
+        assert not (tmp_path / "summary.json").exists()
+        return True
+
+    pubzoo.learn("red_or_black", resume=tmp_path, steps=5000, callback=meddle, quiet=True)
+    assert SelfPlayPPO.load(tmp_path).learning_rate == 1e-5
+
+
+def test_a_class_that_shares_our_name_must_be_named_again(tmp_path):
+    own = type("SelfPlayPPO", (SelfPlayPPO,), {"__module__": __name__})
+    pubzoo.learn("red_or_black", out=tmp_path, algorithm=own, steps=100, quiet=True, **SMALL)
+    for attempt in (job.resume, SelfPlayPPO.load):
+        with pytest.raises(ValueError, match="your SelfPlayPPO"):
+            attempt(tmp_path)
+    job.resume(tmp_path, {"steps": 1000}, quiet=True, algorithm=own)
 
 
 def test_compiling_is_off_the_clock(monkeypatch):

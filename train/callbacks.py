@@ -21,9 +21,9 @@ from pubzoo.outputs import write_csv
 from pubzoo.terminal import progress_bar, say
 from pubzoo.train import run_folder
 from pubzoo.train.checkpoint import save_model
-from pubzoo.train.config import with_flags
+from pubzoo.train.config import TrainConfig, with_flags
 from pubzoo.train.ppo import SelfPlayPPO
-from pubzoo.train.run_files import DECISIONS, PROGRESS, TENSORBOARD, read_progress
+from pubzoo.train.run_files import DECISIONS, PROGRESS, SUMMARY, TENSORBOARD, read_progress
 from pubzoo.workers.pool import WorkerLost
 from pubzoo.workers.process import STOP_SIGNALS
 
@@ -130,6 +130,7 @@ class Checkpoints(BaseCallback):
         self._folder, self._command, self._quiet = folder, command, quiet
         self._cleanup, self._stopped = contextlib.ExitStack(), False
         self._saved_at: float | None = None
+        self._written: TrainConfig | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -148,7 +149,9 @@ class Checkpoints(BaseCallback):
             for number in (signal.SIGINT, *(n for n in STOP_SIGNALS if signal.getsignal(n) == signal.SIG_DFL)):
                 self._cleanup.callback(signal.signal, number, signal.signal(number, self._stop))
         model.check_not_diverged()  # which deals the tables, so that a refusal leaves the folder as it was
-        run_folder.write_config(self._folder, with_flags(model.config, {"workers": model.workers}))
+        self._write_config()
+        for outdated in (SUMMARY, "report.html") if model.progress < 1 else ():
+            (self._folder / outdated).unlink(missing_ok=True)
         self._cleanup.enter_context(_without_tensorboards_traceback())
         model.set_logger(self._cleanup.enter_context(contextlib.closing(open_logs(self._folder, model.num_timesteps))))
         if not self._quiet:
@@ -159,8 +162,14 @@ class Checkpoints(BaseCallback):
         self._stopped = True
         signal.signal(signal.SIGINT, self._ctrl_c)
 
+    def _write_config(self) -> None:
+        if self._written != self.model.config:
+            self._written = self.model.config
+            run_folder.write_config(self._folder, with_flags(self._written, {"workers": self.model.workers}))
+
     def _save(self) -> None:
         self.model.check_not_diverged()
+        self._write_config()  # a callback may have changed it
         save_model(self._folder, self.model, self._command)
         self._saved_at = self.model.seconds
 

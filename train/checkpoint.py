@@ -12,10 +12,10 @@ from pubzoo.agents.stored import load_arrays, save_arrays
 from pubzoo.agents.torch_networks import freeze_layers, load_weights, weights_of
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.options import Chance, Settings
-from pubzoo.train.config import ALGORITHM, TrainConfig
+from pubzoo.train.config import ALGORITHM, TrainConfig, algorithm_name
 from pubzoo.train.run_files import CHECKPOINT
 from pubzoo.train.schedules import SCHEDULES, Schedules
-from pubzoo.train.stored_policy import Form
+from pubzoo.train.stored_policy import Form, forms
 
 CHECKPOINT_FORMAT = 3
 Model = Any  # a SelfPlayPPO, which stands above this file
@@ -69,7 +69,7 @@ def save_model(folder: Path, model: Model, command: str) -> None:
         choices_learned_from=model.choices_learned_from,
         seconds_in_sums=model.seconds_in_sums,
         met=None if model.met is None else sorted(model.met),
-        algorithm=type(model).__name__,
+        algorithm=algorithm_name(type(model)),
         schedule_positions=model.schedules.positions,
         form=model.stored.chosen,
         form_is_final=model.stored.is_final,
@@ -102,7 +102,7 @@ def load_checkpoint(path: Path, model: Model, stored: TrainConfig) -> None:
     header = _Header.check(fields, f"{path} is not a checkpoint")
     if (header.game, header.layout) != (model.variant.game.id, model.variant.layout):
         raise BadInput(f"{path} is for another game or layout than the run's config: {header.game}")
-    if header.algorithm not in (kind.__name__ for kind in type(model).__mro__):
+    if header.algorithm not in (ALGORITHM, *map(algorithm_name, type(model).__mro__)):
         raise BadInput(f"{path} was trained by {header.algorithm}; name that class again, as algorithm= or by its load")
 
     def load(net: torch.nn.Module, prefix: str) -> dict[str, np.ndarray]:
@@ -131,7 +131,10 @@ def load_checkpoint(path: Path, model: Model, stored: TrainConfig) -> None:
     model.choices_learned_from = header.choices_learned_from or header.choices  # format 1 learned from every one
     model.seconds, model.seconds_in_sums, model.workers = header.seconds, header.seconds_in_sums, stored.workers or 1
     model.met = None if header.met is None else set(header.met)
-    model.stored.chosen, model.stored.is_final = header.form, header.form_is_final
+    model.stored.chosen, model.stored.is_final = (
+        header.form,
+        header.form_is_final and forms(stored) == forms(model.config),
+    )
     model.note_the_weights()
     spent = stored.spent(header.decisions, header.seconds)
     shared = spent if header.schedule_position is None else header.schedule_position

@@ -115,8 +115,8 @@ class TrainConfig(Settings):
         0, ge=0, lt=1, description="The stored policy is a moving average of the weights, with this decay an update"
     )
     temperature: Temperature = Field(1, description="Divides the stored policy's logits; below 1 it plays more surely")
-    choose_form: bool = Field(
-        False, description="Store the latest weights, or a temperature nearer 1, if that plays better"
+    choose_form: bool | Literal["temperature"] = Field(
+        False, description="Store a temperature nearer 1 if that plays better; if true, also the latest weights"
     )
     entropy: Schedule = Field((0.02, 0), description="The weight of the entropy bonus")
     entropy_reward: Schedule = Field((0, 0), description="Extra reward for each nat of surprise in a seat's choices")
@@ -168,6 +168,12 @@ class TrainConfig(Settings):
         return min(max(decisions / (self.steps or math.inf), seconds / (self.seconds or math.inf)), 1.0)
 
 
+def algorithm_name(kind: Any) -> str:
+    """An edited copy of ppo.py has a class of the same name as ours."""
+    name = getattr(kind, "__name__", type(kind).__name__)
+    return f"your {name}" if name == ALGORITHM and kind.__module__ != "pubzoo.train.ppo" else name
+
+
 def launcher_size() -> int:
     """How many workers `torchrun` started, or 0 if it did not start this process."""
     launched = all(name in os.environ for name in ("RANK", "WORLD_SIZE", "MASTER_ADDR"))
@@ -193,10 +199,13 @@ def _overlay(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
     merged = lower | upper | {"options": lower.get("options", {}) | upper.get("options", {})}
     if "seconds" in upper or "steps" in upper:  # one budget replaces the other
         merged |= {"seconds": upper.get("seconds"), "steps": upper.get("steps")}
-    if ("temperature" in upper or "averaging" in upper) and "choose_form" not in upper:  # what is named is stored
-        merged["choose_form"] = False
+    if "choose_form" not in upper:  # what is named is stored
+        if "temperature" in upper:
+            merged["choose_form"] = False
+        elif "averaging" in upper and lower.get("choose_form"):
+            merged["choose_form"] = "temperature"
     if "opponents" in upper and "opponent_share" not in upper:  # naming opponents means playing them
-        merged["league_share"] = league = upper.get("league_share", 0)
+        league = merged.get("league_share", 0)
         merged["opponent_share"] = 1 - league if upper["opponents"] and isinstance(league, int | float) else 0
     return merged
 
@@ -224,7 +233,7 @@ def _recipe(game: Game) -> dict[str, Any]:
     return recipe if set(recipe.get("opponents", ())) <= set(names) else _overlay(recipe, {"opponents": []})
 
 
-def _check_all_take_effect(config: TrainConfig, flags: dict[str, Any]) -> None:
+def check_all_take_effect(config: TrainConfig, flags: dict[str, Any]) -> None:
     for name, needed in NEEDS.items():
         if name in flags and not any(other in flags or np.any(getattr(config, other)) for other in needed):
             raise BadInput(f"{name} does nothing without {' or '.join(needed)}")
@@ -252,7 +261,7 @@ def resolve(flags: dict[str, Any], file: str | os.PathLike[str] | None = None) -
         settings["init"] = os.fspath(init) if isinstance(init, str | os.PathLike) else "a policy from Python"
     config = TrainConfig.check(settings, file or "training")
     check_runs_no_code(config, flags, file)
-    _check_all_take_effect(config, flags)
+    check_all_take_effect(config, flags)
     variant = config.variant()
     for players in config.player_counts:
         variant.changed(players=players)

@@ -27,6 +27,8 @@ from pubzoo.train.report import write_report
 from pubzoo.train.run_files import CHECKPOINT, RUN_FORMAT, SUMMARY
 from pubzoo.train.sb3 import Sb3Interface
 
+AFTER_TRAINING = {"temperature", "choose_form", "final_games", "device", "threads"}  # these need no more of it
+
 
 def learn(
     name: str,
@@ -44,7 +46,8 @@ def learn(
 
     Any setting may be given by name, over the game's recipe and the file `config`: `seconds=60`, `network=Net`,
     `critic="state"`, `opponents=["crowd", my_policy]`, `options={"players": 3}`. `algorithm` may be a subclass of
-    `SelfPlayPPO`. With `resume`, that run goes on; name your own network and agents again.
+    `SelfPlayPPO`. With `resume`, that run goes on; name your own network and agents again. With `quiet`, nothing is
+    printed and no report is drawn; `pubzoo.report` draws it later.
     """
     listed = callback if isinstance(callback, Sequence) else [callback] * bool(callback)
     callbacks = [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in listed]
@@ -134,11 +137,17 @@ def _restore(model: SelfPlayPPO, folder: Path, rewind: bool, quiet: bool) -> str
     load_checkpoint(folder / CHECKPOINT, model, stored)
     if rewind:
         model.schedules.rewind()
-    if model.progress == 1 and not quiet:
-        spent = f"{model.seconds:.0f} s and {model.num_timesteps:,} decisions"
-        say(f"The run has spent its budget, with {spent}; a larger --seconds or --steps trains on.")
     before, after = (own.model_dump(mode="json", exclude={"workers", "options"}) for own in (stored, model.config))
     changed = {key: value for key, value in after.items() if value not in (None, before[key])}
+    if model.progress == 1:
+        spent = f"has spent its budget, with {model.seconds:.0f} s and {model.num_timesteps:,} decisions"
+        for key in changed.keys() - AFTER_TRAINING - {"steps", "seconds"}:
+            raise BadInput(f"the run {spent}, so {key} would do nothing; raise --steps or --seconds too")
+        if not quiet:
+            say(f"The run {spent}; a larger --seconds or --steps trains on.")
+        if stored.spent(model.num_timesteps, model.seconds) == 1:  # its config must go on saying what made it
+            model.change(steps=stored.steps, seconds=stored.seconds)
+            changed = {key: value for key, value in changed.items() if key in AFTER_TRAINING}
     changes = "".join(f" --hyper {key}={str(value).replace(' ', '')}" for key, value in changed.items())
     changes += " --rewind" * rewind
     command = read_policy(folder)[0].command if (folder / POLICY_FILE).exists() else ""

@@ -13,11 +13,19 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from pubzoo.train import run_folder
-from pubzoo.train.config import TrainConfig, check_runs_no_code, follows_another, our_spelling, resolve, with_flags
+from pubzoo.train.config import (
+    TrainConfig,
+    algorithm_name,
+    check_all_take_effect,
+    check_runs_no_code,
+    follows_another,
+    our_spelling,
+    resolve,
+    with_flags,
+)
 from pubzoo.workers.pool import count_workers
 
 Folder = str | os.PathLike[str]
-FIXED_FOR_A_RUN = ("options", "seed", "hidden", "critic", "optimizer")
 
 
 @dataclass(frozen=True)
@@ -55,10 +63,11 @@ def read_settings(
         flags["init"], flags["network"] = request.stored, flags.get("network", request.network)
     network = flags.get("network")
     given = Given({}, None if network in BUILT_IN_NETWORKS else network, flags.get("algorithm"), flags.get("init"))
-    for key in ("network", "algorithm"):
-        if not isinstance(own := flags.get(key, ""), str):
-            name = getattr(own, "__name__", type(own).__name__)
-            flags[key] = f"your {name}" if name in BUILT_IN_NETWORKS else name
+    if not isinstance(network, str | None):
+        name = getattr(network, "__name__", type(network).__name__)
+        flags["network"] = f"your {name}" if name in BUILT_IN_NETWORKS else name
+    if not isinstance(given.algorithm, str | None):
+        flags["algorithm"] = algorithm_name(given.algorithm)
 
     def name_of(agent: Any) -> str:
         if isinstance(agent, str | os.PathLike):
@@ -94,12 +103,17 @@ def going_on(folder: Path, game: str | None, settings: dict[str, Any], where: ob
     if "init" in flags and str(flags["init"]) != stored.init:
         raise BadInput(f"{where} goes on from its own weights, so it takes no init")
     changes = {key: value for key, value in flags.items() if key not in ("env", "network", "init")}
+    shares = "opponent_share" in flags  # which shows that the opponents are meant as a new list
     own = {name for name in stored.opponents if is_bot_name(name) or name in given.agents}
-    if (named := set(flags.get("opponents", ()))) and named in (own, set(stored.opponents)):
+    if (named := set(flags.get("opponents", ()))) and named in (own, set(stored.opponents)) and not shares:
         del changes["opponents"]
     here = stored.workers and min(stored.workers, max(count_workers(None), 1))  # it may come from a larger machine
     config = with_flags(stored, {"workers": here} | changes)
     check_runs_no_code(config, flags, where)
+    check_all_take_effect(config, flags)
+    for key in ("hidden", "critic", "optimizer"):
+        if getattr(config, key) != getattr(stored, key):
+            raise BadInput(f"{where} cannot change {key}; to keep only its policy, start a run with init")
     return Plan(config, given, folder, resumes=True)
 
 
@@ -122,8 +136,6 @@ def make_plan(
     if file or (out and Path(out).resolve() != Path(resume).resolve()):
         raise BadInput("a resumed run goes on in its own folder with its own config; leave out `out` and `config`")
     plan, stored = going_on(Path(resume), game, settings, resume), run_folder.read_config(Path(resume))
-    for key in FIXED_FOR_A_RUN:
-        before, after = (own.variant() if key == "options" else own for own in (stored, plan.config))
-        if getattr(before, key) != getattr(after, key):
-            raise BadInput(f"a resumed run cannot change {key}")
+    if stored.seed != plan.config.seed or stored.variant().options != plan.config.variant().options:
+        raise BadInput("a resumed run cannot change seed or options; to keep only its policy, start a run with init")
     return Plan(plan.config, plan.given, plan.folder, resumes=True, rewind=rewind)

@@ -2,8 +2,10 @@
 
     python train/ppo.py --env four_pints        # the same as `pubzoo train`; see --help
 
-A decision goes from `collect_rollouts` and `act` into the buffer, gets its advantage in `train`, and its gradient
-from `losses`. The settings are in config.py, and each game's recipe in configs/. A copy of this file runs too.
+`act` samples an action, and `tables.step` hands it to the game's `step` through arena/room.py. The choice waits in the
+buffer, gets its advantage in `train`, and its gradient from `losses`.
+
+The settings are in config.py, and each game's recipe in configs/. A copy of this file runs too.
 """
 
 if __name__ == "__main__":  # before the imports, so that a mistyped flag need not wait for torch
@@ -28,6 +30,7 @@ from pubzoo.agents.policy import Policy
 from pubzoo.agents.torch_networks import Critic, memory_size, new_network
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.rng import derive_seed, seeded
+from pubzoo.envs.core.table import NOBODY
 from pubzoo.train.buffer import Minibatch, RolloutBuffer
 from pubzoo.train.league import League
 from pubzoo.train.machine import check_memory, find_device, stopwatch, torch_seeded, torch_threads
@@ -75,7 +78,10 @@ class SelfPlayPPO(Sb3Interface):
             self.seconds = max(self.seconds, clock())
 
     def collect_rollouts(self, callback: BaseCallback) -> bool:  # type: ignore[override]
-        """Make `n_steps` moves at every table. Returns False if a callback says stop."""
+        """Play `n_steps` choices at every table, and the rule-based and forced moves between.
+
+        Returns False if a callback says stop.
+        """
         tables, buffer = self.tables, self.buffer
         self.policy.eval()
         buffer.start_rollout()
@@ -87,6 +93,7 @@ class SelfPlayPPO(Sb3Interface):
             if entropy_reward := self.scheduled("entropy_reward"):
                 buffer.pay_movers(step, -entropy_reward * buffer.logprobs[step])
             self.num_timesteps += tables.take_decisions()
+            actions = np.where(buffer.seats[step] == NOBODY, NOBODY, buffer.actions[step])
             callback.update_locals({"actions": actions, "rewards": rewards, "dones": dones, "infos": [{}] * len(dones)})
             if not callback.on_step():
                 return False
@@ -147,6 +154,7 @@ class SelfPlayPPO(Sb3Interface):
                 if part.choices:  # a worker without any still joins in the sum
                     batch = buffer.minibatch(part, advantages, returns)
                     losses, figures = self.losses(batch)
+                    # The mean over the whole team's minibatch. The weights make up for the choices left out.
                     ((losses * batch.weights).sum() * (minibatches / kept)).backward()
                     statistics.append(figures)
                 self.team.sum(gradient)

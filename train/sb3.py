@@ -140,8 +140,12 @@ class Sb3Interface(BaseAlgorithm):
     def join(self, team: team.Team) -> None: ...
 
     def change(self, **settings: Any) -> None:
-        before, self.config = self.config, with_flags(self.config, settings)
-        self.schedules.refit(before, self.config, self.progress)
+        before, after = self.config, with_flags(self.config, settings)
+        deals_anew = [name for name in ("tables", "rollout", "seed") if getattr(before, name) != getattr(after, name)]
+        if deals_anew and self._own_weights is None:
+            raise BadInput(f"{deals_anew[0]} cannot change while the model learns")
+        self.config = after
+        self.schedules.refit(before, after, self.progress)
 
     @property
     def progress(self) -> float:
@@ -167,7 +171,7 @@ class Sb3Interface(BaseAlgorithm):
         freeze_layers(self.policy, self.config.frozen_layers)
 
     def note_the_weights(self) -> None:
-        self._own_weights: str | None = digest(weights_of(self.policy))
+        self._own_weights: str | None = digest(weights_of(self.policy))  # None while it learns
 
     def _notice_other_weights(self) -> None:
         """Weights that were put in from outside have an unknown past, and the average is not theirs."""
@@ -202,7 +206,7 @@ class Sb3Interface(BaseAlgorithm):
         use_masking: bool = True,
         progress_bar: bool = False,
     ) -> Self:
-        """Train for so many decisions, or for the settings' own budget. A callback's step is one move at every table.
+        """Train for so many decisions, or for the settings' own budget. A callback's step is one choice at every table.
 
         With `reset_num_timesteps=False` the count goes on, as in a resumed run with a larger budget.
         """
@@ -278,8 +282,10 @@ class Sb3Interface(BaseAlgorithm):
     def set_parameters(self, load_path_or_dict: Any, exact_match: bool = True, device: Any = "auto") -> None:
         if not isinstance(load_path_or_dict, dict):
             raise BadInput("set_parameters takes what get_parameters gives; for a file, use SelfPlayPPO.load")
+        before = digest(weights_of(self.policy))
         super().set_parameters(load_path_or_dict, exact_match, device)
-        self._notice_other_weights()
+        if before != digest(weights_of(self.policy)):
+            self.met, self.stored = None, StoredPolicy(self.variant)
 
     def predict(  # type: ignore[override]
         self,

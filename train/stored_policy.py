@@ -4,7 +4,6 @@ It has the latest weights or their moving average, and its logits are divided by
 learned little is ruined by a low one, since its likeliest move is then not yet its best. So the forms play for it.
 """
 
-import itertools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -36,10 +35,13 @@ class Form(NamedTuple):
 
 
 def forms(config: TrainConfig) -> list[Form]:
-    """The settings' own comes first, and the one that learns last."""
-    temperatures = np.geomspace(config.temperature, 1, TEMPERATURES).round(3).tolist()
-    every = list(dict.fromkeys(itertools.starmap(Form, itertools.product((config.averaging > 0, False), temperatures))))
-    return [Form(config.averaging > 0, config.temperature), *every[1:] * config.choose_form]
+    """The settings' own comes first, and the nearest to the one that learns last."""
+    own = Form(config.averaging > 0, config.temperature)
+    if not config.choose_form:
+        return [own]
+    weights = (own.averaged, False) if config.choose_form is True else (own.averaged,)
+    warmer = np.geomspace(config.temperature, 1, TEMPERATURES)[1:].round(3).tolist()
+    return list(dict.fromkeys(Form(averaged, heat) for averaged in weights for heat in (own.temperature, *warmer)))
 
 
 def _trails(rewards: np.ndarray, leaders: np.ndarray, errors: float) -> bool:
