@@ -11,7 +11,7 @@ from pubzoo.cli.shared import Env, JsonFile, Players, Seed, Sets
 from pubzoo.envs import aec, registry
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import read_json, write_json
-from pubzoo.outputs import check_output
+from pubzoo.outputs import check_output, save_record
 
 Reference = Annotated[
     str | None, Option(help="The policy that plays on in every seat; pretrained by default.", show_default=False)
@@ -118,5 +118,5 @@ def review(
     print_review(found)
     flags = ["--env", env] * str(env).endswith(".py") + ["--agent", reference] * bool(reference)
     for number, choice in enumerate(found.worst, 1):
-        path = shared.save_record(choice.record or {}, out, "game")
+        path = save_record(choice.record or {}, out, "game")
         say(f"{number:>2}: {shlex.join(map(str, ['pubzoo', 'analyse', path, '--move', choice.move, *flags]))}")
