@@ -13,12 +13,12 @@ import numpy as np
 from pubzoo.agents.analysis.analyser import Analyser
 from pubzoo.agents.analysis.hooks import Hooks
 from pubzoo.agents.analysis.library import Library, Progress, shipped_networks
-from pubzoo.agents.baselines.roster import Roster
 from pubzoo.agents.checked import CheckedPolicy, blame
 from pubzoo.agents.greedy import GREEDY, greedy
 from pubzoo.agents.house_rules import agents_module
 from pubzoo.agents.policy import Baseline, Crowd, MemoryPolicy, Policy, random
 from pubzoo.agents.policy_file import ANY_OPTIONS, check_fits, check_layout, header_of
+from pubzoo.agents.reader import Reader
 from pubzoo.agents.search.cfr import Solved
 from pubzoo.agents.search.racing import ISMCTS_SIMULATIONS, MAX_SIMULATIONS, Search
 from pubzoo.agents.seat import Agent, AgentMaker, MemoryAgent, PolicyAgent, Seat
@@ -76,6 +76,11 @@ def styles(game: Game) -> dict[str, Callable[..., None]]:
     return {rule.__name__: rule for rule in getattr(agents_module(game), "STYLES", ())}
 
 
+def readers(game: Game) -> dict[str, Callable[..., None]]:
+    """Rule-based bots that take notes on the other seats."""
+    return {rule.__name__: rule for rule in getattr(agents_module(game), "READERS", ())}
+
+
 def baseline(name: str, variant: Variant) -> Baseline:
     rules = baselines(variant.game) | styles(variant.game)
     if name not in rules:
@@ -83,18 +88,9 @@ def baseline(name: str, variant: Variant) -> Baseline:
     return Baseline(rules[name], variant)
 
 
-def roster(variant: Variant) -> Roster:
-    """Who sits on the panel for these options. In a game that lists nobody, all its rule-based bots do."""
-    options = variant.option_values()
-    for listed in getattr(agents_module(variant.game), "PANELS", ()):
-        if all(options[option] == value for option, value in listed.options.items()):
-            return listed
-    return Roster(version=0, rule_based=tuple(baselines(variant.game) | styles(variant.game)))
-
-
 def agent_names(game: Game) -> list[str]:
     extra = {"crowd": hasattr(agents_module(game), "crowd"), "cfr": game.deals is not None}
-    return [*baselines(game), *styles(game), *SEARCHES, *(name for name in extra if extra[name]), *shipped_names(game)]
+    return [*baselines(game), *styles(game), *readers(game), *SEARCHES, *filter(extra.get, extra), *shipped_names(game)]
 
 
 def _users_class(name: str) -> Policy | AgentMaker:
@@ -183,6 +179,8 @@ def _named(name: str, variant: Variant) -> Policy | AgentMaker:
         return _greedy("@".join([plain, *(wish for wish in wishes if wish != GREEDY)]), variant)
     if name in baselines(game) | styles(game):
         return baseline(name, variant)
+    if name in readers(game):
+        return Reader(readers(game)[name], variant)
     if kind == "ismcts":
         return _ismcts(detail, variant)
     if kind == "search":

@@ -8,6 +8,7 @@ import numpy as np
 from pubzoo.agents.loader import Player, agent_names, find_player
 from pubzoo.agents.policy import CompiledPolicy
 from pubzoo.agents.policy_file import read_policy
+from pubzoo.agents.reader import Reader
 from pubzoo.agents.shipped import PRETRAINED, shipped_files
 from pubzoo.envs.variant import Variant
 
@@ -27,7 +28,7 @@ def lasting_name(player: Player, variant: Variant) -> str:
     source = player.source
     while _is_ours(source) and (inner := getattr(source, "policy", None)):
         source = inner
-    if isinstance(source, CompiledPolicy):
+    if isinstance(source, CompiledPolicy | Reader):
         return source.name
     if not (_is_ours(source) and (arrays := getattr(source, "arrays", None))):
         return player.name

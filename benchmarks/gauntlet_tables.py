@@ -1,6 +1,7 @@
 """Several agents' gauntlets side by side, in Markdown."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -13,7 +14,7 @@ from pubzoo.train.run_files import SUMMARY, read_summary
 
 RECIPE = "recipe"
 COLUMNS = (*SHIPPED_AGENTS, RECIPE, "expert")
-NAMED_AT_MOST = 2  # of the members met, in the headline
+STRANGERS = "strangers_mean"
 
 Result = dict[str, Any]  # a Gauntlet as JSON data
 
@@ -39,8 +40,9 @@ def _half_width(interval: list[float], measure: str) -> str:
     return f"± {100 * half:.1f}" if measure == "win_rate" else f"± {half:.2f}"
 
 
-def _mean(result: Result) -> str:
-    return f"**{_figure(result['mean'], result['measure'])}** {_half_width(result['mean_ci'], result['measure'])}"
+def _mean(result: Result, key: str) -> str:
+    figure, interval = _figure(result[key], result["measure"]), result[f"{key}_ci"]
+    return f"{figure} {_half_width(interval, result['measure'])}" if interval else figure
 
 
 def _time(policy: Path) -> str:
@@ -53,12 +55,10 @@ def _time(policy: Path) -> str:
 
 
 def _training(policy: Path, met: list[str] | None) -> str:
-    names = [f"`{name}`" for name in met or ()]
-    if len(names) > NAMED_AT_MOST:
-        members = f"{'`expert`' if '`expert`' in names else names[0]} and {len(names) - 1} more"
-    else:
-        members = "unknown" if met is None else " and ".join(names) or "none"
-    return f"{_time(policy)}; met {members}"
+    if met is None:
+        return f"{_time(policy)}; opponents unknown"
+    opponents = ["the crowd"] * ("crowd" in (read_policy(policy)[0].met or ())) + [f"`{name}`" for name in met]
+    return _time(policy) + f"; met {', '.join(opponents)}" * bool(opponents)
 
 
 def _recipe_runs(results: dict[str, Result]) -> list[Result]:
@@ -84,20 +84,26 @@ def side_by_side(found: Measurements, row: Row) -> dict[str, Result]:
     return {column: _averaged(results) for column, results in runs.items()}
 
 
-def headline(found: Measurements, folder: str = "") -> str:
+def _strangers_means(found: Measurements, rows: list[Row], columns: Sequence[str], folder: str = "") -> str:
     """A row a game. `folder` leads from the page to the docs."""
+    games = {link(row, folder): results for row in rows if (results := side_by_side(found, row))}
+    columns = [column for column in columns if any(column in results for results in games.values())]
+    table = [
+        [game, *(_mean(results[column], STRANGERS) if column in results else "-" for column in columns)]
+        for game, results in games.items()
+    ]
+    return markdown_table(["game", *map(_heading, columns)], table) if table else ""
 
-    def cell(result: Result | None) -> str:
-        if result is None:
-            return "-"
-        worst = min(cell[result["measure"]] for cell in result["cells"].values())
-        figures = f"{_mean(result)}, worst {_figure(worst, result['measure'])}"
-        return "<br>".join(filter(None, [figures, result["training"]]))
 
-    games = {link(row, folder): results for row in found.rows if (results := side_by_side(found, row))}
-    columns = [column for column in COLUMNS if any(column in results for results in games.values())]
-    rows = [[game, *(cell(results.get(column)) for column in columns)] for game, results in games.items()]
-    return markdown_table(["game", *map(_heading, columns)], rows) if rows else ""
+def every_game(found: Measurements) -> str:
+    """For the results page."""
+    return _strangers_means(found, found.rows, COLUMNS)
+
+
+def headline(found: Measurements) -> str:
+    """For the README: the games that get pictures, and two agents."""
+    rows = [row for row in found.rows if row.name in found.plan.pictured]
+    return _strangers_means(found, rows, ("pretrained", "expert"), "docs/")
 
 
 def _habits(results: dict[str, Result]) -> str:
@@ -115,20 +121,27 @@ def every_cell(found: Measurements, row: Row) -> str:
         return ""
     first = next(iter(results.values()))
     measure, cells = first["measure"], [cell for result in results.values() for cell in result["cells"].values()]
-    widest = max((cell[f"{measure}_ci"] for cell in cells), key=lambda ends: ends[1] - ends[0])
     text = (
-        f"{title(row)}: each agent's {MEASURES[measure]} in [the gauntlet](../evaluation.md#the-gauntlet), with the "
+        f"{title(row)}: each agent's {MEASURES[measure]} in [the gauntlet](../gauntlet.md), with the "
         f"panel `{first['panel']}` and {first['games']:,} games a cell. "
-        f"Par is {_figure(first['par'], measure)}. A cell's 95% interval is at most {_half_width(widest, measure)}."
+        f"Par is {_figure(first['par'], measure)}."
     )
+    if all(intervals := [cell[f"{measure}_ci"] for cell in cells]):
+        widest = max(intervals, key=lambda ends: ends[1] - ends[0])
+        text += f" A cell's 95% interval is at most {_half_width(widest, measure)}."
     if len(means := [run["mean"] for run in _recipe_runs(found.results("gauntlet", row))]) > 1:
         spread = f"{_figure(min(means), measure)} to {_figure(max(means), measure)}"
         text += f" The recipe's column averages {len(means)} seeds, whose means run from {spread}."
     rows = [
-        [f"`{name}`", *(_figure(result["cells"][name][measure], measure) for result in results.values())]
+        [
+            f"`{name}`",
+            "yes" if name in first["strangers"] else "no",
+            *(_figure(result["cells"][name][measure], measure) for result in results.values()),
+        ]
         for name in first["cells"]
     ]
-    rows.append(["mean", *map(_mean, results.values())])
-    rows.append(["training", *(result["training"] or "rule-based" for result in results.values())])
-    table = markdown_table(["against", *map(_heading, results)], rows)
+    rows.append(["**strangers' mean**", "", *(f"**{_mean(result, STRANGERS)}**" for result in results.values())])
+    rows.append(["mean of all", "", *(_mean(result, "mean") for result in results.values())])
+    rows.append(["training", "", *(result["training"] or "rule-based" for result in results.values())])
+    table = markdown_table(["against", "strangers", *map(_heading, results)], rows)
     return "\n\n".join(filter(None, [text, table, "" if row.options else _habits(results)]))

@@ -11,6 +11,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 import pubzoo
 from pubzoo.agents.loader import baselines, find_player
+from pubzoo.agents.panel import panel
 from pubzoo.agents.policy_file import POLICY_FILE, check_fits, read_policy
 from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.core.errors import BadInput, unknown
@@ -73,8 +74,9 @@ class Task:
         return f"{self.row.name}.{self.part}.{self.label.replace(':', '-')}.json"
 
     def stamp(self) -> dict[str, Any]:
-        """Kept with the result, so that it is never shown for a policy that has since been replaced."""
-        return {"policy_sha256": hashlib.sha256(self.policy.read_bytes()).hexdigest()} if self.policy else {}
+        """Kept with the result, so that it is never shown for a policy or a panel that has since been replaced."""
+        stamp = {"policy_sha256": hashlib.sha256(self.policy.read_bytes()).hexdigest()} if self.policy else {}
+        return stamp | ({"panel": panel(self.row.variant).name} if self.part == "gauntlet" else {})
 
 
 class Measurements:

@@ -26,14 +26,14 @@ agent that a table lacks was not measured."""
 
 GAUNTLET = """## The gauntlet
 
-Each agent plays alone against every table of its game's [panel](evaluation.md#the-gauntlet). Here are the mean over
-those tables and the worst of them: win rates, or margins where that is the reward. Under them are the agent's
-training time, on one core unless it says otherwise, and the panel members that it met or was taught by. A game's page
-lists every table.
+Each agent's mean against the [strangers](gauntlet.md#strangers) on its game's newest panel: the members that play
+unlike the crowd, which is all that `pretrained` and the recipes train against besides themselves. The figures are win
+rates, or margins where that is the reward. A game's page has every cell, and how long each agent trained,
+on one core unless it says otherwise.
 
-`pretrained` is the shipped policy, `pretrained:1` the first one shipped, and `expert` is rule-based. The recipe is
-`pubzoo train --env GAME`, averaged over its seeds; its interval covers the deals, and a game's page gives the
-seeds' range. An agent that is on the panel meets itself there, at par."""
+`pretrained` is the shipped policy, and `expert` is rule-based. `pretrained:1`, the first one shipped, trained against
+`expert`. The recipe is `pubzoo train --env GAME`, with the budget that the game's page gives, averaged over its seeds.
+An agent that is on the panel meets itself there, at par."""
 
 
 def _pictures(found: Measurements, row: Row, docs: Path) -> str:
@@ -123,10 +123,10 @@ def _fill(path: Path, text: str) -> None:
 
 
 def write_results(found: Measurements, docs: Path) -> None:
-    headline = gauntlet_tables.headline(found)
+    means = gauntlet_tables.every_game(found)
     sections = [
         INTRODUCTION,
-        headline and f"{GAUNTLET}\n\n{headline}",
+        means and f"{GAUNTLET}\n\n{means}",
         *(_pictures(found, row, docs) for row in found.rows if row.name in found.plan.pictured),
         _best_responses(found),
         _exact(found),
@@ -138,7 +138,7 @@ def write_results(found: Measurements, docs: Path) -> None:
     for game in {row.game for row in found.rows}:
         tables = (gauntlet_tables.every_cell(found, row) for row in found.rows if row.game == game)
         _fill(docs / "games" / f"{game}.md", "\n\n".join(filter(None, tables)))
-    _fill(docs.parent / "README.md", gauntlet_tables.headline(found, "docs/"))
+    _fill(docs.parent / "README.md", gauntlet_tables.headline(found))
     say(docs / "results.md")
 
 

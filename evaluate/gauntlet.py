@@ -7,6 +7,7 @@ if __name__ == "__main__":
 
 import math
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,8 @@ import numpy as np
 
 from pubzoo.agents.loader import AgentSpec, Player, find_player
 from pubzoo.agents.met import members_met
-from pubzoo.agents.panel import Panel, panel
+from pubzoo.agents.panel import Panel
+from pubzoo.agents.panel import panel as choose_panel
 from pubzoo.arena.clock import MOVE_SECONDS
 from pubzoo.arena.room import runs_batched
 from pubzoo.envs.core.errors import BadInput
@@ -40,6 +42,7 @@ from pubzoo.terminal import Table
 
 # Games in all, by default. 40,000 put the mean of any win rates within half a point.
 BATCHED_GAMES, BOT_GAMES = 40_000, 1000
+AND = " + "  # between the members in a mixed cell's name
 
 
 def check_plot(path: str | os.PathLike[str] | None) -> None:
@@ -52,6 +55,7 @@ class Gauntlet:
     """`cells` holds a Comparison for each table: a panel member in all the other seats, or several members.
 
     `mean`, `mean_ci` and `worst` are over the cells. They are win rates, or margins where the reward is not the win.
+    `strangers_mean` and `strangers_mean_ci` are over the cells in `strangers`, and None where there are none.
     `met` lists the members that the agent met or was taught by in training, and is None where that is unknown.
     """
 
@@ -80,19 +84,34 @@ class Gauntlet:
     def _figures(self) -> dict[str, float]:
         return {name: cell.result(self.measure)[0] for name, cell in self.cells.items()}
 
-    @property
-    def mean(self) -> float:
-        return float(np.mean([cell.per_game[self._column][: self.games].mean() for cell in self.cells.values()]))
+    def _per_game(self, cells: Iterable[str]) -> np.ndarray:
+        column = "win" if self.measure == "win_rate" else "margin"
+        return np.array([self.cells[name].per_game[column][: self.games] for name in cells])
+
+    def _interval(self, cells: Iterable[str]) -> Interval | None:
+        """Stratified by cell: it covers the luck of the games, and takes the panel as given."""
+        return (share_interval if self.measure == "win_rate" else mean_interval)(self._per_game(cells))
 
     @property
-    def _column(self) -> str:
-        return "win" if self.measure == "win_rate" else "margin"
+    def mean(self) -> float:
+        return float(self._per_game(self.cells).mean(1).mean())
 
     @property
     def mean_ci(self) -> Interval | None:
-        """Stratified by cell: it covers the luck of the games, and takes the panel as given."""
-        interval = share_interval if self.measure == "win_rate" else mean_interval
-        return interval(np.array([cell.per_game[self._column][: self.games] for cell in self.cells.values()]))
+        return self._interval(self.cells)
+
+    @property
+    def strangers(self) -> list[str]:
+        """The cells in which every opponent plays unlike any draw of the crowd."""
+        return [name for name in self.cells if set(name.split(AND)) <= set(self.panel.strangers)]
+
+    @property
+    def strangers_mean(self) -> float | None:
+        return float(self._per_game(self.strangers).mean(1).mean()) if self.strangers else None
+
+    @property
+    def strangers_mean_ci(self) -> Interval | None:
+        return self._interval(self.strangers) if self.strangers else None
 
     @property
     def worst(self) -> float:
@@ -122,7 +141,17 @@ class Gauntlet:
 
     def table(self) -> Table:
         """A header, and a row a cell."""
-        return comparison_table(list(self.cells.values()), [self.measure])
+        header, rows = comparison_table(list(self.cells.values()), [self.measure])
+        if not self.panel.distances:
+            return header, rows
+        marks = ["yes" if name in self.strangers else "no" for name in self.cells]
+        return [*header, "strangers"], [[*row, mark] for row, mark in zip(rows, marks, strict=True)]
+
+    def _strangers_in_words(self) -> str:
+        if (mean := self.strangers_mean) is None:
+            return "none, as no cell has only members that were measured to be unlike the crowd"
+        figure = NOT_SCORED if self.unscored else in_words(self.measure, mean, self.strangers_mean_ci)
+        return f"{figure}, over the {len(self.strangers)} of {len(self.cells)} cells that the crowd does not cover"
 
     def conclusions(self) -> list[str]:
         mean = NOT_SCORED if self.unscored else in_words(self.measure, self.mean, self.mean_ci)
@@ -131,6 +160,7 @@ class Gauntlet:
         met = "unknown, as no policy file says" if self.met is None else ", ".join(self.met) or "none"
         lines = [
             f"Mean {MEASURES[self.measure]}: {mean}; par is {par}",
+            f"Strangers' mean: {self._strangers_in_words()}",
             f"Worst: {NOT_SCORED if self.unscored else worst}",
             f"Panel members met in training: {met}",
         ]
@@ -158,12 +188,13 @@ class Gauntlet:
             "measure",
             "par",
             "met",
+            "strangers",
             "invalid_replies",
             "forfeits",
             "stopped",
             "unscored",
         )
-        figures = ("mean", "mean_ci", "worst", "worst_cell")
+        figures = ("mean", "mean_ci", "strangers_mean", "strangers_mean_ci", "worst", "worst_cell")
         return {
             "format": RESULT_FORMAT,
             "game": self.variant.game.id,
@@ -189,11 +220,12 @@ def play_gauntlet(
     seed: int,
     workers: int | None,
     referee: Referee,
+    version: int | None = None,
 ) -> Gauntlet:
-    chosen, player = panel(variant), find_player(agent, variant)
+    chosen, player = choose_panel(variant, version), find_player(agent, variant)
     members = {name: find_player(name, variant) for name in chosen.members}
     tables = {name: [name] * (variant.players - 1) for name in members}
-    tables |= {" + ".join(names): list(names) for names in chosen.mixed}
+    tables |= {AND.join(names): list(names) for names in chosen.mixed}
     games = _default_games(player, len(tables), variant) if games is None else check_games(games)
     # Each cell has deals of its own, so cells are independent, and every agent gets the same ones.
     matches = [
@@ -213,15 +245,16 @@ def gauntlet(
     seed: int = 0,
     workers: int | None = None,
     *,
+    panel: int | None = None,
     move_seconds: float = MOVE_SECONDS,
     **options: Any,
 ) -> Gauntlet:
-    """Measure `agent` against each table of the game's panel. `options` are the game's.
+    """Measure `agent` against each table of the game's newest panel, or of that version. `options` are the game's.
 
     `games` is the number a cell. By default there are 40,000 in all, or 1,000 for an agent that cannot play in batches.
     A language model gets no more than its cap on calls allows. `workers` and `move_seconds` are as for `compare`.
     """
     referee = Referee(move_seconds)
-    result = play_gauntlet(Variant(name, options), agent, games, seed, workers, referee)
+    result = play_gauntlet(Variant(name, options), agent, games, seed, workers, referee, panel)
     raise_or_warn(result, result.cells.values(), referee)
     return result

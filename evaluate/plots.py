@@ -107,24 +107,28 @@ def losses(review: Review) -> bytes:
 
 
 def gauntlets(title: str, results: Mapping[str, dict[str, Any]]) -> bytes:
-    """A row a cell and one for the mean, and a colour for each named gauntlet, given as JSON data."""
+    """A row a cell and one for each mean, and a colour for each named gauntlet, given as JSON data."""
     first = next(iter(results.values()))
     measure = first["measure"]
     cells = sorted(first["cells"], key=lambda name: first["cells"][name][measure])
-    rows = np.append(np.arange(len(cells)), len(cells) + 0.5)
+    means = {"mean": "mean of all"} | ({"strangers_mean": "strangers' mean"} if first["strangers"] else {})
+    rows = np.append(np.arange(len(cells)), len(cells) + 0.5 + np.arange(len(means)))
     height = 1.5 + len(rows) * (0.2 + 0.04 * len(results))
     axes = new_axes("", f"{measure.replace('_', ' ')}, with 95% intervals", "", (8, height))
     marks = []
     for number, result in enumerate(results.values()):
         figures = [(result["cells"][name][measure], result["cells"][name][f"{measure}_ci"]) for name in cells]
-        figures.append((result["mean"], result["mean_ci"]))
+        figures += [(result[key], result[f"{key}_ci"]) for key in means]
         values, lows, highs = np.array([(value, *(interval or (value, value))) for value, interval in figures]).T
         places = rows + 0.6 * ((number + 0.5) / len(results) - 0.5)
         axes.hlines(places, lows, highs, f"C{number}", linewidth=1.2)
         marks += axes.plot(values, places, "o", color=f"C{number}", markersize=4)
     marks.append(axes.axvline(first["par"], color=GREY, linestyle=":"))
     met = (first["met"] or []) if len(results) == 1 else []
-    axes.set_yticks(rows, [*(name + " (met)" * (name in met) for name in cells), "mean"])
+    axes.set_yticks(rows, [*(name + " (met)" * (name in met) for name in cells), *means.values()])
+    for label, name in zip(axes.get_yticklabels(), cells, strict=False):
+        if first["strangers"] and name not in first["strangers"]:
+            label.set(color=GREY)
     axes.get_yticklabels()[-1].set_fontweight("bold")
     axes.invert_yaxis()
     if measure == "win_rate":

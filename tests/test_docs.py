@@ -8,7 +8,7 @@ import pytest
 
 import pubzoo
 from pubzoo.agents.house_rules import agents_module
-from pubzoo.agents.loader import baselines, styles
+from pubzoo.agents.loader import baselines, readers, styles
 from pubzoo.agents.panel import panel
 from pubzoo.benchmarks.markdown import fill_block, markdown_table
 from pubzoo.envs.core.options import valid_values
@@ -63,13 +63,19 @@ def features(record, prefix=""):
             yield from features(element, f"{prefix}{name}{'[]' * len(field.shape)}.")
 
 
+def member(chosen, name):
+    words = f"`{name}` {chosen.distances[name]:.2f}"
+    return f"**{words}**" if name in chosen.strangers else words
+
+
 def bots_and_panels(variant):
     game, module = variant.game, agents_module(variant.game)
-    rules = baselines(game) | styles(game) | {"crowd": module.crowd}
+    rules = baselines(game) | styles(game) | readers(game) | {"crowd": module.crowd}
     bots = "\n".join(f"- `{name}`: {' '.join(rule.__doc__.split())}" for name, rule in rules.items())
-    panels = (panel(variant.changed(**roster.options)) for roster in module.PANELS)
-    listed = (f"The panel `{own.name}` has {', '.join(f'`{name}`' for name in own.members)}." for own in panels)
-    return f"{bots}\n\n[The gauntlet](../evaluation.md#the-gauntlet) plays against a fixed panel. {' '.join(listed)}"
+    panels = (panel(variant.changed(**roster.options), roster.version) for roster in module.PANELS)
+    listed = "\n".join(f"- `{own.name}`: {', '.join(member(own, name) for name in own.members)}." for own in panels)
+    key = "Each member is given with its distance from the crowd, and the strangers are in bold."
+    return f"{bots}\n\n[The gauntlet](../gauntlet.md) plays against a fixed panel. {key}\n\n{listed}"
 
 
 def blocks(page):

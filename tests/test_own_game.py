@@ -82,6 +82,7 @@ def test_a_house_rule_inherits_the_suite(game_file, capsys):
     assert recipe("mine") == recipe("bullshit")
     assert panel(own).rule_based == panel(parents).rule_based
     assert panel(own).networks == tuple(f"{name}@any" for name in panel(parents).networks)
+    assert len(panel(own).strangers) == len(panel(parents).strangers)
     results = [pubzoo.compare(name, "pretrained@any", "crowd", 8, workers=1) for name in ("mine", "bullshit")]
     assert results[0].margin == results[1].margin and "inherit" not in capsys.readouterr().err
     with pytest.raises(pubzoo.BadInput, match=r"trained on bullshit-v0.*@any"):

@@ -8,7 +8,7 @@ import pytest
 
 import pubzoo
 from pubzoo.agents.house_rules import agents_module
-from pubzoo.agents.loader import baselines, find_player, styles
+from pubzoo.agents.loader import baselines, find_player, readers, styles
 from pubzoo.agents.panel import panel
 from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.core.errors import BadInput
@@ -29,7 +29,7 @@ def test_a_panel_is_whole_at_every_table_size(name, options):
         found = panel(variant)
         assert len(set(found.members)) >= 8 and len(found.networks) >= 2 and not found.left_out
         assert "expert" in found.rule_based
-        assert ("matched" in found.name) == bool(options) and found.version == 1
+        assert ("matched" in found.name) == bool(options)
         assert bool(found.mixed) == (players > 2)
         assert all(len(seats) == players - 1 and set(seats) <= set(found.members) for seats in found.mixed)
 
@@ -58,13 +58,14 @@ def test_a_policy_under_another_name_is_found_out():
 
 def test_a_panel_names_the_networks_that_other_rules_leave_out():
     found = panel(Variant("bullshit", {"play_on": True}))
-    assert (found.name, found.networks, found.left_out) == ("bullshit-v0/1/partial", (), ("pretrained:1", "rival:1"))
+    assert (found.name, found.networks, found.strangers) == ("bullshit-v0/2/partial", (), ("punisher",))
+    assert found.left_out == panel(Variant("bullshit", {})).networks
 
 
 @every_game
 def test_styles_and_the_crowd_play_the_smallest_and_largest_tables(name):
     game = Variant(name, {}).game
-    for bot in [*styles(game), "crowd"]:
+    for bot in [*styles(game), *readers(game), "crowd"]:
         for players in (min(player_counts(name)), max(player_counts(name))):
             assert pubzoo.compare(name, bot, "crowd", 8, players=players, max_steps=600).games == 8
     assert all(len(rule.__doc__.splitlines()) == 1 for rule in [*styles(game).values(), agents_module(game).crowd])
@@ -77,7 +78,7 @@ def test_any_array_gets_a_legal_action_or_a_clear_error(name):
     variant, seat = env.variant, env.agent_selection
     real = env.observe(seat)["observation"]
     odd = np.array([0, 1, -1, 0.5, 7, -300, 2**27, -(2**27)], np.float32)
-    for bot in [*baselines(variant.game), *styles(variant.game), "crowd"]:
+    for bot in [*baselines(variant.game), *styles(variant.game), *readers(variant.game), "crowd"]:
         player = find_player(bot, variant)
         for _ in range(60):
             features = np.where(rng.random(len(real)) < rng.random() ** 2, rng.choice(odd, len(real)), real)
@@ -87,7 +88,7 @@ def test_any_array_gets_a_legal_action_or_a_clear_error(name):
             try:
                 assert mask[agent.act({"observation": features, "action_mask": mask})]
             except BadInput as error:
-                if not re.search("NaN|no weight|negative|mask is empty", str(error)):
+                if not re.search("NaN|no weight|zero for every|negative|mask is empty", str(error)):
                     raise
 
 

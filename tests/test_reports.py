@@ -10,7 +10,7 @@ import pytest
 import pubzoo
 from pubzoo.agents.loader import Player, find_player
 from pubzoo.agents.policy import MemoryPolicy, Policy
-from pubzoo.benchmarks.gauntlet_tables import side_by_side
+from pubzoo.benchmarks.gauntlet_tables import headline, side_by_side
 from pubzoo.benchmarks.measurements import Measurements
 from pubzoo.benchmarks.results_page import write_results
 from pubzoo.envs.variant import Variant
@@ -142,13 +142,17 @@ def test_the_results_show_what_was_measured_for_the_policies_that_are_there(fold
     found.measure(["recipes", "gauntlet"], [BLUFF])
     assert not capsys.readouterr().out
     write_results(found, docs)
-    assert f"**{pubzoo.gauntlet(BLUFF, folder, 20).mean:+.2f}**" in readme.read_text()
-    assert ("150 s; met" in readme.read_text(), "met unknown" in readme.read_text()) == (True, True)
-    assert ("Kings" in readme.read_text(), "Leaderboards" in (docs / "results.md").read_text()) == (False, False)
+    results, page = docs / "results.md", (docs / "games" / f"{BLUFF}.md").read_text()
+    assert f"| {pubzoo.gauntlet(BLUFF, folder, 20).strangers_mean:+.2f} " in results.read_text()
+    assert ("150 s; met `expert`" in page, "opponents unknown" in page) == (True, True)
+    assert ("[Kings]" in results.read_text(), "Leaderboards" in results.read_text()) == (False, False)
+    found.plan.pictured.append(BLUFF)
+    assert f"| {pubzoo.gauntlet(BLUFF, 'expert', 20).strangers_mean:+.2f} " in headline(found)
+    found.plan.pictured.clear()
     assert "Not measured" in (docs / "games" / "kings.md").read_text()
     shutil.copy(ROOT / "tests" / "stored" / "run-1-soap" / "policy.safetensors", folder)
     write_results(found, docs)
-    assert "recipe" not in readme.read_text()
+    assert "| recipe" not in results.read_text()
 
 
 def test_the_recipes_column_is_the_mean_over_its_seeds(folder, tmp_path):

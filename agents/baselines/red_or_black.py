@@ -99,5 +99,15 @@ PANELS = [
         version=1,
         rule_based=("expert", "casual", "leveller", "neighbour", "jealous", "bully"),
         networks=SHIPPED_NETWORKS,
+        distances={
+            "expert": 0.1,
+            "casual": 0.0,
+            "leveller": 0.0,
+            "neighbour": 0.0,
+            "jealous": 0.0,
+            "bully": 0.0,
+            "pretrained:1": 0.08,
+            "rival:1": 0.2,
+        },
     )
 ]

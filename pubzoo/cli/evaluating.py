@@ -117,6 +117,7 @@ def gauntlet(
     players: Players = None,
     sets: Sets = None,
     games: Annotated[int | None, _games("Games a cell: 40,000 in all by default, or 1,000 for a bot.")] = None,
+    panel: Annotated[int | None, Option(help="The panel's version; the newest by default.", show_default=False)] = None,
     seed: Seed = 0,
     json: JsonFile = None,
     plot: Annotated[Path | None, Option(help="Also draw the result in this PNG file.", dir_okay=False)] = None,
@@ -124,7 +125,7 @@ def gauntlet(
     move_seconds: MoveSeconds = None,
     network: Network = None,
 ) -> None:
-    """Measure an agent against its game's fixed panel of opponents: every table, the mean and the worst."""
+    """Measure an agent against its game's fixed panel of opponents: every table, the means and the worst."""
     from pubzoo.evaluate.gauntlet import check_plot, play_gauntlet
     from pubzoo.terminal import print_table, say
 
@@ -132,7 +133,7 @@ def gauntlet(
     check_plot(plot)
     variant = shared.chosen_variant(env, players, sets)
     with _refereed(move_seconds) as referee:
-        result = play_gauntlet(variant, _with_network(agent, network), games, seed, workers, referee)
+        result = play_gauntlet(variant, _with_network(agent, network), games, seed, workers, referee, panel)
     if json:
         write_json(json, result.as_json())
     print_table(result.title(), *result.table())

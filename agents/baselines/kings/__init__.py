@@ -13,5 +13,15 @@ PANELS = [
         version=1,
         rule_based=("expert", "casual", "leveller", "neighbour", "saboteur", "jealous"),
         networks=SHIPPED_NETWORKS,
+        distances={
+            "expert": 0.17,
+            "casual": 0.1,
+            "leveller": 0.01,
+            "neighbour": 0.01,
+            "saboteur": 0.02,
+            "jealous": 0.02,
+            "pretrained:1": 0.16,
+            "rival:1": 0.26,
+        },
     )
 ]

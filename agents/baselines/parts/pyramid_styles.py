@@ -4,7 +4,6 @@ from pubzoo.agents.baselines.parts import aiming
 from pubzoo.agents.baselines.parts.answers import answer_by_trait, value_answers
 from pubzoo.agents.baselines.parts.choosing import choose_best, choose_softly, logistic
 from pubzoo.agents.baselines.parts.traits import between, log_between, rate
-from pubzoo.agents.baselines.roster import SHIPPED_NETWORKS, Roster
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles, Mask
 from pubzoo.envs.parts.pyramid import state as s
@@ -82,10 +81,4 @@ def crowd(view: View, traits: Doubles, mask: Mask, weights: Doubles) -> None:
 
 
 STYLES = [leveller, neighbour, spotter, hoarder]
-PANELS = [
-    Roster(
-        version=1,
-        rule_based=("expert", "casual", "leveller", "neighbour", "spotter", "hoarder"),
-        networks=SHIPPED_NETWORKS,
-    )
-]
+ON_THE_PANEL = ("expert", "casual", "leveller", "neighbour", "spotter", "hoarder")

@@ -12,5 +12,15 @@ PANELS = [
         version=1,
         rule_based=("expert", "casual", "cautious", "spiteful", "leveller", "likeliest"),
         networks=SHIPPED_NETWORKS,
+        distances={
+            "expert": 0.24,
+            "casual": 0.49,
+            "cautious": 0.24,
+            "spiteful": 0.18,
+            "leveller": 0.38,
+            "likeliest": 0.16,
+            "pretrained:1": 0.25,
+            "rival:1": 0.29,
+        },
     )
 ]
