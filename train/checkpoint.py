@@ -131,10 +131,8 @@ def load_checkpoint(path: Path, model: Model, stored: TrainConfig) -> None:
     model.choices_learned_from = header.choices_learned_from or header.choices  # format 1 learned from every one
     model.seconds, model.seconds_in_sums, model.workers = header.seconds, header.seconds_in_sums, stored.workers or 1
     model.met = None if header.met is None else set(header.met)
-    model.stored.chosen, model.stored.is_final = (
-        header.form,
-        header.form_is_final and forms(stored) == forms(model.config),
-    )
+    model.stored.chosen = header.form
+    model.stored.is_final = header.form_is_final and forms(stored) == forms(model.config)
     model.note_the_weights()
     spent = stored.spent(header.decisions, header.seconds)
     shared = spent if header.schedule_position is None else header.schedule_position
