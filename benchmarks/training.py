@@ -1,8 +1,8 @@
-"""The speed of training at 4 Pints: by workers, by network, and beside a checkout of an earlier release.
+"""The speed of training at 4 Pints: by workers, by network, and beside another checkout.
 
 python benchmarks/training.py [RELEASE_FOLDER]
 
-Each run is a process of its own, in self-play with two layers of 128. This file uses only names that every release has.
+Each run is a process of its own, in self-play with two layers of 128.
 """
 
 import json
@@ -36,7 +36,7 @@ class Timed(BaseCallback):
     _start: tuple[float, int, float] | None = None
 
     def _on_rollout_start(self) -> None:
-        now = (time.perf_counter(), self.model.choices, getattr(getattr(self.model, "team", None), "seconds", 0.0))
+        now = (time.perf_counter(), self.model.choices, self.model.team.seconds)
         if self._start:
             seconds, choices, waiting = (late - early for late, early in zip(now, self._start, strict=True))
             self.figures = {"choices_a_second": choices / seconds, "communication": waiting / seconds}
@@ -60,7 +60,7 @@ class Race(BaseCallback):
 
     def _on_rollout_start(self) -> None:
         if self.model.seconds >= self._due:
-            started, policy = self._clock(), getattr(self.model, "as_policy", None) or self.model.snapshot
+            started, policy = self._clock(), self.model.as_policy
             win_rate = pubzoo.compare("four_pints", policy(), "expert", CHECK_GAMES, self.n_calls).win_rate
             self.figures, self._due = {"seconds": self.model.seconds, "win_rate": win_rate}, self._due * CHECK_GROWTH
             self._paused += self._clock() - started
@@ -108,10 +108,10 @@ def races(checkouts: dict[str, Path]) -> None:
 
 
 def matches(checkouts: dict[str, Path]) -> None:
-    """The whole command, for 20,000 games of the first release's policy against itself."""
+    """The whole command, for 20,000 games of `pretrained:1` against itself."""
 
     def seconds(checkout: Path, games: int) -> float:
-        agent, started = "pretrained:1" if checkout == HERE else "pretrained", time.perf_counter()
+        agent, started = "pretrained:1", time.perf_counter()
         command = f"-m pubzoo compare --env four_pints --agent {agent} --against {agent} --games {games}"
         python_in(checkout, *command.split())
         return time.perf_counter() - started
