@@ -116,3 +116,13 @@ def test_replay_reads_each_line_of_the_history_once(run, tmp_path, monkeypatch):
     assert env.text("player_1") in run("replay g.json --seat 1")[1]
     assert read == whole
     assert "the record itself" in run("replay g.json --gif ./g.json")[2][0]
+
+
+def test_a_bot_sees_how_a_game_in_the_terminal_ended(run, tmp_path):
+    (tmp_path / "bot.py").write_text("""
+class Bot:
+    def __init__(self, seat): self.seat = seat
+    def act(self, observation): return observation["action_mask"].argmax()
+    def finish(self): print("saw the win of", self.seat.winners())
+""")
+    assert run("play --env red_or_black --against bot.py:Bot", "1\n" * 30)[1].count("saw the win of") == 3

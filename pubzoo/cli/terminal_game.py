@@ -76,6 +76,9 @@ class TerminalGame:
             for action in actions:
                 env.step(action)
         self._show_table()
+        with self._blaming_bot():
+            for bot in self._bots.values():
+                getattr(bot, "finish", lambda: None)()
 
     def _play_for_bot(self, seat: str) -> None:
         env, bot = self._env, self._bots[seat]
