@@ -3,7 +3,8 @@
 python benchmarks/tables.py --tables 100 --seconds 60
 
 It starts `pubzoo serve` on loopback, and seats a simulated person at each table against three agents. A move's time
-runs from its request until the new table has arrived over the person's WebSocket.
+runs from its request until the new table has arrived over the person's WebSocket. All the while, the coach analyses one
+finished game after another, and those are timed too.
 """
 
 import argparse
@@ -20,9 +21,12 @@ from typing import Any
 import aiohttp
 import numpy as np
 
+import pubzoo
+from pubzoo.envs.record import Sitter, make_record
 from pubzoo.web.routes import PAGES, STATIC
 
 PLAYERS = 4
+POLL_SECONDS = 0.4  # as the page does
 
 
 class Visitor:
@@ -61,7 +65,41 @@ class Visitor:
         return following
 
 
-async def measure(address: str, settings: argparse.Namespace) -> list[Visitor]:
+def finished_game(game: str, seed: int) -> dict[str, Any]:
+    """The record of `casual`, named as a person, against three of `pretrained`."""
+    env = pubzoo.make(game)
+    env.reset(seed=seed)
+    names = ["casual", *["pretrained"] * (PLAYERS - 1)]
+    agents = {seat: pubzoo.load_agent(name, env, seat, seed) for seat, name in zip(env.agents, names, strict=True)}
+    while env.legal_moves():
+        env.step(agents[env.agent_selection].act(env.observe(env.agent_selection)))
+    return make_record(env.chronicle, [Sitter(name=name, person=name == "casual") for name in names])
+
+
+class Student:
+    """Has one game after another analysed. `times` has the seconds until the first seat's marks, and until all."""
+
+    def __init__(self, session: aiohttp.ClientSession, games: list[str], count: int) -> None:
+        self.session = session
+        self.records = [finished_game(games[seed % len(games)], seed) for seed in range(count)]
+        self.times: list[tuple[float, float]] = []
+
+    async def study(self) -> None:
+        for record in self.records:
+            start, first, study = time.perf_counter(), 0.0, {"done": 0}
+            while study["done"] < 1:
+                await asyncio.sleep(POLL_SECONDS * ("notes" in study))
+                async with self.session.post("/api/study", json={"record": record}) as response:
+                    study = await response.json()
+                if study["failure"]:
+                    raise RuntimeError(study["failure"])
+                if not first and study["notes"] and study["notes"]["losses"]:
+                    first = time.perf_counter() - start
+            self.times.append((first, time.perf_counter() - start))
+        raise RuntimeError("the games to analyse ran out")
+
+
+async def measure(address: str, settings: argparse.Namespace) -> tuple[list[Visitor], Student]:
     connector = aiohttp.TCPConnector(limit=0)
     async with aiohttp.ClientSession(address, connector=connector, raise_for_status=True) as session:
         for path in [*PAGES, *(f"/static/{file.name}" for file in STATIC.iterdir())]:
@@ -70,11 +108,16 @@ async def measure(address: str, settings: argparse.Namespace) -> list[Visitor]:
         visitors = [Visitor(session, games[number % len(games)], settings) for number in range(settings.tables)]
         for visitor in visitors:  # a game's first table loads its compiled code, which is not a move's time
             await visitor.start_table()
+        student = Student(session, games, int(settings.seconds) * 2)
+        for visitor, record in zip(visitors, student.records[: len(games)], strict=False):  # as opening a page does
+            (await session.get(visitor.seat)).close()
+            (await session.post("/api/values", json={"record": record, "move": 0})).close()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(settings.seconds), asyncio.TaskGroup() as tasks:
+                tasks.create_task(student.study())
                 for number, visitor in enumerate(visitors):
                     tasks.create_task(visitor.play(random.Random(number)))
-    return visitors
+    return visitors, student
 
 
 def main() -> None:
@@ -91,7 +134,9 @@ def main() -> None:
             try:
                 assert server.stdout is not None
                 address = re.search(r"http://\S+", server.stdout.readline())
-                visitors = asyncio.run(measure(address[0], settings)) if address else sys.exit("no server started")
+                visitors, student = (
+                    asyncio.run(measure(address[0], settings)) if address else sys.exit("no server started")
+                )
             finally:
                 server.terminate()
     waits = 1000 * np.concatenate([visitor.waits for visitor in visitors])
@@ -102,6 +147,13 @@ def main() -> None:
     print("| tables | all moves a second | moves timed | median | 95th percentile | 99th | slowest |")
     print("|---|---|---|---|---|---|---|")
     print(f"| {settings.tables} | {rate:.0f} | {len(waits):,} | {times} |")
+    if student.times:
+        seconds = " | ".join(
+            f"{np.median(part):.1f} s | {max(part):.1f} s" for part in zip(*student.times, strict=True)
+        )
+        print("\n| games analysed | first marks, median | slowest | all marks, median | slowest |")
+        print("|---|---|---|---|---|")
+        print(f"| {len(student.times)} | {seconds} |")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import os
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
@@ -20,6 +21,7 @@ from pubzoo.envs.core.files import read_json
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.game_notes import notes_path, read_notes
 from pubzoo.evaluate.intervals import Interval, mean_interval, share_interval
 
 PEOPLE_FORMAT = 1
@@ -48,8 +50,13 @@ class PersonResult:
     # The person's score minus the mean of the others'. An abandoned game has no score, and leaving it out
     # would reward leaving, so there is then no margin.
     margin: float | None
-    margin_ci: Interval | None  # one game gives none
+    margin_ci: Interval | None  # None from too few games
     stand_in_share: float  # of the choices of `against`: random moves, where a language model named no legal one
+    # What the person's choices cost a game, as `review` counts it, in the finished games that the coach has analysed.
+    loss: float | None
+    loss_ci: Interval | None
+    loss_games: int
+    loss_measure: str | None
 
     @property
     def opponent(self) -> str:
@@ -63,6 +70,7 @@ class PersonResult:
 class People:
     results: list[PersonResult]
     skipped: dict[str, str]  # each file that could not be counted, with the reason
+    not_analysed: list[str]  # the records that have no loss yet
 
     def as_json(self) -> dict[str, Any]:
         results = [
@@ -89,6 +97,12 @@ class _Outcome(NamedTuple):
     abandoned: bool
     opponents_choices: int
     stand_ins: int
+    seat: int
+
+
+class _Loss(NamedTuple):
+    measure: str
+    amount: float
 
 
 def people(records: str | os.PathLike[str]) -> People:
@@ -98,23 +112,43 @@ def people(records: str | os.PathLike[str]) -> People:
         raise BadInput(f"there is no folder of records at {records}")
     journals = [Journal(folder, path.stem) for path in folder.glob(f"{TABLES}/*{SUFFIX}")]
     tables = [journal.path for journal in journals if not journal.record_path.exists()]
-    outcomes, skipped = defaultdict(list), {}
+    outcomes, skipped, not_analysed = defaultdict(list), {}, []
+    losses: dict[_Kind, list[_Loss]] = defaultdict(list)
     first_copies: dict[str, str] = {}
     spellings: dict[str, str] = {}  # "Ann" and "ann" are one person
     for path in [*sorted(folder.glob("*.json")), *sorted(tables)]:
         name = path.relative_to(folder).as_posix()
         try:
-            checksum, counted = _read(path, (path.stat().st_mtime_ns, path.stat().st_size))
+            checksum, counted = _read(path, _version(path))
         except (BadInput, OSError) as error:
             skipped[name] = str(error)
             continue
         if counted and first_copies.setdefault(checksum, name) != name:
             skipped[name] = f"it is a copy of {first_copies[checksum]}"
             continue
+        finished = bool(counted) and path.suffix != SUFFIX
+        analysed = _losses(path, checksum) if finished else None
+        not_analysed += [name] * (finished and not analysed)
         for kind, outcome in counted:
-            person = spellings.setdefault(kind.person.casefold(), kind.person)
-            outcomes[kind._replace(person=person)].append(outcome)
-    return People(_told_apart([_summed(kind, outcomes[kind]) for kind in sorted(outcomes)]), skipped)
+            kind = kind._replace(person=spellings.setdefault(kind.person.casefold(), kind.person))
+            outcomes[kind].append(outcome)
+            losses[kind] += [analysed[outcome.seat]] if analysed else []
+    results = [_summed(kind, outcomes[kind], losses[kind]) for kind in sorted(outcomes)]
+    return People(_told_apart(results), skipped, not_analysed)
+
+
+def _version(path: Path) -> tuple[int, int]:
+    return (found := path.stat()).st_mtime_ns, found.st_size
+
+
+def _losses(record: Path, checksum: str) -> dict[int, _Loss] | None:
+    return _read_losses(record, checksum, _version(notes_path(record))) if notes_path(record).exists() else None
+
+
+@functools.lru_cache(_GAMES_REMEMBERED)
+def _read_losses(record: Path, checksum: str, version: object) -> dict[int, _Loss] | None:
+    notes = read_notes(record, checksum)
+    return {seat: _Loss(notes.measure, loss) for seat, loss in notes.losses.items()} if notes else None
 
 
 @functools.lru_cache(_GAMES_REMEMBERED)
@@ -140,6 +174,8 @@ def _read(path: Path, version: object) -> tuple[str, list[tuple[_Kind, _Outcome]
 
 
 def _outcomes(record: dict[str, Any]) -> Iterator[tuple[_Kind, _Outcome]]:
+    if record.get("taken_over") is not None:  # practice, with cards that the person may have seen
+        return
     seats, env = record["seats"], replay(record, 0)
     position, movers, choices = env.position, [], Counter[int]()
     for move in record["moves"]:
@@ -164,7 +200,7 @@ def _outcomes(record: dict[str, Any]) -> Iterator[tuple[_Kind, _Outcome]]:
             held = [other for other, name in enumerate(names) if name == against]
             yield (
                 _Kind(seats[seat]["name"], env.variant.game.id, options, against, seat in hinted),
-                _Outcome(*result, sum(choices[other] for other in held), sum(stand_ins[other] for other in held)),
+                _Outcome(*result, sum(choices[other] for other in held), sum(stand_ins[other] for other in held), seat),
             )
 
 
@@ -216,8 +252,10 @@ def chosen_options(variant: Variant) -> dict[str, Any]:
     return {"players": variant.players} | {name: value for name, value in changed.items() if name != "reward"}
 
 
-def _summed(kind: _Kind, outcomes: list[_Outcome]) -> PersonResult:
-    wins, margins, truncated, abandoned, opponents_choices, stand_ins = np.array(outcomes, float).T
+def _summed(kind: _Kind, outcomes: list[_Outcome], losses: list[_Loss]) -> PersonResult:
+    wins, margins, truncated, abandoned, opponents_choices, stand_ins, _ = np.array(outcomes, float).T
+    measure = statistics.mode(loss.measure for loss in losses) if losses else None  # games may differ in `reward`
+    amounts = np.array([loss.amount for loss in losses if loss.measure == measure])
     options, scored = json.loads(kind.options), not abandoned.any()
     return PersonResult(
         **kind._asdict() | {"options": options},
@@ -228,6 +266,10 @@ def _summed(kind: _Kind, outcomes: list[_Outcome]) -> PersonResult:
         win_rate_ci=share_interval(wins),
         par=1 / options["players"],
         margin=float(margins.mean()) if scored else None,
-        margin_ci=mean_interval(margins) if scored and len(outcomes) > 1 else None,
+        margin_ci=mean_interval(margins) if scored else None,
         stand_in_share=float(stand_ins.sum() / max(opponents_choices.sum(), 1)),
+        loss=float(amounts.mean()) if losses else None,
+        loss_ci=mean_interval(amounts) if losses else None,
+        loss_games=len(amounts),
+        loss_measure=measure,
     )

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pubzoo.envs.bullshit.state import MOST_LAID, State
+from pubzoo.envs.bullshit.state import ASKING, MOST_LAID, State
 from pubzoo.envs.bullshit.view import COUNT_CAP
 from pubzoo.envs.core.cards import RANK_NAMES
 from pubzoo.envs.core.game import Guide, Seen
@@ -109,6 +109,7 @@ GUIDE = Guide(
     explain=explain,
     outcome=outcome,
     uncovered=uncovered,
+    lie_stands=lambda state: state.phase == ASKING and bool(state.play[state.due] < state.play_size),
     score=lambda options, score, drinks: f"{counted(-score, 'card')}, {guide.drinks(drinks)}",
     ends_play="done",
 )

@@ -60,6 +60,7 @@ class Guide:
     outcome: Callable[[Any, Any, list[str]], list[Row]] = lambda before, options, lines: []
     # (state, options) -> rows that no seat sees, for looking back. Each takes the place of any with its label.
     uncovered: Callable[[Any, Any], list[Row]] = lambda state, options: []
+    lie_stands: Callable[[Any], bool] = lambda state: False  # whether a false claim awaits a call, for looking back
     ends_play: str | None = None  # the move that ends a play of several moves, which a person may enter at once
     puts_off: str | None = None  # the move that declines a standing offer, which a person may leave in force
 

@@ -77,6 +77,7 @@ class JournalGame:
         self.journal, self.viewers = journal, opening.viewers
         self.env = replay(opening.record)
         self.sitters = [Sitter(**seat) for seat in opening.record["seats"]]
+        self.taken_over: int | None = opening.record.get("taken_over")
         self.hints: set[int] = set()
         self.stand_ins: dict[int, StandIn] = {}  # by the moves made before each
         self.stopped = False
@@ -109,7 +110,13 @@ class JournalGame:
         self._write(Entry(at=self.at, stopped=True))
 
     def record(self) -> dict[str, Any]:
-        return make_record(self.env.chronicle, self.sitters, sorted(self.hints), stand_ins=list(self.stand_ins))
+        return make_record(
+            self.env.chronicle,
+            self.sitters,
+            sorted(self.hints),
+            stand_ins=list(self.stand_ins),
+            taken_over=self.taken_over,
+        )
 
     def _write(self, entry: Entry) -> None:
         self.journal.append(entry)

@@ -51,6 +51,7 @@ def serve(
     allow_host: Annotated[
         list[str] | None, Option(help="Another name by which this machine is reached; may be repeated.")
     ] = None,
+    coach: Annotated[bool, Option(help="Analyse games and hints, in a second process.")] = True,
     base_url: shared.BaseUrl = None,
     max_calls: shared.MaxCalls = None,
 ) -> None:
@@ -66,7 +67,7 @@ def serve(
 
     _register(env)
     with contextlib.suppress(KeyboardInterrupt):
-        server.serve(_folder(records), agents or [], pace, host, port, allow_host or [])
+        server.serve(_folder(records), agents or [], pace, host, port, allow_host or [], coach)
 
 
 def people(records: Records = None, env: OwnGames = None, json_file: shared.JsonFile = None) -> None:
@@ -81,7 +82,18 @@ def people(records: Records = None, env: OwnGames = None, json_file: shared.Json
     if json_file:
         write_json(json_file, found.as_json())
     if found.results:
-        header = ["person", "game", "against", "hints", "games", "abandoned", "win rate (95%)", "par", "margin (95%)"]
+        header = [
+            "person",
+            "game",
+            "against",
+            "hints",
+            "games",
+            "abandoned",
+            "win rate (95%)",
+            "par",
+            "margin (95%)",
+            "loss a game (95%)",
+        ]
         print_table(f"People in {folder}", header, map(_row, found.results))
         if any(result.abandoned for result in found.results):
             say("Until it is finished, an abandoned game counts as a loss, and leaves the margin unknown.")
@@ -92,12 +104,13 @@ def people(records: Records = None, env: OwnGames = None, json_file: shared.Json
 
 
 def _row(result: "PersonResult") -> list[object]:
+    from pubzoo.evaluate.analysis_wording import amount
     from pubzoo.evaluate.people import options_in_words
     from pubzoo.evaluate.wording import percent, signed
 
-    margin = "unknown"
-    if result.margin is not None:
-        margin = signed(result.margin, result.margin_ci) if result.margin_ci else f"{result.margin:+.2f}"
+    loss = "not analysed"
+    if result.loss is not None and result.loss_measure:
+        loss = f"{amount(result.loss_measure, result.loss, result.loss_ci)} in {result.loss_games}"
     return [
         result.person,
         ", ".join([result.game, *options_in_words(result.options)]),
@@ -107,5 +120,6 @@ def _row(result: "PersonResult") -> list[object]:
         result.abandoned,
         percent(result.win_rate, result.win_rate_ci),
         f"{result.par:.1%}",
-        margin,
+        "unknown" if result.margin is None else signed(result.margin, result.margin_ci),
+        loss,
     ]

@@ -28,9 +28,9 @@ def controls(game: Game) -> list[dict[str, Any]]:
 
 
 def _control(name: str, field: FieldInfo) -> dict[str, Any]:
-    control = {"name": name, "help": _FOR_RESEARCH.get(name) or _help(field)}
+    control = {"name": name, "help": _FOR_RESEARCH.get(name) or help_text(field)}
     if _takes_file(field):
-        return control | {"kind": "file", "help": f"{_help(field).partition(':')[0]}, as a TOML file"}
+        return control | {"kind": "file", "help": f"{help_text(field).partition(':')[0]}, as a TOML file"}
     control |= {"default": field.default}
     if choices := _words(field):
         return control | {"kind": "choice", "choices": choices}
@@ -44,7 +44,7 @@ def _control(name: str, field: FieldInfo) -> dict[str, Any]:
     return control | {"kind": "number", "whole": field.annotation is int} | bounds
 
 
-def _help(field: FieldInfo) -> str:
+def help_text(field: FieldInfo) -> str:
     """Without any remark that quotes code."""
     return (field.description or "").partition("; `")[0].replace("`", "").replace("_", " ")
 
@@ -96,7 +96,7 @@ def _advice(game: Game, problem: Any) -> str:
         return cause.replace("_", " ")
     if valid_values(field):
         return f"{label} must be {valid_values(field)}"
-    example = f"something like {', '.join(map(str, field.default))}" if field.default else _help(field)
+    example = f"something like {', '.join(map(str, field.default))}" if field.default else help_text(field)
     return f"{label} cannot hold “{problem['input']!s:.40}”. Write {example}"
 
 

@@ -6,7 +6,7 @@ import hashlib
 import re
 import secrets
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -20,11 +20,12 @@ from pubzoo.envs.variant import Variant
 from pubzoo.web import limits
 from pubzoo.web.host import Host
 from pubzoo.web.names import checked_names
-from pubzoo.web.offer import Offer
+from pubzoo.web.offer import BEST, Offer
 from pubzoo.web.table import Table
 from pubzoo.web.threads import in_thread
 
 _LINK = re.compile(r"(?P<table>[\w-]{1,120})\.(?P<secret>[0-9a-f]{32})", re.ASCII)
+_NAMELESS = "Guest"
 _REMATCH = "--"  # in a table's name, before the number of the rematch
 
 
@@ -48,12 +49,32 @@ class Hall:
         if len(sitters) != variant.players:
             raise BadInput(f"this table has {variant.players} seats, not {len(sitters)}")
         sitters = checked_names(sitters)
+        return await self._open(variant, sitters, lambda: self._deal(variant, sitters))
+
+    async def take_over(self, env: TableEnv, seats: Sequence[Mapping[str, Any]] | None) -> str:
+        """A practice game from this position, for a person in the mover's seat. Agents keep theirs, where they can."""
+        variant, mover = env.variant, env.position.mover
+        offered = await in_thread(lambda: self.offer.agents(variant), "trying the agents")
+        before = [Sitter(**seat) for seat in seats or [{"name": BEST, "person": False}] * variant.players]
+        sitters = [
+            sitter if not sitter.person and sitter.name in offered else Sitter(name=BEST, person=False)
+            for sitter in before
+        ]
+        sitters[mover] = before[mover] if before[mover].person else Sitter(name=_NAMELESS, person=True)
+        record = make_record(
+            env.chronicle, self._lasting(checked_names(sitters), variant), taken_over=len(env.chronicle.actions)
+        )
+        return (await self._open(variant, sitters, lambda: record))[mover]
+
+    async def _open(
+        self, variant: Variant, sitters: Sequence[Sitter], record: Callable[[], dict[str, Any]]
+    ) -> dict[int, str]:
         now = datetime.datetime.now()
         name = re.sub(r"[^\w-]", "_", f"{now:%Y%m%d-%H%M%S}-{variant.game.name:.60}-{secrets.token_hex(4)}", flags=re.A)
         viewers = [seat for seat, sitter in enumerate(sitters) if sitter.person] or [SPECTATOR]
         keys = {viewer: secrets.token_hex(16) for viewer in viewers}
         digests = {_digest(secret): viewer for viewer, secret in keys.items()}
-        await self._host(name, lambda: Opening(record=self._deal(variant, sitters), viewers=digests))
+        await self._host(name, lambda: Opening(record=record(), viewers=digests))
         return {viewer: f"{name}.{secret}" for viewer, secret in keys.items()}
 
     async def rematch(self, link: str) -> str:
@@ -72,9 +93,10 @@ class Hall:
     def _deal(self, variant: Variant, sitters: Sequence[Sitter]) -> dict[str, Any]:
         env = TableEnv(variant)
         env.reset()
-        return make_record(
-            env.chronicle, [sitter if sitter.person else self.offer.sitter(sitter.name, variant) for sitter in sitters]
-        )
+        return make_record(env.chronicle, self._lasting(sitters, variant))
+
+    def _lasting(self, sitters: Sequence[Sitter], variant: Variant) -> list[Sitter]:
+        return [sitter if sitter.person else self.offer.sitter(sitter.name, variant) for sitter in sitters]
 
     def is_finished(self, link: str) -> bool:
         parts = _LINK.fullmatch(link)

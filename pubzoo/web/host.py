@@ -5,16 +5,15 @@ import contextlib
 import operator
 import sys
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, Literal
 
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.typed import read_moves
 from pubzoo.web import limits
-from pubzoo.web.advice import Advice
 from pubzoo.web.table import Table, is_forced
-from pubzoo.web.threads import in_thread
+from pubzoo.web.threads import Result, in_thread
 
 QUIET_SHARE = 0.5  # of the pace, after a move from which nothing followed
 OUTCOME_SHARE = 2  # after one that turned cards up
@@ -55,13 +54,13 @@ class Host:
         self._speed = speed
         self._tell_pages()
 
-    async def hint(self, viewer: int, at: int, adviser: str) -> Advice:
-        table = self.table
-        table.check_turn(viewer, at)
-        advice = await in_thread(lambda: table.advice(adviser), adviser, limits.AGENT_SECONDS)
-        table.check_turn(viewer, at)  # again, since another page may have moved meanwhile
-        table.note_hint()
-        return advice
+    async def hint(self, viewer: int, at: int, find: Callable[[], Awaitable[Result]]) -> Result:
+        """What `find` says of the viewer's choice. It is noted in the record before the viewer sees it."""
+        self.table.check_turn(viewer, at)
+        hint = await find()
+        self.table.check_turn(viewer, at)  # again, since another page may have moved meanwhile
+        self.table.note_hint()
+        return hint
 
     async def views(self, viewer: int) -> AsyncIterator[dict[str, Any]]:
         """The table now, and after each change. A slow reader skips to the newest, and misses no line."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pubzoo.agents.loader import Player, agent_names, baselines, find_player, styles
+from pubzoo.agents.loader import SEARCHES, Player, agent_names, baselines, find_player, styles
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.search.game_tree import checked_size
@@ -24,15 +24,15 @@ from pubzoo.evaluate.people import recorded_name
 from pubzoo.web.form import controls
 
 BEST = "best"  # stands for the first agent that fits the options
-_FIRST = ("pretrained", "pretrained@any", "expert")
+SEARCH = "search"
+_FIRST = ("pretrained", "pretrained@any", "expert", SEARCH)
 _SOLVER = "cfr"
-_SEARCHES = ("search", "ismcts")  # the built-in agents that give no probabilities
 _ABOUT = {
     "pretrained": "A network that learned by playing against itself.",
     "rival": "A network that learned apart from pretrained.",
     "crowd": "A rule-based player with new habits in each game.",
-    "search": "The pretrained network, which tries its moves on many possible deals first.",
-    "ismcts": "Searches through many possible deals before each move.",
+    SEARCH: "The strongest: it tries its moves on many possible deals. Under new rules it first learns for a minute.",
+    "ismcts": "A quicker search, which follows a rule-based player.",
     _SOLVER: "The exact solution of this small game, which takes a while to find.",
 }
 _VARIANTS_REMEMBERED = 200
@@ -48,7 +48,7 @@ class Offer:
     def __init__(self, named: Sequence[str] = ()) -> None:
         self._games = {game.id: game for game in map(registry.find_game, registry.games())}
         self._named = list(named)
-        self._not_policies = set(_SEARCHES)
+        self._not_policies = set(SEARCHES)
         self._models: dict[str, Player] = {}  # one for all tables, so that its limit on calls is the server's
         self._fitting = functools.lru_cache(_VARIANTS_REMEMBERED)(self._find_fitting)
         for name in named:
@@ -76,7 +76,10 @@ class Offer:
 
     def catalogue(self) -> list[dict[str, Any]]:
         """What the page needs to draw the form for a new table."""
-        return [{"id": game.id, "title": game.title, "options": controls(game)} for game in self._games.values()]
+        return [
+            {"id": game.id, "title": game.title, "options": controls(game), "positions": bool(game.position)}
+            for game in self._games.values()
+        ]
 
     def agents(self, variant: Variant) -> list[str]:
         """Those that can play with these options. The likeliest choice comes first."""

@@ -26,17 +26,23 @@ class NewTable(Rules):
     seats: list[Sitter] = Field(max_length=MAX_SEATS)
 
 
+class StatedPosition(Rules):
+    fields: dict[str, str]
+
+
 class Links(Settings):
     links: list[str]
 
 
-class Play(Settings):
+class Turn(Settings):
     at: StrictInt  # the moves that had been made when the page showed this choice
+
+
+class Play(Turn):
     move: str = Field(max_length=_LONGEST_MOVE)
 
 
-class Hint(Settings):
-    at: StrictInt
+class Hint(Turn):
     agent: str
 
 
@@ -44,9 +50,16 @@ class Watch(Settings):
     speed: Speed
 
 
-class Review(Settings):
+class Record(Settings):
     name: str | None = None  # of a record in the folder, or else
     record: Any = None  # one that the page has read from the visitor's own disk
+
+
+class Moment(Record):
+    move: StrictInt = Field(ge=0)  # how many have been made
+
+
+class Review(Record):
     seat: StrictInt | None = None
     agent: str | None = None
 

@@ -7,6 +7,7 @@ from pubzoo.envs.aec import TableEnv, replay
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.prompt import notes, retold, rules_text
+from pubzoo.envs.record import read_record
 from pubzoo.envs.text import scene_of
 from pubzoo.web import limits
 from pubzoo.web.advice import Adviser
@@ -17,19 +18,19 @@ from pubzoo.web.offer import Offer
 USUAL = "usual"  # stands for the first policy at the table, or else the first on offer
 
 
-def checked_record(record: Any, offer: Offer) -> TableEnv:
-    """The end of a record that a page may have sent."""
+def check_record(record: Any, offer: Offer) -> None:
+    """One that a page may have sent."""
     if not (isinstance(record, dict) and isinstance(record.get("game"), str) and isinstance(record.get("moves"), list)):
         raise BadInput("that file is not the record of a game. Choose one that pubzoo saved in its records folder")
     check_names_no_file(offer.game(record["game"]), record.get("options"))
     if len(record["moves"]) > limits.MOVES_IN_A_GAME:
         raise BadInput(f"the page shows records of up to {limits.MOVES_IN_A_GAME:,} moves. Use pubzoo replay")
-    return replay(record)
+    read_record(record)
 
 
 def review(record: Any, seat: int | None, agent: str | None, offer: Offer) -> dict[str, Any]:
     """A step for each position, with the move made there. With no `seat`, all cards are shown."""
-    game, env = checked_record(record, offer).chronicle, replay(record, 0)
+    game, env = replay(record).chronicle, replay(record, 0)
     variant, position = env.variant, env.position
     shown = range(variant.players) if seat is None else [check_range("seat", seat, 0, variant.players - 1)]
     seats, advisers = seats_shown(record.get("seats"), variant), offer.advisers(variant)
@@ -39,7 +40,7 @@ def review(record: Any, seat: int | None, agent: str | None, offer: Offer) -> di
     adviser = None if agent is None else Adviser(offer.adviser(agent, variant), env)
     hints, stand_ins = set(record.get("hints") or ()), set(record.get("stand_ins") or ())
     steps: list[dict[str, Any]] = []
-    story, outcome, mover = _Story(env, shown), list[Any](), NOBODY
+    story, outcome, mover, lied = _Story(env, shown), list[Any](), NOBODY, False
     for made, action in enumerate([*game.actions, None]):
         knower = position.mover if seat is None else seat
         step: dict[str, Any] = {
@@ -48,6 +49,8 @@ def review(record: Any, seat: int | None, agent: str | None, offer: Offer) -> di
             "outcome": outcome,
             "notes": [] if position.mover == NOBODY else notes(position, knower),
         }
+        lying = variant.game.guide.lie_stands(position.record)
+        step["liar"], lied = mover if lying and not lied and mover in shown else None, lying
         if action is not None:
             mover, move = position.mover, position.move_name(action)
             step |= {

@@ -1,8 +1,8 @@
-"""The server's addresses. A page posts its moves, and is sent the table over a WebSocket."""
+"""The addresses of the pages and the tables. A page posts its moves, and is sent the table over a WebSocket."""
 
 import asyncio
 import contextlib
-import json
+import functools
 from pathlib import Path
 
 import jinja2
@@ -14,18 +14,17 @@ from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.options import Settings
 from pubzoo.envs.prompt import rules_text
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.people import people
 from pubzoo.web import limits, requests
+from pubzoo.web.coach import Coach
 from pubzoo.web.form import read_form
 from pubzoo.web.frames import seats_shown
 from pubzoo.web.hall import Hall
 from pubzoo.web.host import Full
-from pubzoo.web.review import review
-from pubzoo.web.shelf import list_records, stored_record
+from pubzoo.web.offer import SEARCH
 from pubzoo.web.threads import in_thread
 
 STATIC = Path(__file__).with_name("static")
-PAGES = {"/": "start", "/table": "table", "/review": "review", "/people": "people"}
+PAGES = {"/": "start", "/table": "table", "/review": "review", "/position": "position", "/people": "people"}
 HEARTBEAT_SECONDS = 20
 
 
@@ -40,10 +39,9 @@ def _page(name: str) -> Handler:
 
 
 class Routes:
-    def __init__(self, hall: Hall, public: str | None) -> None:
-        self._hall, self._public = hall, public
+    def __init__(self, hall: Hall, coach: Coach, public: str | None) -> None:
+        self._hall, self._coach, self._public = hall, coach, public
         self._sockets: set[web.WebSocketResponse] = set()
-        self._reading_records = asyncio.Lock()  # one at a time, which leaves most of the processor to the tables
 
     def add_to(self, app: web.Application) -> None:
         app.add_routes(
@@ -60,9 +58,7 @@ class Routes:
                 web.post("/api/seats/{link}/hints", self._hint),
                 web.post("/api/seats/{link}/speed", self._set_speed),
                 web.post("/api/seats/{link}/rematch", self._rematch),
-                web.get("/api/records", self._records),
-                web.post("/api/review", self._review),
-                web.get("/api/people", self._people),
+                web.post("/api/seats/{link}/values", self._values),
             ]
         )
         app.on_shutdown.append(self._close_sockets)
@@ -85,7 +81,10 @@ class Routes:
 
     async def _start_table(self, request: web.Request) -> web.Response:
         asked = await requests.body(request, requests.NewTable)
-        links = await self._hall.start(await self._variant(asked), asked.seats)
+        variant = await self._variant(asked)
+        if any(sitter.name == SEARCH and not sitter.person for sitter in asked.seats):
+            await self._coach.learn(variant)  # which would otherwise be done in this process
+        links = await self._hall.start(variant, asked.seats)
         return web.json_response([{"seat": _seat_number(viewer), "link": link} for viewer, link in links.items()])
 
     async def _finished(self, request: web.Request) -> web.Response:
@@ -105,6 +104,7 @@ class Routes:
         """What stays the same for the whole game."""
         host, viewer = await self._hall.find(request.match_info["link"])
         variant = host.table.env.variant
+        self._coach.warm_up(variant)
         return web.json_response(
             {
                 "title": variant.game.title,
@@ -112,6 +112,8 @@ class Routes:
                 "seats": seats_shown([sitter.model_dump(exclude_none=True) for sitter in host.table.sitters], variant),
                 "you": _seat_number(viewer),
                 "advisers": host.table.advisers,
+                "coach": self._coach.enabled,
+                "taken_over": host.table.taken_over,
                 "ends_play": variant.game.guide.ends_play,
                 "puts_off": variant.game.guide.puts_off,
             }
@@ -153,28 +155,16 @@ class Routes:
     async def _hint(self, request: web.Request) -> web.Response:
         host, viewer = await self._hall.find(request.match_info["link"])
         asked = await requests.body(request, requests.Hint)
-        return web.json_response(await host.hint(viewer, asked.at, asked.agent))
+        advise = functools.partial(host.table.advice, asked.agent)
+        return web.json_response(
+            await host.hint(viewer, asked.at, lambda: in_thread(advise, asked.agent, limits.AGENT_SECONDS))
+        )
 
-    async def _records(self, request: web.Request) -> web.Response:
-        async with self._reading_records:
-            return web.json_response(await in_thread(lambda: list_records(self._hall.folder), "listing the records"))
-
-    async def _review(self, request: web.Request) -> web.Response:
-        asked, hall = await requests.body(request, requests.Review), self._hall
-
-        def as_json() -> str:
-            record = asked.record if asked.name is None else stored_record(hall.folder, asked.name)
-            return json.dumps(review(record, asked.seat, asked.agent, hall.offer))
-
-        async with self._reading_records:
-            response = web.json_response(text=await in_thread(as_json, "looking back", limits.AGENT_SECONDS))
-        response.enable_compression()
-        return response
-
-    async def _people(self, request: web.Request) -> web.Response:
-        async with self._reading_records:
-            results = await in_thread(lambda: people(self._hall.folder), "reading the records")
-        return web.json_response(results.as_json())
+    async def _values(self, request: web.Request) -> web.Response:
+        """The other half of a hint, which takes longer."""
+        host, viewer = await self._hall.find(request.match_info["link"])
+        asked = await requests.body(request, requests.Turn)
+        return web.json_response(await host.hint(viewer, asked.at, lambda: self._coach.values(host.table.env.position)))
 
 
 def _seat_number(viewer: int) -> int | None:

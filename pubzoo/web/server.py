@@ -13,8 +13,10 @@ from pubzoo.arena.journal import TABLES
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.outputs import check_output
 from pubzoo.web import guard, limits
+from pubzoo.web.coach import Coach
 from pubzoo.web.hall import Hall
 from pubzoo.web.offer import Offer
+from pubzoo.web.record_routes import RecordRoutes
 from pubzoo.web.routes import Routes
 
 _EVERY_ADDRESS = ("0.0.0.0", "::", "")
@@ -22,7 +24,12 @@ _SECONDS_TO_STOP = 1  # every move is on disk already, so nothing is worth a lon
 
 
 def make_app(
-    records: Path, agents: Sequence[str] = (), pace: float = 1, hosts: Sequence[str] = (), public: str | None = None
+    records: Path,
+    agents: Sequence[str] = (),
+    pace: float = 1,
+    hosts: Sequence[str] = (),
+    public: str | None = None,
+    coaching: bool = True,
 ) -> web.Application:
     """The whole site. `hosts` are the names that it answers to, besides loopback's and its own address.
 
@@ -32,16 +39,21 @@ def make_app(
         middlewares=[guard.only_own_site(hosts), guard.one_line_errors], client_max_size=limits.REQUEST_BYTES
     )
     app.on_response_prepare.append(guard.add_headers)
-    Routes(Hall(records, Offer(agents), pace), public).add_to(app)
+    hall, coach = Hall(records, Offer(agents), pace), Coach(coaching)
+    Routes(hall, coach, public).add_to(app)
+    RecordRoutes(hall, coach).add_to(app)
+    app.on_shutdown.append(coach.stop)
     return app
 
 
-def serve(records: Path, agents: Sequence[str], pace: float, host: str, port: int, hosts: Sequence[str]) -> None:
+def serve(
+    records: Path, agents: Sequence[str], pace: float, host: str, port: int, hosts: Sequence[str], coaching: bool
+) -> None:
     """Run until interrupted."""
     check_output(records / TABLES, folder=True)
     name = socket.gethostname() if host in _EVERY_ADDRESS else host
     in_links = f"[{name}]" if ":" in name else name
-    app = make_app(records, agents, pace, [name, *hosts], None if host in guard.LOOPBACK else in_links)
+    app = make_app(records, agents, pace, [name, *hosts], None if host in guard.LOOPBACK else in_links, coaching)
     (records / TABLES).mkdir(parents=True, exist_ok=True)
     try:
         with filelock.FileLock(records / TABLES / ".lock", blocking=False):

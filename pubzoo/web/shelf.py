@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 from pathlib import Path
 from typing import Any
 
@@ -43,9 +44,8 @@ def _listing(path: Path, saved: float) -> list[dict[str, Any]]:
     return [about]
 
 
-def stored_record(folder: Path, name: str) -> Any:
+def record_path(folder: Path, name: str) -> Path:
     """The name is looked for among the folder's records, and never used as a path."""
-    for path in folder.glob("*.json"):
-        if path.name == name:
-            return read_json(path)
+    if name.endswith(".json") and name in os.listdir(folder):  # noqa: PTH208 (far quicker than a Path for each)
+        return folder / name
     raise NotFound(f"there is no record {name!r:.80} here. Choose one under Look back")

@@ -90,9 +90,9 @@ class Client:
 
 
 @contextlib.contextmanager
-def running(records, agents=(), pace=0, hosts=(), public=None, port=0):
+def running(records, agents=(), pace=0, hosts=(), public=None, port=0, coach=False):
     """In a thread of this process, which has the games compiled already."""
-    app, started = make_app(records, agents, pace, hosts, public), Future()
+    app, started = make_app(records, agents, pace, hosts, public, coach), Future()
 
     async def serve():
         runner, stop = web.AppRunner(app, shutdown_timeout=0.1), asyncio.Event()

@@ -116,7 +116,7 @@ def test_the_command_and_the_page_agree(games, site, monkeypatch, capsys):
     with pytest.raises(SystemExit) as stop:
         main()
     assert not stop.value.code and "75.0% (" in capsys.readouterr().out
-    assert json.loads(out.read_text()) == site.ask("people")
+    assert json.loads(out.read_text()) | {"analysing": 0} == site.ask("people")
 
 
 def test_collect_takes_the_finished_games(site, tmp_path):
@@ -124,3 +124,11 @@ def test_collect_takes_the_finished_games(site, tmp_path):
     site.turn(*site.start("red_or_black", "Bo", "expert"))
     rows = pq.read_table(pubzoo.collect("red_or_black", records=tmp_path, out=tmp_path / "games.parquet", players=2))
     assert len(rows) == ended["at"] and set(rows["agent"].to_pylist()) == {"Ada", "expert"}
+
+
+def test_a_format_1_analysis_gives_the_loss_of_its_own_game_alone(tmp_path):
+    shutil.copytree(ROOT / "tests" / "stored" / "analysis-1", tmp_path, dirs_exist_ok=True)
+    (result,) = people(tmp_path).results
+    assert result.loss == read_json(tmp_path / "analysis" / "game.json")["losses"]["0"] and result.loss_games == 1
+    save_bluff(tmp_path / "game.json", "AC 2C", "Ada", "expert")
+    assert (people(tmp_path).results[0].loss, people(tmp_path).not_analysed) == (None, ["game.json"])

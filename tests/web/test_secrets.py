@@ -7,10 +7,13 @@ import random
 import pytest
 
 import pubzoo
+from pubzoo.agents.loader import find_analyser, find_player
 from pubzoo.envs.chronicle import Deal
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.text import scene_of
 from pubzoo.testing import check_twins
+from pubzoo.web import coaching
+from pubzoo.web.advice import Adviser
 from pubzoo.web.frames import step_with_outcome
 from pubzoo.web.table import is_forced, seat_view
 from tests.helpers import play_randomly, table
@@ -34,6 +37,22 @@ def sent(env, seat):
 def test_twin_games_are_sent_alike(name):
     check_twins(name, receives=sent, pairs=4)
     check_twins(name, option_sets(name)[-1], receives=sent, pairs=2, seed=1)
+
+
+@pytest.mark.parametrize("name", pubzoo.games())
+def test_twin_games_get_the_same_hints(name, monkeypatch):
+    monkeypatch.setattr(coaching, "ROLLOUTS", 0)
+    analyser, hinted = find_analyser(table(name).variant), []
+
+    def hint(env, seat):
+        if env.position.mover != env.seat_number(seat) or len(env.chronicle.actions) > 12:
+            return {}
+        hinted.append(seat)
+        advice = Adviser(find_player("pretrained", env.variant), env).advise()
+        return {"hint": json.dumps([advice, coaching.values(analyser, env.position.state)])}
+
+    check_twins(name, receives=hint, pairs=2)
+    assert hinted
 
 
 @pytest.mark.parametrize(("name", "leak"), [("pyramid", "forced"), ("bullshit", "bytes")])

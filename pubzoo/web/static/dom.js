@@ -1,5 +1,9 @@
 // Building the page. Text only ever becomes a text node, so no name can be taken for HTML.
 
+const SETTLING_MILLISECONDS = 650; // longer than the slowest double click or double tap
+
+let settling;
+
 export const byId = (id) => document.getElementById(id);
 
 /** An element. Children that are null, undefined, false or "" are left out. */
@@ -63,6 +67,14 @@ export function report(error) {
 }
 
 byId("alert-close").addEventListener("click", () => (byId("alert").hidden = true));
+
+/** For a moment the page takes no press, so the second of two never lands on what the first has brought up. */
+export function settle() {
+  const { classList } = document.querySelector("main");
+  classList.add("settling");
+  clearTimeout(settling);
+  settling = setTimeout(() => classList.remove("settling"), SETTLING_MILLISECONDS);
+}
 
 export function setTitle(title, prefix = "") {
   byId("title").textContent = title;

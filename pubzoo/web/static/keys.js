@@ -20,7 +20,8 @@ function choices() {
 
 /** Whether a key belongs to a field, or to a shortcut of the browser's. A menu has ↑ and ↓, so it leaves ← and →. */
 export function isForBrowser({ ctrlKey, metaKey, altKey, target, key }) {
-  const field = target.matches("textarea, input:not([type=checkbox])") || (target.matches("select") && !(key in STEPS));
+  const field =
+    target.matches("input:not([type=checkbox], [type=range])") || (target.matches("select") && !(key in STEPS));
   return ctrlKey || metaKey || altKey || field;
 }
 

@@ -13,6 +13,8 @@ export const remember = (key, value) => localStorage.setItem(key, JSON.stringify
 const idOf = (dealt) => dealt.links[0].link;
 const allBut = (dropped) => recall("tables", []).filter((dealt) => !dropped.map(idOf).includes(idOf(dealt)));
 
+addEventListener("pageshow", () => (document.body.inert = false));
+
 /** `dealt` has a game's `title`, the seats' `names`, and `links`. */
 export function keep(dealt) {
   remember("tables", [{ ...dealt, time: Date.now() }, ...allBut([dealt])]);
@@ -20,11 +22,12 @@ export function keep(dealt) {
 
 export function goTo(dealt) {
   keep(dealt);
+  document.body.inert = true; // so that a second press starts no second table
   location.assign(`/table#${idOf(dealt)}`);
 }
 
 /** The site's address as others should be given it, and where that works. `publicName` is the server's, if any. */
-function reach(publicName) {
+export function reach(publicName) {
   if (!LOOPBACK.test(location.hostname)) return [location.origin, "on any machine that reaches this page"];
   if (publicName)
     return [`${location.protocol}//${publicName}:${location.port}`, `on any machine that reaches ${publicName}`];

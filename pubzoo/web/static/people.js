@@ -1,10 +1,12 @@
 // Each person's results against each agent.
 
 import { ask } from "./api.js";
+import { cost, measureName, progress } from "./coach.js";
 import { byId, el, fill, option, report, table } from "./dom.js";
 import { percent } from "./words.js";
 
-const HEADER = ["Person", "Game", "Against", "Games", "Win rate", "Against par", "Margin"];
+const HEADER = ["Person", "Game", "Against", "Games", "Win rate", "Against par", "Loss a game", "Margin"];
+const POLL_MILLISECONDS = 1500;
 
 const signed = (value) => (value < 0 ? "−" : "+") + Math.abs(value).toFixed(2);
 const remark = (words) => words && el("small", { class: "wraps" }, words);
@@ -22,7 +24,13 @@ function plot({ win_rate: rate, win_rate_ci: [low, high], par }) {
   return el("div", { class: ["plot", verdict], role: "img", "aria-label": verdict, ...places }, parts);
 }
 
-function cells(result, titles) {
+function loss({ loss, loss_ci: interval, loss_measure: measure, loss_games: games }) {
+  if (loss === null) return el("small", {}, "not analysed");
+  const unit = `${measure === "win" ? "points of" : "in"} ${measureName(measure)}, in ${games} game${games === 1 ? "" : "s"}`;
+  return [withInterval(loss, interval, (value) => cost(measure, value)), remark(unit)];
+}
+
+function cells(result) {
   return [
     [el("bdi", {}, result.person), remark(result.hints && "with hints")],
     [titles.get(result.game) ?? result.game, remark(result.options_in_words.join(", "))],
@@ -30,29 +38,43 @@ function cells(result, titles) {
     [result.games, result.abandoned > 0 && el("small", {}, `${result.abandoned} abandoned`)],
     withInterval(result.win_rate, result.win_rate_ci, percent),
     [plot(result), remark(`par ${percent(result.par)}`)],
+    loss(result),
     withInterval(result.margin, result.margin_ci, signed),
   ];
 }
 
-async function show() {
-  const [{ games }, { results, skipped }] = await Promise.all([ask("games"), ask("people")]);
-  const titles = new Map(games.map(({ id, title }) => [id, title]));
-  const people = [...new Set(results.map(({ person }) => person))];
-  const draw = () => {
-    const chosen = byId("person").value;
-    const rows = results.filter(({ person }) => !chosen || person === chosen).map((result) => cells(result, titles));
-    fill(byId("results"), rows.length ? table(HEADER, rows) : "No person has played yet.");
-  };
-  fill(
-    byId("person"),
-    option("", "Everyone"),
-    people.map((person) => option(person)),
-  ).addEventListener("change", draw);
+let titles, results;
+
+function draw() {
+  const chosen = byId("person").value;
+  const rows = results.filter(({ person }) => !chosen || person === chosen).map(cells);
+  fill(byId("results"), rows.length ? table(HEADER, rows) : "No person has played yet.");
+}
+
+/** Asks again while the coach catches up. `most` is the most games that it has had to do. */
+async function refresh(most = 0) {
+  const { skipped, analysing, ...answer } = await ask("people");
+  results = answer.results;
+  const listed = new Set([...byId("person").options].map(({ value }) => value));
+  byId("person").append(
+    ...[...new Set(results.map(({ person }) => person))]
+      .filter((person) => !listed.has(person))
+      .map((person) => option(person)),
+  );
   fill(
     byId("skipped"),
     Object.entries(skipped).map(([name, why]) => el("li", {}, `Not counted: ${name}: ${why}`)),
   );
+  const all = Math.max(most, analysing);
+  fill(byId("analysing"), analysing > 0 && progress(`Games still to be analysed: ${analysing}`, 1 - analysing / all));
   draw();
+  if (analysing) setTimeout(() => refresh(all).catch(report), POLL_MILLISECONDS);
+}
+
+async function show() {
+  titles = new Map((await ask("games")).games.map(({ id, title }) => [id, title]));
+  byId("person").addEventListener("change", draw);
+  await refresh();
 }
 
 show().catch(report);

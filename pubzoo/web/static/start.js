@@ -1,7 +1,7 @@
 // Starting a table.
 
 import { ask } from "./api.js";
-import { byId, el, fill, report, showAlert } from "./dom.js";
+import { byId, el, fill, report, settle, showAlert } from "./dom.js";
 import { drawLinks, drawTables, goTo, keep, recall, remember } from "./links.js";
 import { optionField, readFields } from "./options.js";
 import { Seats } from "./seats.js";
@@ -60,7 +60,7 @@ async function deal() {
   if (links.length === 1) return goTo(dealt);
   keep(dealt);
   fill(byId("links"), el("h2", {}, `${title} is dealt`), drawLinks(dealt, catalogue.public)).hidden = false;
-  byId("links").querySelector("a").focus();
+  byId("links").focus();
   await drawTables(byId("earlier"), catalogue.public);
 }
 
@@ -69,6 +69,7 @@ async function submit(event) {
   showAlert();
   fill(byId("deal"), "Dealing… (a game's first table takes a while)").disabled = true;
   byId("form").inert = true;
+  settle();
   showRules();
   await newest
     .then(() => (byId("form").inert = false))

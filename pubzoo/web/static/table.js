@@ -1,22 +1,24 @@
 // The page of one seat. Its link is after the # of the address, which browsers send nowhere.
 
+import { drawAdvice } from "./advice.js";
 import { OUT_OF_TURN, ask } from "./api.js";
 import { Board } from "./board.js";
 import { Choices } from "./choices.js";
-import { byId, el, fill, option, report, setTitle, showAlert } from "./dom.js";
+import { askValues } from "./coach.js";
+import { byId, el, fill, option, report, setTitle, settle, showAlert } from "./dom.js";
 import { keepingFocus, listenForKeys } from "./keys.js";
+import { showLessons } from "./lessons.js";
 import { goTo } from "./links.js";
 import { Outcomes } from "./outcomes.js";
-import { drawAdvice, tell } from "./panels.js";
+import { tell } from "./story.js";
 import { prose } from "./words.js";
 
 const RETRY_MILLISECONDS = 700;
 const PUT_OFF_MILLISECONDS = 400;
-const SETTLING_MILLISECONDS = 650; // longer than the slowest double click or double tap
 
 const seatPath = `seats/${encodeURIComponent(location.hash.slice(1)) || "none"}`;
 const outcomes = new Outcomes(() => keepingFocus(draw));
-let table, board, choices, view, lines, settling;
+let table, board, choices, view, lines, lessons;
 
 async function connect() {
   try {
@@ -79,6 +81,9 @@ function receive(message) {
     fill(byId("advice"));
     draw();
   }
+  if (view.record && table.coach && table.you !== null) {
+    lessons ??= showLessons(byId("advice"), view.record, table, board.names);
+  }
   setTimeout(putOff, PUT_OFF_MILLISECONDS, view.at);
 }
 
@@ -115,14 +120,6 @@ function putOff(at) {
   if (at === view.at && byId("put-off").checked && isOffered()) send(table.puts_off, at);
 }
 
-/** For a moment the table takes no press, so the second of two never lands on what the first has brought up. */
-function settle() {
-  const { classList } = document.querySelector("main");
-  classList.add("settling");
-  clearTimeout(settling);
-  settling = setTimeout(() => classList.remove("settling"), SETTLING_MILLISECONDS);
-}
-
 function play(move) {
   settle();
   outcomes.dismiss();
@@ -141,13 +138,19 @@ async function send(move, at) {
   }
 }
 
+/** The policy answers at once, and the coach's values follow. */
 async function askForHint() {
   if (byId("hint").disabled) return;
   const [{ at }, agent] = [view, byId("adviser").value];
+  const note = el("p", { class: "dim" }, "This hint is noted in the record.");
   try {
     const advice = await ask(`${seatPath}/hints`, { at, agent });
-    const note = el("p", { class: "dim" }, "This hint is noted in the record.");
-    if (at === view.at) fill(byId("advice"), drawAdvice(advice, agent, board.names), note);
+    const show = (analysis, last) =>
+      at === view.at &&
+      agent === byId("adviser").value &&
+      fill(byId("advice"), drawAdvice({ advice, agent, analysis }, board.names), last);
+    show(null, note);
+    if (table.coach) show(await askValues(`${seatPath}/values`, { at }, (why) => show(null, why)), note);
   } catch (error) {
     if (error.status !== OUT_OF_TURN) report(error);
   }

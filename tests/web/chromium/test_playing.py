@@ -175,7 +175,7 @@ def test_keys_match_the_words_shown_and_enter_plays_once(visitor):
 
     page = visitor.sit(table("screw_the_dealer", "AC", players=2), size=DESKTOP)
     page.keyboard.press("?")
-    expect(page.locator("#advice")).to_contain_text("would choose each move")
+    expect(page.locator("#advice")).to_contain_text("would choose it")
     for key in ["7", "ArrowRight", "Enter"]:
         page.keyboard.press(key)
     wait_for_move(page, 1)
@@ -241,6 +241,16 @@ def test_a_watcher_can_pause_step_and_skip(visitor, tmp_path):
         )
 
 
+def test_a_models_random_moves_are_marked_at_the_table_and_in_looking_back(visitor, tmp_path, model):
+    link = deal_table(tmp_path, table("blind_mans_bluff", players=2), "llm:mock", "Ada")[1]
+    with running(tmp_path, ["llm:mock"]) as site:
+        page = visitor.open(f"{site.url}/table#{link}")
+        expect(page.locator("[data-seat='0'] .notes")).to_contain_text("random moves: 1")
+        press(page, "call")
+        page.locator("#look-back:visible").dispatch_event("click")
+        expect(page.locator("#next")).to_contain_text("a random move")
+
+
 def test_a_rematch_takes_one_click_and_brings_both_to_the_same_table(visitor):
     links = visitor.links(play(table("blind_mans_bluff", players=2, max_bet=9), "bet 1, call"))
     pages = [visitor.open(f"/table#{link}") for link in links]
@@ -266,7 +276,7 @@ def test_a_missing_agent_is_named_with_the_cure_in_a_banner_that_closes(visitor)
 @contextlib.contextmanager
 def serving(records):
     """The command itself, which ends by being killed."""
-    flags = [f"--records={records}", "--port=0", "--pace=0", "--env=examples/relay.py"]
+    flags = [f"--records={records}", "--port=0", "--pace=0", "--no-coach", "--env=examples/relay.py"]
     command = [sys.executable, "-m", "pubzoo", "serve", *flags]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as server:
         try:
