@@ -53,6 +53,8 @@ class SelfPlayPPO(Sb3Interface):
     the tables, and `choices` the learner's own.
     """
 
+    _scale: float
+
     def run(self, team: Team, callback: BaseCallback) -> None:
         """Play, then learn from what was played, until the budget is spent. Every worker runs this."""
         self.join(team)
