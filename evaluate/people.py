@@ -206,12 +206,14 @@ def _outcomes(record: dict[str, Any]) -> Iterator[tuple[_Kind, _Outcome]]:
 
 def recorded_name(agent: str, game: Game) -> str:
     """`pretrained` by its number, which will mean the same policy in a later release."""
-    files = shipped_files(game) if agent == PRETRAINED else {}
-    return next((name for name in files if name != agent and files[name] == files.get(agent)), agent)
+    name, at, request = agent.partition("@")  # a house rule plays `pretrained@any`
+    files = shipped_files(game) if name == PRETRAINED else {}
+    return next((other for other in files if other != name and files[other] == files.get(name)), name) + at + request
 
 
 def usual_name(agent: str, game: Game) -> str:
-    return PRETRAINED if agent == recorded_name(PRETRAINED, game) else agent
+    name, at, request = agent.partition("@")
+    return (PRETRAINED if name == recorded_name(PRETRAINED, game) else name) + at + request
 
 
 def _agent(sitter: dict[str, Any], game: Game) -> str:

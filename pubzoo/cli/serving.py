@@ -39,6 +39,7 @@ def _folder(records: list[Path] | None) -> Path:
     return records[0] if records else RECORDS
 
 
+@shared.with_llm_flags
 def serve(
     port: Annotated[int, Option(help="0 takes any free port.", min=0, max=65535)] = 8000,
     records: Records = None,
@@ -52,15 +53,10 @@ def serve(
         list[str] | None, Option(help="Another name by which this machine is reached; may be repeated.")
     ] = None,
     coach: Annotated[bool, Option(help="Analyse games and hints, in a second process.")] = True,
-    base_url: shared.BaseUrl = None,
-    max_calls: shared.MaxCalls = None,
 ) -> None:
     """Play in the browser, with friends and against any agent."""
     if not 0 <= pace <= SLOWEST_PACE:
         raise BadInput(f"--pace must be from 0 to {SLOWEST_PACE} seconds, not {pace}")
-    if not any(name.startswith("llm:") for name in agents or ()):
-        for flag in shared.given(base_url=base_url, max_calls=max_calls):
-            raise BadInput(f"--{flag.replace('_', '-')} is for a language model: offer one with --agents llm:MODEL")
     if importlib.util.find_spec("aiohttp") is None:
         raise missing_extra("pubzoo serve", "web")
     from pubzoo.web import server

@@ -108,6 +108,10 @@ class Host:
                 self._tell_pages()
             except BadInput as error:
                 self._stop("The record could not be saved", error)
+            try:
+                await in_thread(table.finish_bots, "a bot's finish()", limits.AGENT_SECONDS)
+            except BadInput as error:
+                self._report(error)
 
     async def _wait_until(self, due: float) -> None:
         await asyncio.sleep(0)  # the other tables' turn, however fast this one is
@@ -130,8 +134,11 @@ class Host:
             raise BadInput(f"{name} chose an illegal action")
         return action
 
+    def _report(self, error: Exception) -> None:
+        """Only to the terminal, since an agent's error might name its cards."""
+        print(f"pubzoo: table {self.table.journal.path.stem}: {plain(error)}", file=sys.stderr, flush=True)
+
     def _stop(self, what: str, error: Exception) -> None:
-        """The cause goes only to the terminal, since an agent's error might name its cards."""
-        print(f"pubzoo: table {self.table.journal.path.stem} stopped: {plain(error)}", file=sys.stderr, flush=True)
+        self._report(error)
         self.table.failure = f"{what}, so this table has stopped. The server's terminal says why."
         self._tell_pages()

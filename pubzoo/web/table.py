@@ -93,6 +93,12 @@ class Table(JournalGame):
         write_json(self.journal.record_path, self.record())
         self.saved = True
 
+    def finish_bots(self) -> None:
+        """A bot may have `finish`, which is called while its seat still shows the game."""
+        for agent in self.agents.values():
+            if not isinstance(agent, TextPlayer):
+                getattr(agent, "finish", lambda: None)()
+
     def answers_at_once(self, seat: int) -> bool:
         """Whether a seat's agent is a policy that runs none of a user's code, and so keeps no one waiting."""
         return isinstance(self.agents[seat], PolicyAgent) and not is_bot_name(self.sitters[seat].name)

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 
@@ -31,6 +32,14 @@ class Cheats(Bot):
 class Dawdles(Bot):
     def act(self, observation):
         threading.Event().wait(2)
+
+
+class Finishes(Bot):
+    def act(self, observation):
+        return observation["action_mask"].argmax()
+
+    def finish(self):
+        Path("last line").write_text(self.seat.history()[-1])
 
 
 class NotANumber(Policy):

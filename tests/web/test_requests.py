@@ -127,7 +127,7 @@ def test_serve_names_what_keeps_it_from_starting(refusal, tmp_path, monkeypatch)
     assert "no pattern" in refusal("--allow-host=*.example")
     assert "one folder" in refusal("--records", "other")
     assert "FILE.py" in refusal("--env=kings")
-    assert "--max-calls is for a language model" in refusal("--max-calls=5")
+    assert "--max-calls is for an agent llm:MODEL" in refusal("--max-calls=5")
     with socket.create_server((LOOPBACK, 0)) as taken:
         assert "already in use" in refusal(f"--port={taken.getsockname()[1]}")
     with filelock.FileLock(tmp_path / "tables" / ".lock"):

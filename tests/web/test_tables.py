@@ -3,6 +3,7 @@
 import gc
 import json
 import shutil
+import time
 
 import pytest
 
@@ -197,6 +198,16 @@ def test_an_edited_agent_is_not_counted_as_the_same(tmp_path):
         with running(tmp_path, [f"{bot}:TakesTurns"]) as site:
             site.finish(*site.start("blind_mans_bluff", "Ada", f"{bot}:TakesTurns"))
         assert [" #" in result.against for result in people(tmp_path).results] == [[False], [True, True]][edits]
+
+
+def test_a_bot_is_shown_the_end_of_its_game(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with running(tmp_path, [f"{BOTS}:Finishes"]) as site:
+        site.finish(*site.start("blind_mans_bluff", "Ada", f"{BOTS}:Finishes"))
+        deadline = time.monotonic() + 60
+        while not (tmp_path / "last line").exists() and time.monotonic() < deadline:
+            time.sleep(0.01)
+    assert (tmp_path / "last line").read_text().startswith("The game is over")
 
 
 def test_hints_come_by_default_from_a_policy_that_fits_the_options(site):
