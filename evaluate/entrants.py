@@ -5,7 +5,7 @@ import functools
 import inspect
 import itertools
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from pubzoo.arena.clock import Clock, clocks
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.user_modules import known_sources
 from pubzoo.envs.variant import Variant
-from pubzoo.workers.pool import count_workers, run_jobs
+from pubzoo.workers.pool import run_jobs
 
 MAX_AGENTS = 100
 MAX_FILES = 1000
@@ -65,22 +65,36 @@ def _bots_in(file: Path, variant: Variant) -> tuple[dict[str, UserClass | str], 
     return found, {path.resolve() for path, _ in known_sources(module.__name__).values()} - {file.resolve()}
 
 
-def _try_file(name: str, file: Path, variant: Variant, clock: Clock) -> Any:
+def _loads(file: Path) -> None:
+    import_file(file)
+
+
+def _timed(name: str, load: Callable[[], Any], clock: Clock) -> Any:
     with clock.running():
-        return clock.ask(name, _bots_in, file, variant, loading=True)
+        return clock.ask(name, load, loading=True)
+
+
+def _tried(loads: dict[str, Callable[[], Any]], workers: int | None, seconds: float) -> dict[str, Any]:
+    """What each call gave, or an Unloadable. Workers make them, since a file may hang or crash as it runs."""
+    names, results = list(loads), {}
+    with clocks(names, seconds, len(names)) as made:
+        jobs = [functools.partial(_timed, *load, clock) for load, clock in zip(loads.items(), made, strict=True)]
+        for number, result in run_jobs(jobs, workers, watchers=made):
+            if isinstance(result, BadInput):
+                result = Unloadable(getattr(result, "cause", str(result)).removeprefix("BadInput: "))
+            results[names[number]] = result
+    return results
 
 
 def _players_in(files: dict[str, Path], variant: Variant, workers: int | None, seconds: float) -> Iterator[Player]:
-    """Workers run the files first, since one may hang or crash. One that others import need hold no bot."""
-    with clocks(list(files), seconds, len(files)) as made:
-        jobs = [functools.partial(_try_file, *file, variant, c) for file, c in zip(files.items(), made, strict=True)]
-        tried = dict(run_jobs(jobs, count_workers(workers), watchers=made))
+    """A file that others import need hold no bot."""
+    tried = _tried({name: functools.partial(_bots_in, file, variant) for name, file in files.items()}, workers, seconds)
     imported = {path for result in tried.values() if isinstance(result, tuple) for path in result[1]}
-    for number, (name, file) in enumerate(files.items()):
-        if isinstance(error := tried[number], BadInput):
-            yield Player(name, Unloadable(getattr(error, "cause", str(error)).removeprefix("BadInput: ")))
+    for name, file in files.items():
+        if isinstance(tried[name], Unloadable):
+            yield Player(name, tried[name])
             continue
-        bots = tried[number][0]
+        bots = tried[name][0]
         if not bots and file.resolve() not in imported:
             yield Player(name, Unloadable(f"{file} has no class with an act method"))
         for class_name, bot in bots.items():
@@ -90,20 +104,24 @@ def _players_in(files: dict[str, Path], variant: Variant, workers: int | None, s
 
 def find_entrants(agents: Entrants, variant: Variant, workers: int | None, move_seconds: float) -> list[Player]:
     """A name that is taken gets a number."""
-    agents = [agents] if files_of(agents) else agents  # type: ignore[list-item]
-    if isinstance(agents, str) or not isinstance(agents, Collection):
+    listed: Any = [agents] if files_of(agents) else agents
+    if isinstance(listed, str) or not isinstance(listed, Collection):
         raise BadInput(f"agents must be a folder of bots, a list, or a dict from names to agents, not {agents!r:.80}")
-    check_range("the number of agents", len(agents), 1, MAX_AGENTS)
-    players: list[Player] = []
-    for given in agents:
-        if isinstance(agents, Mapping):
-            if not isinstance(given, str) or not given:
-                raise BadInput(f"an agent's name must be some text, not {given!r:.80}")
-            players.append(Player(given, find_player(agents[given], variant).source))
-        elif files := files_of(given):
-            players += _players_in(files, variant, workers, move_seconds)
+    check_range("the number of agents", len(listed), 1, MAX_AGENTS)
+    named = list(listed.items()) if isinstance(listed, Mapping) else [("", spec) for spec in listed]
+    files = {spec: spec.rpartition(".py:")[0] + ".py" for _, spec in named if isinstance(spec, str) and ".py:" in spec}
+    loads: Any = {spec: functools.partial(_loads, Path(file)) for spec, file in files.items() if os.path.isfile(file)}  # noqa: PTH113
+    broken, players = _tried(loads, workers, move_seconds), list[Player]()
+    for name, spec in named:
+        if isinstance(listed, Mapping) and not (isinstance(name, str) and name):
+            raise BadInput(f"an agent's name must be some text, not {name!r:.80}")
+        if not name and (folder := files_of(spec)):
+            players += _players_in(folder, variant, workers, move_seconds)
+        elif isinstance(spec, str) and broken.get(spec):
+            players.append(Player(name or spec, broken[spec]))
         else:
-            players.append(find_player(given, variant))
+            player = find_player(spec, variant)
+            players.append(Player(name or player.name, player.source))
     check_range("the number of agents", len(players), 2, MAX_AGENTS)
     entrants: dict[str, Player] = {}
     for player in players:

@@ -219,7 +219,9 @@ class Referee:
         failures = played.failures | {name: self.failures[name] for name in sorted(out & self.failures.keys())}
         if not out:
             return played
-        return Outcomes.forfeited(match, 0, match.shape[0], match.agent.name in out, *failures.values())
+        lost = Outcomes.forfeited(match, 0, match.shape[0], match.agent.name in out, *failures.values())
+        lost.counts["opponents_forfeits"] = match.games * bool(out - {match.agent.name})  # both sides may be out
+        return lost
 
 
 def play_matches(matches: Sequence[Match], workers: int | None) -> list[Outcomes]:

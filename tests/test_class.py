@@ -53,7 +53,7 @@ def test_each_failure_costs_only_its_author_and_is_on_the_page(bots, run, tmp_pa
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_file_that_ends_or_stalls_its_process_as_it_loads(tmp_path, monkeypatch):
     (tmp_path / "exits.py").write_text("import os; os._exit(3)")
-    result = pubzoo.tournament(GAME, [tmp_path, "expert"], 4, workers=1)
+    result = pubzoo.tournament(GAME, [f"{tmp_path}/exits.py:Bot", "expert"], 4, workers=1)
     assert "ended its process (exit status 3)" in result.failures[0].cause
     monkeypatch.setattr("pubzoo.arena.clock.LOADING_SECONDS", 0)
     (tmp_path / "exits.py").write_text("while True: pass")

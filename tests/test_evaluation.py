@@ -1,5 +1,8 @@
 """Comparisons, intervals and tournaments."""
 
+import itertools
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -8,6 +11,7 @@ from pubzoo.agents.loader import find_player
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import play_match
 from pubzoo.evaluate.intervals import share_interval
+from pubzoo.evaluate.ratings import rate
 
 
 @pytest.mark.parametrize("name", ["blind_mans_bluff", "red_or_black"])
@@ -66,14 +70,26 @@ def test_ratings_follow_strength_and_do_not_depend_on_the_workers():
 
 
 @pytest.mark.parametrize("reward", ["win", "margin"])
-def test_the_ratings_intervals_cover_and_too_few_games_get_none(reward, monkeypatch):
-    monkeypatch.setattr("pubzoo.evaluate.ratings.BOOTSTRAPS", 200 if reward == "margin" else 40)
-
+def test_the_ratings_intervals_cover_and_too_few_games_get_none(reward):
     def ratings(games, seed):
         played = pubzoo.tournament("blind_mans_bluff", ["random", "casual", "expert"], games, seed, 0, reward=reward)
         return played.ratings()
 
     truth = {rating.agent: rating.rating for rating in ratings(40_000, 1000)}
     found = [rating for seed in range(80) for rating in ratings(28, seed)]
-    assert np.mean([r.rating_ci[0] <= truth[r.agent] <= r.rating_ci[1] for r in found]) > 0.9
+    assert 0.92 < np.mean([r.rating_ci[0] <= truth[r.agent] <= r.rating_ci[1] for r in found]) < 0.99
     assert [rating.rating_ci for rating in ratings(4, 0)] == [None] * 3
+
+
+def test_the_ratings_intervals_cover_for_a_class_with_short_matches():
+    rng, strengths, covered = np.random.default_rng(0), np.linspace(-400, 400, 20), []
+    for _ in range(40):
+        matches = []
+        for one, rest in itertools.permutations(range(20), 2):
+            wins = 1.0 * (rng.random(12) < 1 / (1 + 3 * 10 ** ((strengths[rest] - strengths[one]) / 400)))
+            figures = {"games": 12, "players": 4, "win_rate": wins.mean(), "per_game": {"win": wins}}
+            matches.append(SimpleNamespace(agent=one, against=rest, **figures))
+        covered += [
+            r.rating_ci[0] <= strengths[r.agent] <= r.rating_ci[1] for r in rate(range(20), matches, "win_rate")
+        ]
+    assert 0.93 < np.mean(covered) < 0.975

@@ -1,6 +1,7 @@
 """So many games against the same opponents, with memories kept."""
 
 import json
+import runpy
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import pubzoo
 from pubzoo.agents.loader import find_player
 from pubzoo.train.config import resolve
 from pubzoo.train.tables import TrainingTables
+from tests.helpers import ROOT
 from tests.test_command_line import run  # noqa: F401
 from tests.test_failures import Last, first_move
 
@@ -106,3 +108,20 @@ def test_the_command_gives_the_curve(run, tmp_path):  # noqa: F811
     assert (status, len(saved["by_game"]), len(saved["by_game_ci"])) == (0, 4, 4)
     assert f"{saved['by_game'][3]:.1%}" in out and f"second half {100 * saved['second_half_difference']:+.2f}" in out
     assert "multiple of the series' 4" in run(f"{words} --games 10")[2][0]
+
+
+def test_the_adapting_example_gains_by_its_memory_alone(capsys):
+    example = runpy.run_path(str(ROOT / "examples/adapting.py"))
+    result = example["main"](games=1200)
+    assert result.second_half_difference_ci[0] > 0 and "Gain in points" in capsys.readouterr().out
+    plain = pubzoo.compare("bullshit", "lynx", "crowd", 1200, seed=1, series=20)
+    assert np.array_equal(result.versus.per_game["win"], plain.per_game["win"])
+
+
+def test_the_belief_head_example_learns_about_hidden_cards():
+    example = runpy.run_path(str(ROOT / "examples/belief_head.py"))
+    quick = {"tables": 64, "workers": 1, "optimizer": "adam", "keep_share": 1, "minibatch": 256}
+    model = example["BeliefPPO"](example["Believer"], "bullshit", critic="state", seed=0, **quick)
+    before, _ = example["guessing_errors"](model.policy)
+    after, _ = example["guessing_errors"](model.learn(20_000).policy)
+    assert after < 0.8 * before

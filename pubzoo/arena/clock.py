@@ -20,6 +20,7 @@ import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
 
 from pubzoo.agents.checked import BotFailure, blame
+from pubzoo.agents.user_bot import where_in_users_file
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.workers.pool import in_a_worker
 
@@ -83,7 +84,7 @@ class Clock:
             raise BotFailure(name, self._fatal.pop((agent, call)))
         if self._strikes[agent] >= STRIKES and name in self.out():
             raise Out(name, "it has stalled or died too often")
-        places, self._late = self._places, False
+        places, where, self._late = self._places, "", False
         places[CALL], places[LOADING], places[AGENT] = call, loading, agent + 1
         try:
             try:
@@ -96,9 +97,10 @@ class Clock:
                 raise
             if not self._late:
                 raise blame(name, error) from error.__cause__ if isinstance(error, BotFailure) else error
+            where = where_in_users_file(error)
         if self._late:
             self._strikes[agent] += STRIKES if loading else 1
-            raise BotFailure(name, self._lateness(loading))
+            raise BotFailure(name, self._lateness(loading) + where)
         return result
 
     def _lateness(self, loading: int) -> str:
