@@ -79,7 +79,7 @@ def read_run(folder: Path, network: Any = None) -> Run:
 
 def read_runs(folders: Sequence[Path], network: Any = None) -> list[Run]:
     """`network` may be a list, of which a run gets the one that its config names."""
-    networks = network if isinstance(network, list) else [network] * (network is not None)
+    networks = network if isinstance(network, list | tuple) else [network] * (network is not None)
     named = {getattr(one, "__name__", str(one)): one for one in networks}
     runs, used = [], set()
     for folder in {folder.resolve(): folder for folder in folders}.values():

@@ -126,7 +126,7 @@ def report_on(
     out = Path(out or (folders[0] if len(folders) == 1 else folders[0] / "together"))
     check_output(out, folder=True)
     methods = as_methods(read_runs(folders, network))
-    tables = yardstick.measure(methods) if len(folders) > 1 or yardstick != Yardstick() else []
+    tables = yardstick.measure(methods) if len(folders) > 1 or yardstick.asks_for_games() else []
     return write_page(methods, tables, out), tables
 
 
@@ -135,8 +135,8 @@ def report(
     out: Folder | None = None,
     network: Any = None,
     *,
-    agents: Any = (),
-    against: Any = (),
+    agents: Any = None,
+    against: Any = None,
     games: int | None = None,
 ) -> Path:
     """Write one self-contained HTML page for one or more run folders, and return its path.

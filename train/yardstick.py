@@ -14,16 +14,19 @@ from pubzoo.train.finished_runs import TrainedMethod
 
 
 def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple) else [given]
+    return list(given) if isinstance(given, list | tuple) else [given] * (given is not None)
 
 
 @dataclass(frozen=True)
 class Yardstick:
     """What is left out is as in the runs' own closing tables."""
 
-    agents: Any = ()  # a list, or by name, each with one agent for every seed
-    against: Any = ()
+    agents: Any = None  # a list, or by name, each with one agent for every seed
+    against: Any = None
     games: int | None = None
+
+    def asks_for_games(self) -> bool:
+        return bool(self.agents or self.against) or self.games is not None
 
     def outsiders(self, variant: Variant) -> dict[str, list[Player]]:
         if isinstance(self.agents, Mapping):
@@ -59,8 +62,8 @@ class Yardstick:
     def _with_outsiders(self, table: SideBySide) -> SideBySide:
         games = self.games or max(result.games for method in table.methods for result in method.seeds[0].values())
 
-        def played(name: str, variant: Variant, by_seed: dict[int, Player]) -> Method:
-            opponents = self.opponents(variant) or dict(zip(table.opponents, table.opponents, strict=True))
+        def played(name: str, variant: Variant, by_seed: dict[int, Any]) -> Method:
+            opponents: dict[str, Any] = self.opponents(variant) or {name: name for name in table.opponents}
             game, options = variant.game.id, variant.option_values()
             seeds = [
                 {name: compare(game, player, opponent, games, seed, **options) for name, opponent in opponents.items()}

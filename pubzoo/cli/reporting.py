@@ -22,13 +22,13 @@ Against = Annotated[list[str] | None, Option(help="The opponents of that table; 
 Games = Annotated[int | None, Option(help="Games against each; as many as the runs played by default.")]
 
 
-def _by_method(agents: list[str] | None) -> dict[str, list[str]] | tuple[()]:
+def _by_method(agents: list[str] | None) -> dict[str, list[str]]:
     methods = defaultdict(list)
     for given in agents or ():
         name, equals, agent = given.partition("=")
         is_named = equals and not os.path.exists(given)  # noqa: PTH110 (Path.exists raises on a name that is too long)
         methods[name if is_named else given].append(agent if is_named else given)
-    return dict(methods) or ()
+    return methods
 
 
 def report(
@@ -54,7 +54,7 @@ def report(
 
     if env and find_game(env).id not in {find_game(stored_name(read_settings(run)["env"], run)).id for run in runs}:
         raise BadInput(f"--env names {env}, but none of these runs is of that game")
-    page, tables = report_on(runs, out, network, Yardstick(_by_method(agents), against or (), games))
+    page, tables = report_on(runs, out, network, Yardstick(_by_method(agents), against, games))
     print_methods(tables)
     say(page)
 
@@ -93,4 +93,4 @@ def sweep(
         raise BadInput("give the game's options with --set, not --hyper options=")
     varied = {key: value if isinstance(value, list) else [value] for key, value in shared.parse_settings(vary).items()}
     runs = sweeps.plan(envs, seeds or [], varied, flags | {"options": options}, config)
-    sweeps.sweep(runs, out, workers, ray_address, Yardstick(_by_method(agents), against or (), games))
+    sweeps.sweep(runs, out, workers, ray_address, Yardstick(_by_method(agents), against, games))
