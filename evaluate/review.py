@@ -34,7 +34,7 @@ from pubzoo.evaluate.people import MOST_STAND_INS
 GAMES, MAX_GAMES = 200, 1_000_000
 FEWEST_GAMES = 15  # for an interval: a game's loss is a sum of many choices', and so steadier than its margin
 AGREES = 0.999  # a move that the reference plays this surely costs nothing
-DEALS, CLOSER_DEALS = 64, 256
+DEALS, CLOSER_DEALS = 144, 512
 WORST, SUSPECTS = 10, 20
 STAND_INS = "random stand-ins"  # the kind of the moves played for a language model that named no legal one
 

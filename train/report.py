@@ -29,7 +29,7 @@ from pubzoo.train.finished_runs import Run, TrainedMethod, as_methods, read_runs
 from pubzoo.train.yardstick import Yardstick
 
 Folder = str | os.PathLike[str]
-REVIEWED_GAMES = 60
+REVIEWED_GAMES = 50
 
 
 def learning_plots(runs: Sequence[Run]) -> dict[str, bytes]:
