@@ -17,7 +17,6 @@ from pubzoo.agents.analysis.rollouts import new_generators
 from pubzoo.agents.analysis.self_play import Games
 from pubzoo.agents.loader import find_analyser, find_player
 from pubzoo.agents.policy import Policy
-from pubzoo.envs.batch_loops import show
 from pubzoo.envs.bullshit import state as bullshit
 from pubzoo.envs.core.cards import SUITS
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Mask
@@ -35,10 +34,11 @@ Where = Callable[[Any], Bools]  # of views
 
 @dataclass(frozen=True)
 class Chart:
-    """What `action` gains over the policy's best other move, in each cell of a grid."""
+    """What `action` gains over the move that `otherwise` gives, in each cell of a grid."""
 
     title: str
     action: int
+    otherwise: Callable[[Any], Longs]  # of views
     rows: list[str]
     columns: list[str]
     axes: tuple[str, str]  # what the columns and the rows go by
@@ -54,7 +54,13 @@ def _stopping_cells(views: Any) -> tuple[Longs, Longs]:
     reach = np.where(content, len(PINTS_IN_REACH), np.searchsorted(list(PINTS_IN_REACH), views.best_buy))
     rows = views.players.drunk[:, 0].astype(int) * (len(PINTS_IN_REACH) + 1) + reach
     harm = views.next_card[:, [pints.DRUNK, pints.SLIP]].sum(1)
-    return np.where(views.phase[:, pints.CHOOSING] == 1, rows, NO_CELL), np.digitize(harm, HARMS)
+    may_draw = (views.phase[:, pints.CHOOSING] == 1) & views.next_card.any(1)
+    return np.where(may_draw, rows, NO_CELL), np.digitize(harm, HARMS)
+
+
+def _best_pint(views: Any) -> Longs:
+    beers = (views.beers.affordable * views.beers.points).argmax(1)
+    return np.where(views.best_buy > 0, pints.BUY + beers * pints.BEER_ACTIONS, pints.PASS)
 
 
 CLAIMS = [(size, known) for size in range(1, SUITS + 1) for known in range(SUITS + 1 - size)]
@@ -73,6 +79,7 @@ CHARTS = {
     "four_pints": Chart(
         "Draw (blue) or stop (red)?",
         pints.DRAW,
+        _best_pint,
         [
             f"{drunk} Drunk, can buy {pint}"
             for drunk in range(pints.LOSES_ALL)
@@ -85,17 +92,13 @@ CHARTS = {
     "bullshit": Chart(
         "Call (blue) or pass (red)?",
         bullshit.CALL,
+        lambda views: np.full(len(views), bullshit.PASS),
         [*(f"claims {size}, you know of {known}" for size, known in CLAIMS), "an impossible claim", "a last play"],
         ["1–3", "4–6", "7–12", "13 or more"],
         ("cards in the pile, with the claim", "calling"),
         _calling_cells,
     ),
 }
-
-
-def _otherwise(probs: Doubles, masks: Mask, action: int) -> Longs:
-    """The likeliest legal move but `action`."""
-    return np.where(masks * (np.arange(masks.shape[1]) != action), probs, -1).argmax(1)
 
 
 def _gain(analyser: Analyser, states: Longs, action: int, others: Longs, rng: np.random.Generator) -> float:
@@ -113,35 +116,20 @@ def _gain(analyser: Analyser, states: Longs, action: int, others: Longs, rng: np
 
 def measure(chart: Chart, variant: Variant) -> Doubles:
     """[rows, columns], with NaN where the policy's games seldom lead."""
-    analyser, player, rng = (
-        find_analyser(variant, POLICY),
-        find_player(POLICY, variant),
-        np.random.default_rng(CHART_SEED),
-    )
-    policy = player.checked(variant)
-    states, observations, _ = Games(policy, policy, CHART_GAMES, 0, rng).choices(0.5)
-    masks = np.empty((len(states), variant.actions), np.int8)
-    show(
-        variant.new_engine().view(np.int64),
-        np.arange(len(states)),
-        states,
-        observations,
-        masks,
-        np.empty(len(states), np.int64),
-    )
-    rows, columns = chart.cells(variant.views(observations))
-    others = _otherwise(policy.probabilities(observations, masks), masks, chart.action)
-    gains = np.full((len(chart.rows), len(chart.columns)), np.nan)
+    analyser, rng = find_analyser(variant, POLICY), np.random.default_rng(CHART_SEED)
+    states, observations, _ = Games(analyser.policy, analyser.policy, CHART_GAMES, 0, rng).choices(0.5)
+    views, gains = variant.views(observations), np.full((len(chart.rows), len(chart.columns)), np.nan)
+    (rows, columns), others = chart.cells(views), chart.otherwise(views)
     for row, column in np.ndindex(gains.shape):
-        if (here := (rows == row) & (columns == column) & (masks[:, chart.action] == 1)).sum() >= FEWEST_POSITIONS:
+        if (here := (rows == row) & (columns == column)).sum() >= FEWEST_POSITIONS:
             gains[row, column] = _gain(analyser, states[here], chart.action, others[here], rng)
     return gains
 
 
 def draw(chart: Chart, gains: Doubles) -> bytes:
     points, shown = 100 * gains, ~np.isnan(gains).all(1)
-    title = f"{chart.title}\nWhat {chart.axes[1]} gains, in points of winning chance"
-    axes = plots.new_axes(title, chart.axes[0], "", (7.2, 1.5 + 0.3 * shown.sum()))
+    axes = plots.new_axes(chart.title, chart.axes[0], "", (7.2, 1.5 + 0.3 * shown.sum()))
+    axes.figure.supxlabel(f"Each cell: what {chart.axes[1]} gains, in points of winning chance", fontsize="medium")
     axes.grid(False)
     axes.imshow(points[shown], cmap="RdBu", vmin=-6, vmax=6, aspect="auto")
     for (row, column), gain in np.ndenumerate(points[shown]):
@@ -163,9 +151,9 @@ class ByChart(Policy):
 
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
         probs, action = self._policy.probabilities(observations, masks), self._chart.action
-        rows, columns = self._chart.cells(self._variant.views(observations))
-        gains = np.where((rows == NO_CELL) | (masks[:, action] == 0), np.nan, self._gains[rows, columns])
-        charted = np.eye(masks.shape[1])[np.where(gains > 0, action, _otherwise(probs, masks, action))]
+        rows, columns = self._chart.cells(views := self._variant.views(observations))
+        gains = np.where(rows == NO_CELL, np.nan, self._gains[rows, columns])
+        charted = np.eye(masks.shape[1])[np.where(gains > 0, action, self._chart.otherwise(views))]
         return np.where(np.isnan(gains)[:, None], probs, charted)
 
 
@@ -206,7 +194,7 @@ ADVICE: dict[str, dict[str, tuple[str, Where]]] = {
 }
 
 
-def main(game: str, games: int = 20_000, out: Path = Path("docs/images")) -> None:
+def main(game: str, games: int = 10_000, out: Path = Path("docs/images")) -> None:
     variant, chart = Variant(game, {}), CHARTS[game]
     gains = measure(chart, variant)
     (out / f"{game}-chart.png").write_bytes(draw(chart, gains))

@@ -146,7 +146,7 @@ def lies(games: int = 200) -> None:
 
 
 @app.command()
-def reviews(game: str, games: int = 200, counted: int = 20_000) -> None:
+def reviews(game: str, games: int = 200, counted: int = 10_000) -> None:
     """The loss a game, beside the shortfall from par in `counted` games against the policy."""
     for agent in REVIEWED[game]:
         start = time.process_time()
