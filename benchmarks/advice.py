@@ -27,7 +27,7 @@ from pubzoo.evaluate import plots
 from pubzoo.evaluate.analysis_wording import amount
 
 POLICY, CHART_SEED, MATCH_SEED = "pretrained:2", 1, 2027
-CHART_GAMES, PAIRS_A_CELL, FEWEST_POSITIONS = 1500, 3000, 25
+CHART_GAMES, PAIRS_A_CELL, FEWEST_POSITIONS = 1500, 2000, 25
 NO_CELL = -1
 Where = Callable[[Any], Bools]  # of views
 
@@ -106,10 +106,11 @@ def _gain(analyser: Analyser, states: Longs, action: int, others: Longs, rng: np
     picked, total = rng.integers(len(states), size=PAIRS_A_CELL), 0.0
     states, others = states[picked], others[picked]
     states[:, :WORDS] = new_generators(rng, len(states))
+    turns = round(analyser.variant.players * analyser.hooks.racing.laps)
     movers = analyser.variant.named(states).table.mover
     for mover, other in set(zip(movers.tolist(), others.tolist(), strict=True)):
         deals = states[(movers == mover) & (others == other)]
-        ends, _ = analyser.rollouts.play(deals, np.array([action, other]), analyser.variant.players, mover)
+        ends, _ = analyser.rollouts.play(deals, np.array([action, other]), turns, mover)
         total += (analyser.values.of(ends)[:, mover].reshape(-1, 2) @ [1, -1]).sum()
     return total / PAIRS_A_CELL
 

@@ -34,7 +34,7 @@ from pubzoo.evaluate.people import MOST_STAND_INS
 GAMES, MAX_GAMES = 200, 1_000_000
 FEWEST_GAMES = 15  # for an interval: a game's loss is a sum of many choices', and so steadier than its margin
 AGREES = 0.999  # a move that the reference plays this surely costs nothing
-DEALS, CLOSER_DEALS = 144, 512
+LAPS, CLOSER_LAPS = 288, 1024  # that each of two moves is played on for, over all its deals
 WORST, SUSPECTS = 10, 20
 STAND_INS = "random stand-ins"  # the kind of the moves played for a language model that named no legal one
 
@@ -81,9 +81,9 @@ class Review:
         return {"format": RESULT_FORMAT, **asdict(self)}
 
 
-def _measured(analyser: Analyser, position: Position, action: int, deals: int, seed: int) -> tuple[float, Interval]:
+def _measured(analyser: Analyser, position: Position, action: int, laps: int, seed: int) -> tuple[float, Interval]:
     trials = analyser.trials(position, np.array([NO_ACTION, action]), np.random.default_rng(seed))
-    trials.add(deals)
+    trials.add(max(round(laps / max(analyser.hooks.laps, 1)), 2))
     losses = trials.own[0] - trials.own[1]
     return float(losses.mean()), trials.interval(losses)
 
@@ -104,7 +104,7 @@ def choices(analyser: Analyser, played: Played, seats: Collection[int], seed: in
             move, instead = position.move_name(action), position.move_name(int(probs.argmax()))
             kind = STAND_INS if number in played.stand_ins else analyser.hooks.kind(move, instead)
             own_seed = derive_seed(seed, "review", number, position.observation.tobytes())
-            yield Choice(number, seat, move, instead, kind, *_measured(analyser, position, action, DEALS, own_seed))
+            yield Choice(number, seat, move, instead, kind, *_measured(analyser, position, action, LAPS, own_seed))
         position.play(action)
 
 
@@ -146,7 +146,7 @@ class _Tally:
         record = make_record(_chronicle(played), stand_ins=played.stand_ins)
         position, seed = replay(record, choice.move).position, derive_seed(self._seed, "closer", choice.move)
         analyser, action = self.analyser(played.variant), played.actions[choice.move]
-        loss, interval = _measured(analyser, position, action, CLOSER_DEALS, seed)
+        loss, interval = _measured(analyser, position, action, CLOSER_LAPS, seed)
         return replace(choice, loss=loss, loss_ci=interval, record=record)
 
     def review(self, game: str, agent: str) -> Review:

@@ -30,6 +30,7 @@ class Racing:
     """How the search weighs a challenger against its guide's move."""
 
     simulations: int = 1000  # rollouts a move, at most
+    glance: float = 0  # the gain that a move must be able to have after one turn, to enter the race
     laps: float = 1
     doubt: float = 0.003  # a gain this small may be the networks' own error
     clear: float = 2  # the standard errors by which a gain must pass that
@@ -39,5 +40,5 @@ class Racing:
 class Hooks:
     kind: Callable[[str, str], str] = by_verbs  # (a move, another that was open) -> the kind of choice
     secrets: Secrets | None = None
-    laps: float = 2  # of the table that a rollout lasts
+    laps: float = 2  # that a rollout lasts; a lap is as many turns as there are seats
     racing: Racing = Racing()

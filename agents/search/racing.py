@@ -52,7 +52,7 @@ class Search:
         glance = self.analyser.trials(position, np.append(usual, legal[legal != usual]), rng, laps=0)
         glance.add(FIRST_DEALS)
         gains, errors = _gains(glance)
-        glance.keep(np.append(True, gains + HOPE * errors > 0))
+        glance.keep(np.append(True, gains + HOPE * errors > self.racing.glance))
         return self._race(self.analyser.trials(position, glance.actions, rng, self.racing.laps))
 
     def _race(self, trials: Trials) -> int:

@@ -5,7 +5,7 @@ Of the claims that could be true, `resample` makes nearly all lies. So the cards
 
 from typing import Any
 
-from pubzoo.agents.analysis.hooks import Hooks, Secrets, verb
+from pubzoo.agents.analysis.hooks import Hooks, Racing, Secrets, verb
 from pubzoo.envs.bullshit import state as s
 from pubzoo.envs.bullshit.memory import room_for_claim
 from pubzoo.envs.bullshit.rules import rank_above_due
@@ -161,4 +161,10 @@ def kind(played: str, instead: str) -> str:
     return "how many to lay" if "done" in (played, instead) else "which card to lay"
 
 
-ANALYSIS = Hooks(kind=kind, secrets=Secrets(record=Hidden, tell=tell, deal=deal, named=named))
+# The game is a race that one card decides, which the values judge poorly. So its rollouts are long.
+ANALYSIS = Hooks(
+    kind=kind,
+    secrets=Secrets(record=Hidden, tell=tell, deal=deal, named=named),
+    laps=9,
+    racing=Racing(simulations=192, glance=0.01, laps=12, doubt=0.02, clear=1.2),
+)
