@@ -198,6 +198,8 @@ def test_networks_are_learned_once_for_each_way_of_playing_and_kept(tmp_path, mo
     for other, agent in [(env, None), (env, "random"), (table("red_or_black", players=2), None), (env, "random")]:
         pubzoo.analyse(other, agent, deals=32)
     assert learned == ["pretrained", "pretrained", "random", "pretrained"]
+    monkeypatch.setattr("pubzoo.agents.analysis.library.cache_folder", lambda: kept)  # a file, so nothing can be kept
+    assert pubzoo.analyse(env, deals=32).best in env.legal_moves()
 
 
 def test_a_format_1_file_of_networks():

@@ -106,8 +106,10 @@ def learn(
 ) -> Networks:
     variant, rng = agent.variant, np.random.default_rng(derive_seed(0, "analysis"))
     trial = Games(agent, stranger, TRIAL_GAMES, 0, rng)
-    states, usual = trial.choices(1)[0], trial.moves / TRIAL_GAMES
-    clues = NO_CLUES if secrets else find_clues(variant, rng.permutation(states)[:TRIAL_STATES], rng)
+    trial.choices(0)
+    usual = trial.moves / TRIAL_GAMES
+    states, _, _ = Games(agent, stranger, TRIAL_GAMES, 0, rng).choices(TRIAL_STATES / trial.moves)
+    clues = NO_CLUES if secrets else find_clues(variant, states, rng)
     questions = secrets_size(secrets) if secrets else len(clues)
     valuer = _Learner([variant.features, *recipe.value_layers, variant.players], rng)
     believer = _Learner([variant.features, *recipe.belief_layers, questions], rng) if questions else None

@@ -85,18 +85,20 @@ class Library:
             return read_networks(self._path())[1]
         return None
 
+    def _learn(self, stranger: Policy, progress: Progress | None) -> Networks:
+        from pubzoo.agents.analysis.learning import learn
+
+        with contextlib.nullcontext(progress) if progress else _showing(self._agent) as shown:
+            return learn(self._agent, stranger, self._secrets, self._recipe, shown)
+
     def find_or_learn(self, stranger: Policy, progress: Progress | None = None) -> Networks:
         """Of several processes that need the same networks, one learns and the others wait."""
         if networks := self.find():
             return networks
-        from pubzoo.agents.analysis.learning import learn
-
         path = self._path()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            if networks := self.find():
-                return networks
-            with contextlib.nullcontext(progress) if progress else _showing(self._agent) as shown:
-                networks = learn(self._agent, stranger, self._secrets, self._recipe, shown)
-            save_networks(path, networks, self._variant, self._agent.name, self._recipe)
-        return read_networks(path)[1]  # as it was rounded, so that the first answer is the same as later ones
+        with contextlib.suppress(OSError), FileLock(path.with_suffix(".lock")):
+            if not self.find():
+                networks = self._learn(stranger, progress)
+                save_networks(path, networks, self._variant, self._agent.name, self._recipe)
+        # The file's are rounded, and the first answer should be as later ones. With no file, every start learns.
+        return self.find() or networks or self._learn(stranger, progress)
