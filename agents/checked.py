@@ -87,7 +87,7 @@ class CheckedPolicy(Policy):
     def __init__(
         self, name: str, policy: Policy, variant: Variant, tables: int = 1, rng: np.random.Generator | None = None
     ) -> None:
-        self.name = self.__name__ = name  # which it keeps if it is seated again
+        self.name = self.__name__ = name  # which it keeps if it is given as an agent again
         self.policy, self.variant = policy, variant
         self.remembers = isinstance(policy, MemoryPolicy)
         self._starts = np.ones((tables * self.remembers, variant.players), bool)

@@ -89,7 +89,7 @@ def decisions_a_seat(variant: Variant) -> float:
 
 
 def games_within_calls(variant: Variant, players: Sequence[Player], wanted: int) -> int:
-    """`wanted` games a match, or as many as the text agents' calls should pay for if every reply is asked twice.
+    """`wanted` games a match, or as many as the text agents' calls should pay for if every retry is used.
 
     `players` has an entry for each seat of each match.
     """

@@ -1,1 +1,1 @@
-"""Where agents play: rooms of seated players, and the workers that run them."""
+"""Where agents play: a room of many tables, who sits where, and the clock on their moves."""

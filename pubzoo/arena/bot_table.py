@@ -98,9 +98,10 @@ class BotTable:
     def _finish(self) -> None:
         """A bot may have `finish`. A text agent is told of earlier games only in a series."""
         for seat, agent in self._agents.items():
-            if hasattr(agent, "finish") and not self.failure and (self._series or not isinstance(agent, TextPlayer)):
+            finish = getattr(agent, "finish", None)
+            if callable(finish) and not self.failure and (self._series or not isinstance(agent, TextPlayer)):
                 try:
-                    self._ask(self._players[seat].name, agent.finish)
+                    self._ask(self._players[seat].name, finish)
                 except (Exception, SystemExit) as error:
                     self._fail(seat, error)
 

@@ -1,6 +1,7 @@
 """A process that answers bytes with bytes, and ends with its parent.
 
-`multiprocessing` would run the user's script again in it, and cannot be used inside one of its own pools.
+`multiprocessing` would run the user's script again in it, and cannot be used inside one of its own pools. `loky` starts
+a new Python for each worker, which costs seconds where a fork costs hundredths, and one death fails all its jobs.
 """
 
 import contextlib
