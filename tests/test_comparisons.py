@@ -44,6 +44,11 @@ def test_every_seating_comes_up_equally_often(others, count):
     assert all(sorted(seating) == [0, *others] for seating in seatings)
 
 
+def test_a_table_of_thirteen_is_seated_without_listing_every_permutation():
+    assert (count_seatings([1] * 12), count_seatings([1] * 11 + [2])) == (13, 13 * 12)
+    assert (np.sort(in_every_order(np.arange(99), 0, range(1, 13))) == np.arange(13)).all()
+
+
 def test_different_opponents_sit_in_every_order():
     seen = []
 

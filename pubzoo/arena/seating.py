@@ -1,9 +1,10 @@
 """Who sits where. A seating is a row of a room's `owners`."""
 
 import functools
-import itertools
+import math
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Longs
 from pubzoo.envs.variant import Variant
 
+MOST_ORDERS = math.factorial(9)
 TABLES_A_SEAT = 512
 
 Opponents = AgentSpec | Player | Sequence[AgentSpec | Player]
@@ -58,10 +60,23 @@ def tables_at_once(players: Sequence[Player]) -> int:
     return max(getattr(player.source, "tables_at_once", 1) for player in players)
 
 
+def _different_orders(others: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+    """Without repeats, of which twelve like opponents have 479 million."""
+    if len(set(others)) <= 1:
+        yield others
+        return
+    for first in sorted(set(others)):
+        place = others.index(first)
+        yield from ((first, *rest) for rest in _different_orders(others[:place] + others[place + 1 :]))
+
+
 @functools.lru_cache(maxsize=32)
 def _orders(others: tuple[int, ...]) -> Longs:
-    """Shuffled, so that a match too short for every order favours none."""
-    return np.random.default_rng(0).permutation(sorted(set(itertools.permutations(others))))
+    """Shuffled, so that a match too short for every order favours none. Of too many orders, a sample."""
+    rng, repeats = np.random.default_rng(0), math.prod(map(math.factorial, Counter(others).values()))
+    if math.factorial(len(others)) // repeats > MOST_ORDERS:
+        return rng.permuted(np.tile(others, (MOST_ORDERS, 1)), axis=1)
+    return rng.permutation(list(_different_orders(others)))
 
 
 def count_seatings(others: Sequence[int]) -> int:
