@@ -24,10 +24,12 @@ def browser_and_site(browser_and_site, tmp_path_factory):
 
 
 def test_a_game_ends_with_its_lessons_and_practice_stays_out_of_people(visitor):
-    records, env = visitor.site.records, play_randomly(table("four_pints"), 5000)
+    records, env = visitor.site.records, pubzoo.make("four_pints")
+    env.reset(seed=0, options={"position": {"round": 4}})
+    play_randomly(env, 5000)
     page = visitor.open(f"/table#{visitor.links(env, 'Una', 'casual', REMEMBERS, 'search')[0]}")
     lessons = page.locator(".lessons li")
-    expect(lessons).to_have_count(3)
+    expect(lessons.first).to_be_visible()
     assert not out_of_view(page, ".lessons li:first-child, #ending *, .score")
     worst = re.match(
         r"Move (\d+): (.+) cost ([\d.]+) points of chance to win\. (.+) was better", lessons.first.inner_text()
@@ -46,6 +48,7 @@ def test_a_game_ends_with_its_lessons_and_practice_stays_out_of_people(visitor):
     assert len(notes.outlook) == len(env.chronicle.actions) + 1 and all(
         sum(step) == pytest.approx(1, abs=0.01) for step in notes.outlook
     )
+    assert lessons.count() == min(sum(costly.seat == 0 for costly in notes.costly), 3)
     before = [result for result in people(records).results if result.person == "Una"]
     assert before[0].loss == pytest.approx(pubzoo.review("four_pints", "Una", records=path).loss)
 
