@@ -181,6 +181,6 @@ def _finish(model: SelfPlayPPO, folder: Path, quiet: bool) -> None:
     }
     write_json(folder / SUMMARY, summary)
     if not quiet:
-        report = write_report([folder], folder, network=model.given.network)
         print_comparisons(results)
-        say(f"Report: {report}")
+        say("Drawing the report…")
+        say(f"Report: {write_report([folder], folder, network=model.given.network)}")

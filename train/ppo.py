@@ -122,7 +122,7 @@ class SelfPlayPPO(Sb3Interface):
     def train(self) -> None:
         """Take gradient steps on the latest rollout."""
         buffer, config = self.buffer, self.config
-        self.policy.train(not self.traits.differs_in_train_mode)  # dropout or batch norm would skew the ratio
+        self.policy.train(not self.quirks.differs_in_train_mode)  # dropout or batch norm would skew the ratio
 
         # A choice's advantage looks ahead to the same seat's next choice, not to the next row.
         advantages, usable = buffer.compute_gae(config.gamma, config.gae_lambda)
@@ -167,7 +167,7 @@ class SelfPlayPPO(Sb3Interface):
                 self.optimizer.step()
 
         if statistics:
-            if self.traits.differs_in_train_mode and self.scheduled("learning_rate"):
+            if self.quirks.differs_in_train_mode and self.scheduled("learning_rate"):
                 refresh_statistics(self.policy, batch)
             for name in statistics[0]:
                 self.logger.record(f"train/{name}", torch.stack([own[name] for own in statistics]).mean().item())
@@ -220,7 +220,7 @@ class SelfPlayPPO(Sb3Interface):
 
     def end_update(self) -> None:
         self.updates += 1
-        if self.traits.differs_in_train_mode:
+        if self.quirks.differs_in_train_mode:
             self.follow_the_lead()  # each worker has refreshed its own statistics
         self.check_not_diverged()
         self.stored.update(self.policy, self.config, self.updates)
@@ -253,8 +253,8 @@ class SelfPlayPPO(Sb3Interface):
             self.policy = new_network(network or config.network, variant.features, variant.actions, config.hidden)
             seats = max(config.player_counts or [variant.players])
             self.critic = Critic(variant.features, seats, config.hidden) if config.critic == "state" else None
-        self.traits, self.recurrent = try_network(network, config.network, variant), bool(memory_size(self.policy))
-        self.met = None if self.traits.brings_weights else set()
+        self.quirks, self.recurrent = try_network(network, config.network, variant), bool(memory_size(self.policy))
+        self.met = None if self.quirks.brings_weights else set()
         self.league, self.stored = League(config, self.policy), StoredPolicy(variant)
         self._trained: set[nn.Parameter] = set()
         check_memory(config, self.trained_parameters().values(), memory_size(self.policy))

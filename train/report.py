@@ -81,7 +81,8 @@ def _losses(run: Run, out: Path) -> dict[str, str]:
     variant, policy = run.variant, strongest_policy(run.variant)
     if not policy.name.startswith(PRETRAINED) or not is_ready(variant, policy):
         return {}
-    found = review(variant.game.id, run.player, games=REVIEWED_GAMES, **variant.option_values())
+    games = min(REVIEWED_GAMES, run.results[0].games)  # a run that asked for few final games wants a quick end
+    found = review(variant.game.id, run.player, games=games, **variant.option_values())
     return {"words": loss_in_words(found), **_embed({"losses": plots.losses(found)}, out, "")}
 
 
