@@ -146,7 +146,7 @@ class _Detaching(TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
-def frozen(net: nn.Module, arrays: dict[str, np.ndarray] | None = None) -> nn.Module:
+def cpu_copy(net: nn.Module, arrays: dict[str, np.ndarray] | None = None) -> nn.Module:
     """A copy on the CPU, with these weights if any are given."""
     with _Detaching():
         twin = copy.deepcopy(net).cpu()

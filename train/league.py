@@ -6,7 +6,7 @@ from torch import nn
 
 from pubzoo.agents.loader import baseline
 from pubzoo.agents.policy import Policy
-from pubzoo.agents.torch_networks import as_policy, frozen, load_weights, memory_size, weights_of
+from pubzoo.agents.torch_networks import as_policy, cpu_copy, load_weights, memory_size, weights_of
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.train.buffer import Minibatch
 from pubzoo.train.config import SNAPSHOT, TrainConfig
@@ -20,7 +20,7 @@ class League:
             raise BadInput(f"a recurrent network cannot have teacher = {SNAPSHOT!r}")
         self._variant = config.variant()
         self.snapshots: list[dict[str, np.ndarray]] = []
-        self.policy = as_policy(frozen(net), self._variant)
+        self.policy = as_policy(cpu_copy(net), self._variant)
         self._teachers: dict[str, Policy] = {}
         if any(config.imitation) and config.teacher != SNAPSHOT:
             self._teacher(config.teacher)
@@ -39,7 +39,7 @@ class League:
 
     def _teacher(self, name: str) -> Policy:
         if name not in self._teachers:
-            snapshot = name == SNAPSHOT and as_policy(frozen(self.policy.net, self.snapshots[-1]), self._variant)
+            snapshot = name == SNAPSHOT and as_policy(cpu_copy(self.policy.net, self.snapshots[-1]), self._variant)
             self._teachers[name] = snapshot or baseline(name, self._variant)
         return self._teachers[name]
 

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from pubzoo.agents.torch_networks import frozen, load_weights, memory_size, new_network, weights_of
+from pubzoo.agents.torch_networks import cpu_copy, load_weights, memory_size, new_network, weights_of
 from pubzoo.envs.batch import Batch, table_generators
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.variant import Variant
@@ -50,7 +50,7 @@ def _try(net: nn.Module, twin: nn.Module, observations: Tensor) -> Quirks:
     if not learning.requires_grad:
         raise BadInput("its outputs depend on no parameter that can be trained")
     learning.sum().backward()
-    load_weights(twin, weights_of(frozen(net)), "it")
+    load_weights(twin, weights_of(cpu_copy(net)), "it")
     with torch.no_grad():
         if not _alike(learning, _outputs(net, observations)):
             raise BadInput("in eval() mode it answers the same observations differently, which skews PPO's ratio")
@@ -69,7 +69,7 @@ def try_network(network: Any, name: str, variant: Variant) -> Quirks:
         tables.step(tables.random_actions())
     with torch_seeded(0):
         try:
-            net, twin = (frozen(new_network(network, variant.features, variant.actions, ())) for _ in range(2))
+            net, twin = (cpu_copy(new_network(network, variant.features, variant.actions, ())) for _ in range(2))
             return _try(net, twin, torch.tensor(tables.observations))
         except Exception as error:
             cause = error if isinstance(error, BadInput) else f"{type(error).__name__}: {error}"

@@ -47,7 +47,7 @@ class Plan:
     rewind: bool = False
 
 
-def read_settings(
+def split_settings(
     game: str | None, settings: dict[str, Any], variant: Variant | None = None
 ) -> tuple[dict[str, Any], Given]:
     """Flags, with a name in place of each object, and those objects. A game's option may stand beside the settings."""
@@ -94,7 +94,7 @@ def going_on(folder: Path, game: str | None, settings: dict[str, Any], where: ob
     if game:
         find_game(game)  # a user's own game, before the stored file names it
     stored = run_folder.read_config(folder)
-    flags, given = read_settings(game, settings, stored.variant())
+    flags, given = split_settings(game, settings, stored.variant())
     if find_game(flags.get("env", stored.env)).id != find_game(stored.env).id:
         raise BadInput(f"{where} is a run of {stored.env}, not of {flags['env']}")
     networks = {stored.network, flags.get("network", stored.network)}
@@ -131,7 +131,7 @@ def make_plan(
     if not resume:
         if rewind:
             raise BadInput("rewind goes with resume")
-        flags, given = read_settings(game, settings)
+        flags, given = split_settings(game, settings)
         return Plan(resolve(flags, file), given, run_folder.check_unused(Path(out)) if out else None)
     if file or (out and Path(out).resolve() != Path(resume).resolve()):
         raise BadInput("a resumed run goes on in its own folder with its own config; leave out `out` and `config`")

@@ -35,7 +35,7 @@ from pubzoo.train import run_folder, team
 from pubzoo.train.checkpoint import load_checkpoint, save_model
 from pubzoo.train.config import SNAPSHOT, follows_another, resolve, with_flags
 from pubzoo.train.machine import find_device, worker_count
-from pubzoo.train.plan import Plan, going_on, read_settings
+from pubzoo.train.plan import Plan, going_on, split_settings
 from pubzoo.train.run_files import CHECKPOINT, CONFIG
 from pubzoo.train.schedules import Schedules
 from pubzoo.train.start import find_start
@@ -383,5 +383,5 @@ def _plan(policy: Any, env: Any, policy_kwargs: dict[str, Any], settings: dict[s
         raise BadInput("the class is the algorithm, and `policy` the network; give neither again as a setting")
     if settings.get("seed", 0) is None:
         settings["seed"] = secrets.randbits(32)
-    flags, given = read_settings(env, {"network": network} | policy_kwargs | settings)
+    flags, given = split_settings(env, {"network": network} | policy_kwargs | settings)
     return Plan(resolve(flags), given)

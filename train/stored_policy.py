@@ -14,7 +14,7 @@ from pubzoo.agents.loader import Player
 from pubzoo.agents.mlp import Network
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.policy_file import Temperature
-from pubzoo.agents.torch_networks import Mlp, as_policy, frozen, weights_of
+from pubzoo.agents.torch_networks import Mlp, as_policy, cpu_copy, weights_of
 from pubzoo.arena.room import runs_batched
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
@@ -92,7 +92,7 @@ class StoredPolicy:
     def policy(self, net: nn.Module, form: Form) -> Policy:
         if type(net) is Mlp:
             return Network(self.weights(net, form), form.temperature)
-        return as_policy(frozen(net, self.weights(net, form)), self._variant, form.temperature)
+        return as_policy(cpu_copy(net, self.weights(net, form)), self._variant, form.temperature)
 
     def is_due(self, updates: int) -> bool:
         """A short race at each doubling keeps the checkpoints of a run that is killed near their best."""
