@@ -51,14 +51,14 @@ def play(tables, policy, epsilon, rng):
     return (torch.as_tensor(array[usable]) for array in (observations, actions, advantages + values))
 
 
-def train(rollouts=500, seed=0):
+def fit(tables, schedule, seed):
+    """One rollout for each item of `schedule`, which is the share of the run that is left."""
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
-    tables = pubzoo.make_batch("four_pints", TABLES, seed, agents=[None, *["rulebook"] * 3], reward="margin")
     policy = QPolicy(tables.observations.shape[1], tables.masks.shape[1])
     optimizer = torch.optim.Adam(policy.network.parameters())
-    for left in np.linspace(1, 0, rollouts, endpoint=False).tolist():
+    for left in schedule:
         observations, actions, returns = play(tables, policy, EPSILON * left**2, rng)
         optimizer.param_groups[0]["lr"] = LEARNING_RATE * left
         for rows in torch.randperm(len(actions)).split(MINIBATCH):
@@ -67,6 +67,11 @@ def train(rollouts=500, seed=0):
             nn.functional.mse_loss(predicted, returns[rows]).backward()
             optimizer.step()
     return policy
+
+
+def train(rollouts=500, seed=0):
+    tables = pubzoo.make_batch("four_pints", TABLES, seed, agents=[None, *["rulebook"] * 3], reward="margin")
+    return fit(tables, np.linspace(1, 0, rollouts, endpoint=False).tolist(), seed)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,148 @@
+"""Training methods side by side, at equal CPU time on one thread. It needs a checkout, and the `openspiel` extra.
+
+python benchmarks/methods.py [FOLDER]
+
+It writes the tables and plots of docs/methods.md. FOLDER keeps every run, and those that it has are not made again.
+"""
+
+import contextlib
+import pickle
+import runpy
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import cloudpickle
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.vec_env import VecNormalize
+
+import pubzoo
+from pubzoo.benchmarks.markdown import fill_block, markdown_table
+from pubzoo.envs.core.files import write_whole
+from pubzoo.evaluate.methods_plot import plot_methods
+from pubzoo.train.finished_runs import TrainedMethod, read_runs
+from pubzoo.train.machine import torch_threads
+from pubzoo.train.run_files import SUMMARY
+from pubzoo.train.yardstick import Yardstick
+
+ROOT = Path(__file__).parents[1]
+CPU_SECONDS, WARM_UP_SECONDS = 40, 0.2
+SEEDS = (0, 1, 2)
+GAMES = 2000
+BLUFF = "blind_mans_bluff"
+OPTIONS: dict[str, dict[str, Any]] = {BLUFF: {"players": 2}}
+AGAINST = ["casual", "expert", "pretrained"]
+
+
+def countdown(seconds: float) -> Iterator[float]:
+    """The share of so many CPU seconds that is left, until none is."""
+    end = time.process_time() + seconds
+    while (left := (end - time.process_time()) / seconds) > 0:
+        yield left
+
+
+class WhileTimeIsLeft(BaseCallback):
+    def __init__(self, seconds: float) -> None:
+        super().__init__()
+        self._countdown, self.left = countdown(seconds), 1.0
+
+    def _on_step(self) -> bool:
+        self.left = next(self._countdown, 0)
+        return self.left > 0
+
+
+def maskable_ppo(game: str, seed: int, seconds: float) -> Any:
+    """With large batches, scaled rewards and a falling step size, which suit these games better than SB3's defaults."""
+    clock = WhileTimeIsLeft(seconds)
+    model = MaskablePPO(
+        "MlpPolicy",
+        VecNormalize(pubzoo.make_sb3(game, tables=256, opponents="crowd", reward="margin"), norm_obs=False),
+        n_steps=32,
+        batch_size=1024,
+        n_epochs=1,
+        learning_rate=lambda _: 0.002 * clock.left,
+        gamma=0.995,
+        gae_lambda=0.9,
+        ent_coef=0.01,
+        policy_kwargs={"net_arch": [128, 128], "activation_fn": torch.nn.ReLU},
+        seed=seed,
+        device="cpu",
+    )
+    return pubzoo.sb3_agent(model.learn(10**12, clock))
+
+
+def q_lambda(game: str, seed: int, seconds: float) -> Any:
+    example = runpy.run_path(str(ROOT / "examples/q_learning.py"))
+    tables = pubzoo.make_batch(game, example["TABLES"], seed, agents=[None, *["crowd"] * 3], reward="margin")
+    return example["fit"](tables, countdown(seconds), seed)
+
+
+def nfsp(game: str, seed: int, seconds: float) -> Any:
+    train = runpy.run_path(str(ROOT / "examples/openspiel_nfsp.py"))["train"]
+    return pubzoo.openspiel_agent(train(countdown(seconds), seed))
+
+
+@contextlib.contextmanager
+def _cpu_stopwatch(start: float) -> Iterator[Callable[[], float]]:
+    began = time.process_time() - start
+    yield lambda: time.process_time() - began
+
+
+def our_run(config: str | None, game: str, seed: int, work: Path) -> Path:
+    """The trainer's `seconds` are by the wall clock, so it is given the CPU's."""
+    folder = work / f"{game}-{config or 'recipe'}-seed{seed}"
+    settings = {"config": config, "seed": seed, "workers": 1, "checks": 1, "final_games": 100, "quiet": True}
+    if not (folder / SUMMARY).exists():
+        with tempfile.TemporaryDirectory() as scratch, mock.patch("pubzoo.train.ppo.stopwatch", _cpu_stopwatch):
+            pubzoo.learn(game, out=scratch, steps=1, **settings, **OPTIONS.get(game, {}))  # compiles, off the clock
+            pubzoo.learn(game, out=folder, seconds=CPU_SECONDS, **settings, **OPTIONS.get(game, {}))
+    return folder
+
+
+def trained_outside(train: Callable[[str, int, float], Any], game: str, seed: int, work: Path) -> Any:
+    file = work / f"{game}-{train.__name__}-seed{seed}.pickle"
+    if not file.exists():
+        train(game, seed, WARM_UP_SECONDS)  # imports and compiles, off the clock
+        write_whole(file, cloudpickle.dumps(train(game, seed, CPU_SECONDS)))
+    return pickle.loads(file.read_bytes())
+
+
+RECIPE: dict[str, str | None] = {"our recipe": None}
+OURS = RECIPE | {"plain PPO": "plain"}
+STOCK = {"MaskablePPO": maskable_ppo, "Q(λ)": q_lambda}
+CONTESTS = {"four_pints": (OURS, STOCK), "bullshit": (OURS, STOCK), BLUFF: (RECIPE, {"NFSP": nfsp})}
+
+
+def exploitability(game: str, agents: dict[str, list[Any]]) -> str:
+    def nash_conv(agent: Any) -> float:
+        return pubzoo.exploit(game, agent, exact=True, **OPTIONS[game]).as_json()["nash_conv"]
+
+    rows = [[name, ", ".join(f"{nash_conv(agent):.2f}" for agent in own)] for name, own in agents.items()]
+    return markdown_table(["method", "NashConv of each seed, in drinks"], rows)
+
+
+def main(work: Path) -> None:
+    page = ROOT / "docs/methods.md"
+    for game, (ours, outside) in CONTESTS.items():
+        runs = {name: [our_run(config, game, seed, work) for seed in SEEDS] for name, config in ours.items()}
+        agents = {name: [trained_outside(train, game, seed, work) for seed in SEEDS] for name, train in outside.items()}
+        methods = [TrainedMethod.of(name, read_runs(folders)) for name, folders in runs.items()]
+        (table,) = Yardstick(agents, AGAINST, GAMES).measure(methods)
+        header, rows = table.table()
+        text = markdown_table(header[:-2], [row[:-2] for row in rows])
+        text += f"\n\n![{table.title}](images/{game}-methods.png)"
+        if game == BLUFF:
+            text += f"\n\n{exploitability(game, runs | agents)}"
+        write_whole(ROOT / f"docs/images/{game}-methods.png", plot_methods(table))
+        write_whole(page, fill_block(page.read_text("utf-8"), f"methods {game}", text))
+
+
+if __name__ == "__main__":
+    with torch_threads(1):
+        main(Path(sys.argv[1] if sys.argv[1:] else "sweeps/methods"))
