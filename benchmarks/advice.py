@@ -13,21 +13,23 @@ import typer
 
 import pubzoo
 from pubzoo.agents.analysis.analyser import Analyser
-from pubzoo.agents.analysis.rollouts import new_generators
+from pubzoo.agents.analysis.rollouts import Rollouts, new_generators
 from pubzoo.agents.analysis.self_play import Games
+from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.loader import find_analyser, find_player
 from pubzoo.agents.policy import Policy
 from pubzoo.envs.bullshit import state as bullshit
 from pubzoo.envs.core.cards import SUITS
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import WORDS
+from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.four_pints import state as pints
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate import plots
 from pubzoo.evaluate.analysis_wording import amount
 
 POLICY, CHART_SEED, MATCH_SEED = "pretrained:2", 1, 2027
-CHART_GAMES, PAIRS_A_CELL, FEWEST_POSITIONS = 1500, 2000, 25
+CHART_GAMES, PAIRS_A_CELL, FEWEST_POSITIONS = 600, 1000, 15
 NO_CELL = -1
 Where = Callable[[Any], Bools]  # of views
 
@@ -43,6 +45,8 @@ class Chart:
     columns: list[str]
     axes: tuple[str, str]  # what the columns and the rows go by
     cells: Callable[[Any], tuple[Longs, Longs]]  # views -> each one's row, or NO_CELL, and column
+    turns: int  # of a rollout
+    revisions: int
 
 
 PINTS_IN_REACH = {0: "nothing", 2: "a Lager", 3: "an Ale", 5: "a Stout"}  # by points
@@ -88,6 +92,8 @@ CHARTS = {
         ["under 15%", "15–25%", "25–35%", "35–45%", "45% or more"],
         ("Drunk and Slip cards, as a share of the deck that is left", "drawing"),
         _stopping_cells,
+        turns=1,
+        revisions=5,
     ),
     "bullshit": Chart(
         "Call (blue) or pass (red)?",
@@ -97,33 +103,58 @@ CHARTS = {
         ["1–3", "4–6", "7–12", "13 or more"],
         ("cards in the pile, with the claim", "calling"),
         _calling_cells,
+        turns=48,
+        revisions=0,
     ),
 }
 
 
-def _gain(analyser: Analyser, states: Longs, action: int, others: Longs, rng: np.random.Generator) -> float:
+class ByChart(Policy):
+    """The policy, but for the chart's choice, in the cells that the chart has."""
+
+    def __init__(self, variant: Variant, chart: Chart, gains: Doubles) -> None:
+        self._variant, self._chart, self._gains = variant, chart, gains
+        self._policy = find_player(POLICY, variant).checked(variant)
+
+    def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
+        probs, action = self._policy.probabilities(observations, masks), self._chart.action
+        rows, columns = self._chart.cells(views := self._variant.views(observations))
+        gains = np.where(rows == NO_CELL, np.nan, self._gains[rows, columns])
+        charted = np.eye(masks.shape[1])[np.where(gains > 0, action, self._chart.otherwise(views))]
+        return np.where(np.isnan(gains)[:, None], probs, charted)
+
+
+def _gain(analyser: Analyser, rollouts: Rollouts, chart: Chart, states: Longs, others: Longs) -> float:
     """These are the real deals, which over many positions are just what the mover should believe."""
-    picked, total = rng.integers(len(states), size=PAIRS_A_CELL), 0.0
-    states, others = states[picked], others[picked]
-    states[:, :WORDS] = new_generators(rng, len(states))
-    turns = round(analyser.variant.players * analyser.hooks.racing.laps)
-    movers = analyser.variant.named(states).table.mover
+    movers, total = analyser.variant.named(states).table.mover, 0.0
     for mover, other in set(zip(movers.tolist(), others.tolist(), strict=True)):
-        deals = states[(movers == mover) & (others == other)]
-        ends, _ = analyser.rollouts.play(deals, np.array([action, other]), turns, mover)
+        deals, last = states[(movers == mover) & (others == other)], NOBODY if analyser.beliefs.shared else mover
+        ends, _ = rollouts.play(deals, np.array([chart.action, other]), chart.turns, last)
         total += (analyser.values.of(ends)[:, mover].reshape(-1, 2) @ [1, -1]).sum()
-    return total / PAIRS_A_CELL
+    return total / len(states)
 
 
-def measure(chart: Chart, variant: Variant) -> Doubles:
-    """[rows, columns], with NaN where the policy's games seldom lead."""
-    analyser, rng = find_analyser(variant, POLICY), np.random.default_rng(CHART_SEED)
-    states, observations, _ = Games(analyser.policy, analyser.policy, CHART_GAMES, 0, rng).choices(0.5)
-    views, gains = variant.views(observations), np.full((len(chart.rows), len(chart.columns)), np.nan)
-    (rows, columns), others = chart.cells(views), chart.otherwise(views)
+def _measure(chart: Chart, analyser: Analyser, agent: CheckedPolicy, rng: np.random.Generator) -> Doubles:
+    """[rows, columns], when `agent` plays on; NaN where its games seldom lead."""
+    states, observations, _ = Games(agent, agent, CHART_GAMES, 0, rng).choices(0.5)
+    views, gains = analyser.variant.views(observations), np.full((len(chart.rows), len(chart.columns)), np.nan)
+    (rows, columns), others, rollouts = chart.cells(views), chart.otherwise(views), Rollouts(agent)
     for row, column in np.ndindex(gains.shape):
-        if (here := (rows == row) & (columns == column)).sum() >= FEWEST_POSITIONS:
-            gains[row, column] = _gain(analyser, states[here], chart.action, others[here], rng)
+        if len(here := np.flatnonzero((rows == row) & (columns == column))) >= FEWEST_POSITIONS:
+            picked = rng.choice(here, PAIRS_A_CELL)
+            deals = states[picked]
+            deals[:, :WORDS] = new_generators(rng, len(deals))
+            gains[row, column] = _gain(analyser, rollouts, chart, deals, others[picked])
+    return gains
+
+
+def make(chart: Chart, variant: Variant) -> Doubles:
+    """A draw that pays if the policy plays on may not if the chart does. So it is revised, half at a time."""
+    analyser, rng = find_analyser(variant, POLICY), np.random.default_rng(CHART_SEED)
+    gains = _measure(chart, analyser, analyser.policy, rng)
+    for _ in range(chart.revisions):
+        new = _measure(chart, analyser, CheckedPolicy("the chart", ByChart(variant, chart, gains), variant), rng)
+        gains = np.where(np.isnan(new), gains, np.where(np.isnan(gains), new, (gains + new) / 2))
     return gains
 
 
@@ -141,21 +172,6 @@ def draw(chart: Chart, gains: Doubles) -> bytes:
     axes.set_xticks(range(len(chart.columns)), chart.columns)
     axes.set_yticks(range(shown.sum()), np.array(chart.rows)[shown])
     return plots.as_png(axes)
-
-
-class ByChart(Policy):
-    """The policy, but for the chart's choice, in the cells that the chart has."""
-
-    def __init__(self, variant: Variant, chart: Chart, gains: Doubles) -> None:
-        self._variant, self._chart, self._gains = variant, chart, gains
-        self._policy = find_player(POLICY, variant).checked(variant)
-
-    def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
-        probs, action = self._policy.probabilities(observations, masks), self._chart.action
-        rows, columns = self._chart.cells(views := self._variant.views(observations))
-        gains = np.where(rows == NO_CELL, np.nan, self._gains[rows, columns])
-        charted = np.eye(masks.shape[1])[np.where(gains > 0, action, self._chart.otherwise(views))]
-        return np.where(np.isnan(gains)[:, None], probs, charted)
 
 
 class Advised(Policy):
@@ -188,6 +204,7 @@ ADVICE: dict[str, dict[str, tuple[str, Where]]] = {
         "Draw until you can buy the Bar's best pint": ("rulebook", _choosing(two_drunk=False)),
         "Stop as soon as you can buy any pint": ("casual", _choosing(two_drunk=False)),
         "Never draw with two Drunk cards": ("rulebook", _choosing(two_drunk=True)),
+        "The first and the third together, as `rulebook` stops": ("rulebook", _in_phase(pints.CHOOSING)),
         "Elbow the dearest pint": ("rulebook", _in_phase(pints.ELBOWING_PINT)),
         "Keep the highest coin": ("rulebook", _in_phase(pints.SETTLING)),
     },
@@ -197,7 +214,7 @@ ADVICE: dict[str, dict[str, tuple[str, Where]]] = {
 
 def main(game: str, games: int = 10_000, out: Path = Path("docs/images")) -> None:
     variant, chart = Variant(game, {}), CHARTS[game]
-    gains = measure(chart, variant)
+    gains = make(chart, variant)
     (out / f"{game}-chart.png").write_bytes(draw(chart, gains))
     advised = {advice: Advised(variant, *swap) for advice, swap in ADVICE[game].items()}
     for advice, agent in ({"The chart": ByChart(variant, chart, gains)} | advised).items():
