@@ -19,7 +19,6 @@ from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.loader import find_analyser, find_player
 from pubzoo.agents.policy import Policy
 from pubzoo.envs.bullshit import state as bullshit
-from pubzoo.envs.core.cards import SUITS
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import WORDS
 from pubzoo.envs.core.table import NOBODY
@@ -67,16 +66,16 @@ def _best_pint(views: Any) -> Longs:
     return np.where(views.best_buy > 0, pints.BUY + beers * pints.BEER_ACTIONS, pints.PASS)
 
 
-CLAIMS = [(size, known) for size in range(1, SUITS + 1) for known in range(SUITS + 1 - size)]
-PILES = [4, 7, 13]
+CLAIMANTS = ["on your right", "opposite", "on your left"]
+DOUBTS = [f"you {have} the rank; claimed {seat}" for have in ("lack", "hold") for seat in CLAIMANTS]
+PILES = [1, 3, 6]
 
 
 def _calling_cells(views: Any) -> tuple[Longs, Longs]:
-    rows = np.where(views.certain_lie == 1, len(CLAIMS), NO_CELL)
-    for row, (size, known) in enumerate(CLAIMS):
-        rows[(views.play_size == size) & (SUITS - views.room == known)] = row
-    rows[views.last_play == 1] = len(CLAIMS) + 1
-    return np.where(views.asking == 1, rows, NO_CELL), np.digitize(views.pile, PILES)
+    rows = len(CLAIMANTS) - views.players.laying.argmax(1) + len(CLAIMANTS) * (views.hand[:, 0] > 0)
+    rows[views.certain_lie == 1] = len(DOUBTS)
+    rows[views.last_play == 1] = len(DOUBTS) + 1
+    return np.where(views.asking == 1, rows, NO_CELL), np.digitize(views.pile - views.play_size, PILES)
 
 
 CHARTS = {
@@ -99,9 +98,9 @@ CHARTS = {
         "Call (blue) or pass (red)?",
         bullshit.CALL,
         lambda views: np.full(len(views), bullshit.PASS),
-        [*(f"claims {size}, you know of {known}" for size, known in CLAIMS), "an impossible claim", "a last play"],
-        ["1–3", "4–6", "7–12", "13 or more"],
-        ("cards in the pile, with the claim", "calling"),
+        [*DOUBTS, "an impossible claim", "a last play"],
+        ["none", "1–2", "3–5", "6 or more"],
+        ("cards in the pile, under the claim", "calling"),
         _calling_cells,
         turns=48,
         revisions=0,
@@ -120,7 +119,7 @@ class ByChart(Policy):
         probs, action = self._policy.probabilities(observations, masks), self._chart.action
         rows, columns = self._chart.cells(views := self._variant.views(observations))
         gains = np.where(rows == NO_CELL, np.nan, self._gains[rows, columns])
-        charted = np.eye(masks.shape[1])[np.where(gains > 0, action, self._chart.otherwise(views))]
+        charted = np.eye(masks.shape[1])[np.where(gains >= 0, action, self._chart.otherwise(views))]
         return np.where(np.isnan(gains)[:, None], probs, charted)
 
 
