@@ -1,7 +1,7 @@
 """Where an agent loses: what each of its choices cost, beside what a reference policy would have played.
 
 Against the reference in every other seat, these costs add up to how far the agent falls short of par (the performance
-difference lemma). Most of a game's luck is in neither side of a cost, so far fewer games are needed than to count wins.
+difference lemma). Most of a game's luck is in neither side of a cost, so they can need fewer games than wins do.
 """
 
 import heapq

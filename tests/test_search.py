@@ -50,3 +50,16 @@ def test_the_search_cannot_see_its_own_card(agent):
 def test_a_guide_that_cannot_play_other_deals_is_refused(search, guide, cause):
     with pytest.raises(ValueError, match=cause):
         pubzoo.compare("bullshit", f"{search}:{guide}")
+
+
+def test_exploit_answers_with_the_search_where_that_is_best(monkeypatch):
+    monkeypatch.setattr("pubzoo.train.exploit._Responses.ready_made", lambda responses: [responses.agent])
+    monkeypatch.setattr("pubzoo.train.exploit.SEARCH_TRIAL_SHARE", 0.1)
+    little = {"games": 500, "steps": 64, "tables": 8, "rollout": 8, "workers": 1, "learning_rate": 0.0}
+    found = pubzoo.exploit("blind_mans_bluff", "random", **little)
+    assert (found.details["response"]["agent"], found.details["response"]["games"]) == ("search:random", 100)
+    assert found.gain_ci[0] > 0
+    assert (
+        "search:random"
+        not in pubzoo.exploit("blind_mans_bluff", "random", search=False, **little).details["candidates"]
+    )
