@@ -72,30 +72,28 @@ def _judged(what: str, moves: list[tuple[float, tuple[float, float]]], truths: l
     )
 
 
-def _compare_with(
-    analyser: Analyser, cases: list[tuple[Position, dict[str, Move]]], deals: int, laps: float | None
-) -> None:
+def _compare_with_the_end(analyser: Analyser, cases: list[tuple[Position, dict[str, Move]]], deals: int) -> None:
     rng, values, losses = np.random.default_rng(SEED), [], []
     for position, moves in cases:
-        trials = analyser.trials(position, np.array([position.legal_moves()[name] for name in moves]), rng, laps)
+        trials = analyser.trials(position, np.array([position.legal_moves()[name] for name in moves]), rng, MAX_STEPS)
         trials.add(deals)
         for row, move in enumerate(moves.values()):
             values.append(((move.value, move.value_ci), trials.own[row]))
             losses += [((move.loss, move.loss_ci), trials.own[0] - trials.own[row])] * (row > 0)
     for what, found in (("values", values), ("losses", losses)):
-        _judged(f"{what}, against rollouts {'to the end' if laps else 'as long'}", *map(list, zip(*found, strict=True)))
+        _judged(what, *map(list, zip(*found, strict=True)))
 
 
 @app.command()
-def values(positions: int = 50, deals: int = 1500) -> None:
-    """4 Pints: one position from each of so many games, against rollouts to the end, which need no network."""
-    variant, rng, cases, seconds = Variant("four_pints", {}), np.random.default_rng(SEED), [], []
-    for number, game in enumerate(choices_of(variant, [POLICY] * variant.players, positions)):
-        position, start = game[rng.integers(len(game))], time.process_time()
+def values(game: str = "four_pints", positions: int = 50, deals: int = 1000) -> None:
+    """One position from each of so many games, against rollouts to the end, which need no network."""
+    variant, rng, cases, seconds = Variant(game, {}), np.random.default_rng(SEED), [], []
+    for number, met in enumerate(choices_of(variant, [POLICY] * variant.players, positions)):
+        position, start = met[rng.integers(len(met))], time.process_time()
         cases.append((position, find_analyser(variant, POLICY).analyse(position, number).moves))
         seconds.append(time.process_time() - start)
     print(f"seconds an analysis: median {np.median(seconds):.2f}, most after the first {max(seconds[1:]):.2f}")
-    _compare_with(find_analyser(variant, POLICY), cases, deals, MAX_STEPS)
+    _compare_with_the_end(find_analyser(variant, POLICY), cases, deals)
 
 
 @app.command()

@@ -82,8 +82,9 @@ class Review:
 
 
 def _measured(analyser: Analyser, position: Position, action: int, laps: int, seed: int) -> tuple[float, Interval]:
-    trials = analyser.trials(position, np.array([NO_ACTION, action]), np.random.default_rng(seed))
-    trials.add(max(round(laps / max(analyser.hooks.laps, 1)), 2))
+    each = analyser.hooks.review_laps
+    trials = analyser.trials(position, np.array([NO_ACTION, action]), np.random.default_rng(seed), each)
+    trials.add(max(round(laps / max(each, 1)), 2))
     losses = trials.own[0] - trials.own[1]
     return float(losses.mean()), trials.interval(losses)
 

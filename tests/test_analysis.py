@@ -115,7 +115,7 @@ class Wrapped(pubzoo.Policy):
 
 
 def test_any_policy_that_plays_as_the_shipped_one_gets_its_answers():
-    env = play_randomly(table("bullshit"), 21)
+    env = table("bullshit")
     own = pubzoo.analyse(env, Wrapped(find_player("pretrained", env.variant).source), deals=32)
     assert own.moves == pubzoo.analyse(env, "pretrained", deals=32).moves
     assert own.moves != pubzoo.analyse(env, "pretrained", seed=1, deals=32).moves
@@ -150,6 +150,13 @@ def test_the_chance_of_a_lie():
 
     assert lie(hands=[["K", "2"]])["lie"] < lie()["lie"] < lie(claim=3)["lie"] == 1
     assert lie(claim=None) == {}
+
+
+def test_a_lost_game_has_intervals_of_some_width_and_the_agents_move_as_its_best():
+    rounds = [{"earlier_rounds": [points, 0, 0]} for points in (0, 30, 0, 0)]
+    last_turn = {"players": rounds, "keg": 1, "beers_to_draw": 0, "bar": ["Lager", "Ale"], "centre": [5]}
+    best, *others = pubzoo.analyse(stated("four_pints", last_turn), deals=100).moves.values()
+    assert best.value == 0 < best.value_ci[1] and all(move.probability < best.probability for move in others)
 
 
 def test_beliefs_are_learned(monkeypatch):

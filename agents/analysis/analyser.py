@@ -25,6 +25,7 @@ Interval = tuple[float, float]
 CHOICES = 150_000  # that the rollouts of one analysis make, by default
 TRIAL_DEALS, MOST_DEALS, DEALS_LIMIT = 32, 32_768, 100_000
 OUTLOOK_DEALS = 32
+RULE_OF_THREE = 3
 AT_ONCE = 2048  # rollouts
 
 
@@ -101,6 +102,8 @@ class Trials:
 
     def interval(self, samples: Doubles, lowest: float = -math.inf, highest: float = math.inf) -> Interval:
         mean, half = samples.mean(), stdtrit(len(samples) - 1, 0.975) * self.errors(samples)
+        if self._analyser.measure == WIN and not np.ptp(samples):
+            half = RULE_OF_THREE / len(samples)  # every deal ended alike, which a rare one may not
         return float(max(mean - half, lowest)), float(min(mean + half, highest))
 
 
@@ -137,14 +140,14 @@ class Analyser:
         if deals is None:
             trials.add(min(TRIAL_DEALS * CHOICES // trials.choices, MOST_DEALS) - TRIAL_DEALS)
         names, own, probs = list(legal), trials.own, self.probabilities(position)[trials.actions]
-        order, limits = np.argsort(-own.mean(1), kind="stable"), (0, 1) if self.measure == WIN else ()
+        order, limits = np.lexsort((-probs, -own.mean(1))), (0, 1) if self.measure == WIN else ()
         losses = own[order[0]] - own
         moves = {
             names[row]: Move(
                 float(own[row].mean()),
                 trials.interval(own[row], *limits),
                 float(losses[row].mean()),
-                trials.interval(losses[row]),
+                (0.0, 0.0) if row == order[0] else trials.interval(losses[row]),
                 float(probs[row]),
             )
             for row in order

@@ -41,4 +41,5 @@ class Hooks:
     kind: Callable[[str, str], str] = by_verbs  # (a move, another that was open) -> the kind of choice
     secrets: Secrets | None = None
     laps: float = 2  # that a rollout lasts; a lap is as many turns as there are seats
+    review_laps: float = 2  # a review has many more choices to judge
     racing: Racing = Racing()

@@ -12,6 +12,7 @@ from pubzoo.envs.bullshit.rules import rank_above_due
 from pubzoo.envs.bullshit.state import State, is_lie
 from pubzoo.envs.core.cards import RANKS, SUITS
 from pubzoo.envs.core.compiled import kernel, widen
+from pubzoo.envs.core.options import MAX_STEPS
 from pubzoo.envs.core.pointers import scratch
 from pubzoo.envs.core.records import Bytes, Doubles, Floats, Ints, Record, array
 from pubzoo.envs.core.rng import happens, weighted
@@ -165,6 +166,7 @@ def kind(played: str, instead: str) -> str:
 ANALYSIS = Hooks(
     kind=kind,
     secrets=Secrets(record=Hidden, tell=tell, deal=deal, named=named),
-    laps=9,
+    laps=MAX_STEPS,  # to the end
+    review_laps=9,
     racing=Racing(simulations=192, glance=0.01, laps=12, doubt=0.02, clear=1.2),
 )
