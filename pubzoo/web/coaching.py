@@ -24,7 +24,7 @@ from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.game_notes import CostlyMove, GameNotes
 from pubzoo.evaluate.review import choices
 
-NICENESS = 10
+NICENESS = 5
 SLICE_SECONDS = 0.2
 ROLLOUTS, FEWEST_DEALS = 2048, 64  # for the values of one position
 SUSPECTS = 8  # of a seat's choices, which are measured again on new deals: the worst of many noisy figures is too high
