@@ -31,7 +31,7 @@ from pubzoo.train import job, run_folder
 from pubzoo.train.checkpoint import CHECKPOINT_FORMAT, save_model
 from pubzoo.train.config import resolve
 from pubzoo.train.exploit import exploit_by_training
-from pubzoo.train.machine import stopwatch
+from pubzoo.train.machine import stopwatch, torch_threads
 from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.report import write_report
 from pubzoo.train.run_files import read_progress
@@ -289,6 +289,14 @@ def test_a_class_that_shares_our_name_must_be_named_again(tmp_path):
         with pytest.raises(ValueError, match="your SelfPlayPPO"):
             attempt(tmp_path)
     job.resume(tmp_path, {"steps": 1000}, quiet=True, algorithm=own)
+
+
+def test_the_first_weights_do_not_depend_on_the_machines_threads():
+    with torch_threads(2):
+        two = SelfPlayPPO("MlpPolicy", "four_pints").policy.state_dict()
+    with torch_threads(1):
+        one = SelfPlayPPO("MlpPolicy", "four_pints").policy.state_dict()
+    assert all(torch.equal(one[name], two[name]) for name in one)
 
 
 def test_compiling_is_off_the_clock(monkeypatch):

@@ -249,7 +249,7 @@ class SelfPlayPPO(Sb3Interface):
 
     def _setup_model(self) -> None:
         config, variant, network = self.config, self.variant, self.given.network
-        with torch_seeded(derive_seed(config.seed, "weights")):
+        with torch_threads(1), torch_seeded(derive_seed(config.seed, "weights")):  # threads would round them apart
             self.policy = new_network(network or config.network, variant.features, variant.actions, config.hidden)
             seats = max(config.player_counts or [variant.players])
             self.critic = Critic(variant.features, seats, config.hidden) if config.critic == "state" else None
