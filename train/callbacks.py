@@ -23,7 +23,7 @@ from pubzoo.train import run_folder
 from pubzoo.train.checkpoint import save_model
 from pubzoo.train.config import TrainConfig, with_flags
 from pubzoo.train.ppo import SelfPlayPPO
-from pubzoo.train.run_files import DECISIONS, PROGRESS, SUMMARY, TENSORBOARD, read_progress
+from pubzoo.train.run_files import DECISIONS, PROGRESS, REPORT, SUMMARY, TENSORBOARD, read_progress
 from pubzoo.workers.pool import WorkerLost
 from pubzoo.workers.process import STOP_SIGNALS
 
@@ -150,7 +150,7 @@ class Checkpoints(BaseCallback):
                 self._cleanup.callback(signal.signal, number, signal.signal(number, self._stop))
         model.check_not_diverged()  # which deals the tables, so that a refusal leaves the folder as it was
         self._write_config()
-        for outdated in (SUMMARY, "report.html") if model.progress < 1 else ():
+        for outdated in (SUMMARY, REPORT) if model.progress < 1 else ():
             (self._folder / outdated).unlink(missing_ok=True)
         self._cleanup.enter_context(_without_tensorboards_traceback())
         model.set_logger(self._cleanup.enter_context(contextlib.closing(open_logs(self._folder, model.num_timesteps))))

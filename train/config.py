@@ -18,6 +18,7 @@ from pubzoo.envs.core.options import Chance, Format, Settings
 from pubzoo.envs.core.table import MAX_SEATS
 from pubzoo.envs.registry import find_game, games, stored_name
 from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.compare import MAX_SERIES
 from pubzoo.evaluate.matches import MAX_GAMES
 from pubzoo.train.start import find_start
 
@@ -84,7 +85,7 @@ class TrainConfig(Settings):
     )
     alike_share: Chance = Field(0, description="The share of the crowd's tables whose seats all have the same traits")
     series: int = Field(
-        1, ge=1, le=10_000, description="Games at a table before its opponents and memories are renewed"
+        1, ge=1, le=MAX_SERIES, description="Games at a table before its opponents and memories are renewed"
     )
     league_share: Chance = Field(0, description="The share of tables that seat an earlier snapshot")
     league_size: int = Field(8, ge=1, le=100, description="Snapshots kept")

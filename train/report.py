@@ -26,6 +26,7 @@ from pubzoo.evaluate.methods_plot import plot_methods
 from pubzoo.evaluate.review import review
 from pubzoo.outputs import check_output, write_csv
 from pubzoo.train.finished_runs import Run, TrainedMethod, as_methods, read_runs
+from pubzoo.train.run_files import REPORT
 from pubzoo.train.yardstick import Yardstick
 
 Folder = str | os.PathLike[str]
@@ -111,8 +112,8 @@ def write_page(methods: Sequence[TrainedMethod], tables: Sequence[SideBySide], o
     ]
     sections = [_section(method, out, f"{number}-" * (len(methods) > 1)) for number, method in enumerate(methods, 1)]
     pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, finalize=_shown)
-    write_whole(out / "report.html", pages.get_template("report.html.jinja").render(tables=overview, sections=sections))
-    return out / "report.html"
+    write_whole(out / REPORT, pages.get_template("report.html.jinja").render(tables=overview, sections=sections))
+    return out / REPORT
 
 
 def write_report(folders: Sequence[Path], out: Path, network: Any = None) -> Path:

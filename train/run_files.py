@@ -18,6 +18,7 @@ CHECKPOINT = "checkpoint.safetensors"
 PROGRESS = "progress.csv"
 TENSORBOARD = "tensorboard"
 SUMMARY = "summary.json"
+REPORT = "report.html"
 DECISIONS = "time/decisions"  # the one column that every row of the log has
 
 
