@@ -6,92 +6,61 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pubzoo.agents.layer import Layer, apply_layer, room_for_bits
 from pubzoo.agents.policy import Policy, checked_inputs
 from pubzoo.envs.core.compiled import entry, kernel
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.records import Doubles, Floats, Ints, Longs, Mask
+from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import weighted
-from pubzoo.envs.core.vectors import least, show, vector
-
-BLOCK = 64  # units whose sums fit in the processor's registers
-TILE = 32  # rows that use a block's weights while those are in the cache
-_BLOCKS = np.dtype([("units", np.float32, BLOCK)])
-_CACHE_LINE = 64  # bytes
-
-
-@entry
-def _apply_layer(
-    inputs: Floats, weights: Floats, biases: Floats, rectifies: bool, active: Ints, counts: Ints, outputs: np.ndarray
-) -> None:
-    """Most inputs are zero, so passing over them beats a matrix product. No row depends on the others."""
-    for first in range(0, len(inputs), TILE):
-        rows = min(TILE, len(inputs) - first)
-        for row in range(rows):
-            count = np.uint64(0)
-            for index in range(weights.shape[1]):
-                active[row, count] = index
-                count += np.uint64(inputs[first + row, index] != 0)
-            counts[row] = count
-        for block in range(len(weights)):
-            for row in range(rows):
-                given, total = inputs[first + row], vector(biases[block], BLOCK)
-                for index in active[row, : counts[row]]:
-                    total = total + vector(weights[block, index], BLOCK) * given[index]
-                show(total - least(total, total * 0) if rectifies else total, outputs[first + row, block]["units"])
-
-
-class _Layer:
-    """Its units are padded to whole blocks, and its weights are [blocks, inputs, BLOCK]."""
-
-    def __init__(self, weight: Floats, bias: Floats) -> None:
-        self.units, self.inputs = weight.shape
-        padding = -self.units % BLOCK
-        self.biases = np.pad(bias, (0, padding)).reshape(-1, BLOCK)
-        blocks = np.pad(weight, ((0, padding), (0, 0))).reshape(-1, BLOCK, self.inputs).transpose(0, 2, 1)
-        space = np.empty(blocks.nbytes + _CACHE_LINE, np.uint8)
-        self.weights = np.ndarray(blocks.shape, np.float32, space, -space.ctypes.data % _CACHE_LINE)
-        self.weights[:] = blocks
-
-    def apply(self, inputs: Floats, rectifies: bool) -> Floats:
-        outputs = np.empty((len(inputs), len(self.biases)), _BLOCKS)
-        active, counts = np.empty((TILE, self.inputs), np.uint32), np.empty(TILE, np.uint32)
-        _apply_layer(inputs, self.weights, self.biases, rectifies, active, counts, outputs)
-        return outputs.view(np.float32)
 
 
 @kernel
-def _softmax(logits: Floats, mask: Mask, sharpness: float, probs: Doubles) -> None:
-    highest, total = -math.inf, 0.0
+def _weigh_legal(logits: Floats, mask: Mask, sharpness: float, legal: Longs, probs: Doubles) -> int:
+    """List the legal actions, which are few, and their probabilities. Returns how many there are."""
+    count, highest, total = 0, -math.inf, 0.0
     for action in range(len(mask)):
-        highest = max(highest, logits[action] if mask[action] else -math.inf)
-    for action in range(len(mask)):
-        probs[action] = math.exp((logits[action] - highest) * sharpness) if mask[action] else 0.0
-        total += probs[action]
+        legal[count] = action
+        count += mask[action] != 0
+    for place in range(count):
+        highest = max(highest, logits[legal[place]])
+    for place in range(count):
+        probs[place] = math.exp((logits[legal[place]] - highest) * sharpness)
+        total += probs[place]
     if not total > 0:
         raise BadInput("the network's output is not finite; in training, lower the learning_rate")
     share = 1 / total
-    for action in range(len(mask)):
-        probs[action] *= share
+    for place in range(count):
+        probs[place] *= share
+    return count
 
 
 @entry
-def _softmax_rows(logits: Floats, masks: Mask, sharpness: float, probs: Doubles) -> None:
+def _softmax_rows(logits: Floats, masks: Mask, sharpness: float, legal: Longs, listed: Doubles, probs: Doubles) -> None:
     for row in range(len(masks)):
-        _softmax(logits[row], masks[row], sharpness, probs[row])
+        for action in range(masks.shape[1]):
+            probs[row, action] = 0
+        for place in range(_weigh_legal(logits[row], masks[row], sharpness, legal, listed)):
+            probs[row, legal[place]] = listed[place]
+
+
+def _lists(actions: int) -> tuple[Longs, Doubles]:
+    """Room for one row's legal actions and their probabilities."""
+    return np.empty(actions, np.int64), np.empty(actions)
 
 
 def masked_softmax(logits: Floats, masks: Mask, temperature: float = 1) -> Doubles:
     probs = np.empty(masks.shape)
-    _softmax_rows(logits, masks, 1 / (temperature or 1), probs)
+    _softmax_rows(logits, masks, 1 / (temperature or 1), *_lists(masks.shape[1]), probs)
     return probs if temperature else np.eye(masks.shape[1])[probs.argmax(1)]  # 0 is greedy
 
 
 @entry
-def _sample_rows(logits: Floats, masks: Mask, rng: Longs, probs: Doubles, actions: Longs, logprobs: Floats) -> None:
+def _sample_rows(
+    logits: Floats, masks: Mask, rng: Longs, legal: Longs, listed: Doubles, actions: Longs, logprobs: Floats
+) -> None:
     for row in range(len(masks)):
-        _softmax(logits[row], masks[row], 1.0, probs)
-        actions[row] = weighted(rng, probs)
-        logprobs[row] = math.log(probs[actions[row]])
+        place = weighted(rng, listed[: _weigh_legal(logits[row], masks[row], 1.0, legal, listed)])
+        actions[row], logprobs[row] = legal[place], math.log(listed[place])
 
 
 def sample_actions(logits: Floats, masks: Mask, rng: Longs) -> tuple[Longs, Floats]:
@@ -99,7 +68,7 @@ def sample_actions(logits: Floats, masks: Mask, rng: Longs) -> tuple[Longs, Floa
     if logits.shape != masks.shape:
         raise BadInput(f"the network's logits must have shape {masks.shape}, not {logits.shape}")
     actions, logprobs = np.empty(len(masks), np.int64), np.empty(len(masks), np.float32)
-    _sample_rows(logits, masks, rng, np.empty(masks.shape[1]), actions, logprobs)
+    _sample_rows(logits, masks, rng, *_lists(masks.shape[1]), actions, logprobs)
     return actions, logprobs
 
 
@@ -109,10 +78,10 @@ class Compiled(NamedTuple):
     weights: tuple[Floats, ...]
     biases: tuple[Floats, ...]
     sharpness: float
-    blocks: np.ndarray  # [2, rows, blocks]
-    values: Floats  # the same memory, as [2, rows, units]
-    active: Ints
-    counts: Ints
+    values: Floats  # [2, rows, units]
+    active: Longs
+    legal: Longs
+    listed: Doubles
 
 
 @kernel
@@ -120,11 +89,10 @@ def answer(network: Compiled, observations: Floats, masks: Mask, probs: Doubles)
     """`Network.probabilities`, for compiled code."""
     values, last = observations, len(network.weights) - 1
     for depth in range(last + 1):
-        weights, biases, outputs = network.weights[depth], network.biases[depth], network.blocks[depth % 2]
-        _apply_layer(values, weights, biases, depth < last, network.active, network.counts, outputs)
-        values = network.values[depth % 2][: len(observations)]
-    for row in range(len(observations)):
-        _softmax(values[row], masks[row], network.sharpness, probs[row])
+        weights, biases, outputs = network.weights[depth], network.biases[depth], network.values[depth % 2]
+        apply_layer(values, weights, biases, depth < last, network.active, outputs)
+        values = outputs[: len(observations)]
+    _softmax_rows(values, masks[: len(values)], network.sharpness, network.legal, network.listed, probs)
 
 
 class Layers:
@@ -138,8 +106,8 @@ class Layers:
         return {name: value for name, value in vars(self).items() if name != "_layers"}
 
     @cached_property
-    def _layers(self) -> list[_Layer]:
-        return [_Layer(self.arrays[f"weight{n}"], self.arrays[f"bias{n}"]) for n in range(len(self.arrays) // 2)]
+    def _layers(self) -> list[Layer]:
+        return [Layer(self.arrays[f"weight{n}"], self.arrays[f"bias{n}"]) for n in range(len(self.arrays) // 2)]
 
     @property
     def hidden(self) -> list[int]:
@@ -166,9 +134,8 @@ class Network(Layers, Policy):
     def compiled(self, rows: int) -> Compiled:
         """For at most so many rows, and a temperature above 0."""
         weights, biases = zip(*((layer.weights, layer.biases) for layer in self._layers), strict=True)
-        blocks = np.empty((2, rows, max(map(len, biases))), _BLOCKS)
-        active = np.empty((TILE, max(layer.inputs for layer in self._layers)), np.uint32)
-        room = blocks, blocks.view(np.float32), active, np.empty(TILE, np.uint32)
+        values = np.empty((2, rows, max(bias.size for bias in biases)), np.float32)
+        room = values, room_for_bits(max(layer.inputs for layer in self._layers)), *_lists(self._layers[-1].units - 1)
         return Compiled(weights, biases, 1 / self.temperature, *room)
 
 

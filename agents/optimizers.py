@@ -1,5 +1,7 @@
 """The two optimizers. Each starts with its whole state, so that a checkpoint can be checked against it."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -7,6 +9,7 @@ MOMENTUM, MEMORY = 0.9, 0.99
 EPSILON = 1e-6
 WARM_UP_STEPS = 50
 STEPS_A_BASIS = 25
+EARLY_STEPS, LATER_PERIOD = 200, 2  # after those the basis changes slowly, and only one step in so many goes into it
 
 
 class Soap(torch.optim.Optimizer):
@@ -18,6 +21,7 @@ class Soap(torch.optim.Optimizer):
 
     def __init__(self, parameters: list[nn.Parameter], weight_decay: float = 0) -> None:
         super().__init__(parameters, {"lr": 0.0, "weight_decay": weight_decay})
+        self._rotated: dict[Tensor, Tensor] = {}  # each layer's `exp_avg` in its basis, which spares two products
         for weight, *bias in self._layers():
             outputs, inputs = _matrix(weight).shape
             inputs += len(bias)
@@ -42,32 +46,51 @@ class Soap(torch.optim.Optimizer):
                 layers.append([parameter])
         return layers
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._rotated = {}
+
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
+        group = self.param_groups[0]
         for layer in self._layers():
             state = self.state[layer[0]]
             gradients = [_matrix(parameter.grad) for parameter in layer]  # type: ignore[arg-type]
-            change = _direction(state, torch.cat(gradients, 1))
-            rate = self.param_groups[0]["lr"] * min(int(state["step"]) / WARM_UP_STEPS, 1)
-            kept = 1 - rate * self.param_groups[0]["weight_decay"]
-            for parameter, own in zip(layer, change.split([part.shape[1] for part in gradients], 1), strict=True):
-                parameter.mul_(kept).sub_(own.reshape(parameter.shape), alpha=rate)
+            step = int(state["step"].add_(1))
+            change = self._direction(layer[0], torch.cat(gradients, 1), step)
+            rate = group["lr"] * min(step / WARM_UP_STEPS, 1)
+            changes = change.split_with_sizes([part.shape[1] for part in gradients], 1)
+            for parameter, own in zip(layer, changes, strict=True):
+                parameter.mul_(1 - rate * group["weight_decay"]).sub_(own.reshape(parameter.shape), alpha=rate)
+
+    def _direction(self, weight: nn.Parameter, gradient: Tensor, step: int) -> Tensor:
+        state = self.state[weight]
+        if _follow_gradients(state, gradient, step):
+            self._rotated.pop(weight, None)
+        outputs, inputs = state["output_basis"], state["input_basis"]
+        if weight not in self._rotated:
+            self._rotated[weight] = outputs.T @ state["exp_avg"] @ inputs
+        state["exp_avg"].lerp_(gradient, 1 - MOMENTUM)
+        rotated = outputs.T @ gradient @ inputs
+        mean = self._rotated[weight].lerp_(rotated, 1 - MOMENTUM)
+        square = state["exp_avg_sq"].lerp_(rotated.square_(), 1 - MEMORY)
+        spread = square.div(1 - MEMORY**step).sqrt_().add_(EPSILON).mul_(1 - MOMENTUM**step)
+        return outputs @ (mean / spread) @ inputs.T
 
 
 def _matrix(tensor: Tensor) -> Tensor:
     return tensor.reshape(len(tensor) if tensor.ndim else 1, -1)
 
 
-def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
-    step = int(state["step"].add_(1))
-    for side, rows in (("output", gradient), ("input", gradient.T)):
+def _follow_gradients(state: dict[str, Tensor], gradient: Tensor, step: int) -> bool:
+    """Update the covariances and their eigenvectors, where due. Returns whether the basis is new."""
+    every = LATER_PERIOD if step > EARLY_STEPS else 1
+    new_basis = (step - 1) % (STEPS_A_BASIS * every) == 0
+    for side, rows in (("output", gradient), ("input", gradient.T)) if (step - 1) % every == 0 else ():
         covariance = state[f"{side}_covariance"].addmm_(rows, rows.T, beta=MEMORY, alpha=1 - MEMORY)
-        if step % STEPS_A_BASIS == 1:  # in doubles, since floats may not converge where features never vary
+        if new_basis:  # in doubles, since floats may not converge where features never vary
             state[f"{side}_basis"].copy_(torch.linalg.eigh(covariance.nan_to_num().cpu().double()).eigenvectors)
-    outputs, inputs = state["output_basis"], state["input_basis"]
-    mean = state["exp_avg"].lerp_(gradient, 1 - MOMENTUM) / (1 - MOMENTUM**step)
-    square = state["exp_avg_sq"].lerp_((outputs.T @ gradient @ inputs).square(), 1 - MEMORY) / (1 - MEMORY**step)
-    return outputs @ (outputs.T @ mean @ inputs / (square.sqrt() + EPSILON)) @ inputs.T
+    return new_basis
 
 
 def adam(parameters: list[nn.Parameter], weight_decay: float = 0) -> torch.optim.Optimizer:

@@ -30,6 +30,14 @@ OUTPUT_GAIN = 0.01  # so that play starts near uniform
 WIDEST_LAYER = 4096
 
 
+def through_layers(observations: Tensor, parameters: Sequence[Tensor]) -> list[Tensor]:
+    """Each hidden layer's units, and then the outputs. `parameters` has each layer's weight and then its bias."""
+    layers = [observations]
+    for weight, bias in zip(parameters[:-2:2], parameters[1::2], strict=False):
+        layers.append(nn.functional.linear(layers[-1], weight, bias).relu_())
+    return [*layers[1:], nn.functional.linear(layers[-1], parameters[-2], parameters[-1])]
+
+
 class Mlp(nn.Module):
     """The torch twin of `mlp.Network`: ReLU layers shared by the logits and the value."""
 
@@ -42,11 +50,10 @@ class Mlp(nn.Module):
             self.register_parameter(f"weight{depth}", nn.Parameter(weight))
             self.register_parameter(f"bias{depth}", nn.Parameter(torch.zeros(outputs)))
 
-    def forward(self, layer: Tensor) -> tuple[Tensor, Tensor]:
-        for depth in range(self._depth + 1):
-            weight, bias = getattr(self, f"weight{depth}"), getattr(self, f"bias{depth}")
-            layer = nn.functional.linear(layer.relu_() if depth else layer, weight, bias)
-        logits, values = layer.split([self._actions, 1], 1)
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        names = [f"{kind}{depth}" for depth in range(self._depth + 1) for kind in ("weight", "bias")]
+        outputs = through_layers(observations, [getattr(self, name) for name in names])[-1]
+        logits, values = outputs.split([self._actions, 1], 1)
         return logits, values.squeeze(1)
 
 
@@ -76,6 +83,14 @@ class Critic(Mlp):
 
     def forward(self, observations: Tensor, others_views: Tensor) -> Tensor:  # type: ignore[override]
         return super().forward(torch.cat((observations, others_views), 1))[1]
+
+
+def others_head(width: int, players: int) -> nn.Linear:
+    """For training alone: the other seats' values, from the last hidden layer of an `Mlp`."""
+    head = nn.Linear(width, players - 1)
+    nn.init.orthogonal_(head.weight, OUTPUT_GAIN)
+    nn.init.zeros_(head.bias)
+    return head
 
 
 def memory_size(net: nn.Module) -> int:

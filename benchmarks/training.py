@@ -2,7 +2,7 @@
 
 python benchmarks/training.py [RELEASE_FOLDER]
 
-Each run is a process of its own, in self-play with two layers of 128.
+Each run is a process of its own, with the same network, share of choices kept and share of the crowd.
 """
 
 import json
@@ -17,15 +17,12 @@ from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-import pubzoo
 from pubzoo.train import job
 from pubzoo.train.config import resolve
 
 HERE = Path(__file__).parents[1]
-SELF_PLAY = {"env": "four_pints", "opponent_share": 0, "league_share": 0, "hidden": [128, 128], "final_games": 2}
-ROUNDS, SPEED_SECONDS, WARM_UP_SECONDS = 3, 8, 2
-SEEDS, TARGET, CHECK_GAMES = (0, 1, 2), 0.30, 4000
-FIRST_CHECK_SECONDS, CHECK_GROWTH = 12, 1.15
+SAME = {"env": "four_pints", "hidden": [64, 128, 64], "keep_share": 0.3, "opponent_share": 0.4, "final_games": 2}
+ROUNDS, SPEED_SECONDS, WARM_UP_SECONDS = 3, 6, 6
 
 
 class Timed(BaseCallback):
@@ -47,32 +44,10 @@ class Timed(BaseCallback):
         return not self._start or time.perf_counter() < self._start[0] + SPEED_SECONDS
 
 
-class Race(BaseCallback):
-    """Stops the default run when it first wins TARGET against `expert`. The trainer's clock stands still meanwhile."""
-
-    model: Any
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.figures, self._due, self._paused = {"seconds": 0.0, "win_rate": 0.0}, float(FIRST_CHECK_SECONDS), 0.0
-        self._clock = clock = time.perf_counter
-        time.perf_counter = lambda: clock() - self._paused
-
-    def _on_rollout_start(self) -> None:
-        if self.model.seconds >= self._due:
-            started, policy = self._clock(), self.model.as_policy
-            win_rate = pubzoo.compare("four_pints", policy(), "expert", CHECK_GAMES, self.n_calls).win_rate
-            self.figures, self._due = {"seconds": self.model.seconds, "win_rate": win_rate}, self._due * CHECK_GROWTH
-            self._paused += self._clock() - started
-
-    def _on_step(self) -> bool:
-        return self.figures["win_rate"] < TARGET
-
-
-def one_run(kind: str, settings: dict[str, Any]) -> dict[str, float]:
-    callback = Race() if kind == "race" else Timed()
+def one_run(settings: dict[str, Any]) -> dict[str, float]:
+    callback = Timed()
     with tempfile.TemporaryDirectory() as folder:
-        job.train(resolve(SELF_PLAY | settings), Path(folder), quiet=True, callbacks=[callback])
+        job.train(resolve(SAME | settings), Path(folder), quiet=True, callbacks=[callback])
     return callback.figures
 
 
@@ -82,8 +57,8 @@ def python_in(checkout: Path, *words: str) -> str:
     return subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def run_in(checkout: Path, kind: str, **settings: Any) -> dict[str, float]:
-    return json.loads(python_in(checkout, __file__, kind, json.dumps(settings)))
+def run_in(checkout: Path, **settings: Any) -> dict[str, float]:
+    return json.loads(python_in(checkout, __file__, "--run", json.dumps(settings)))
 
 
 def speeds(release: Path | None) -> None:
@@ -94,17 +69,10 @@ def speeds(release: Path | None) -> None:
         "gru": (HERE, {"network": "gru"}),
     }
     runs |= {"the release": (release, {})} if release else {}
-    rounds = [{name: run_in(where, "speed", **own) for name, (where, own) in runs.items()} for _ in range(ROUNDS)]
+    rounds = [{name: run_in(where, **own) for name, (where, own) in runs.items()} for _ in range(ROUNDS)]
     for name in runs:
         speed, waiting = (statistics.median(one[name][key] for one in rounds) for key in rounds[0][name])
         print(f"{name}: {speed:,.0f} choices a second, {waiting:.1%} of the time in communication", flush=True)
-
-
-def races(checkouts: dict[str, Path]) -> None:
-    for seed in SEEDS:
-        for name, checkout in checkouts.items():
-            found = run_in(checkout, "race", seed=seed)
-            print(f"{name}, seed {seed}: {found['win_rate']:.1%} after {found['seconds']:.0f} s", flush=True)
 
 
 def matches(checkouts: dict[str, Path]) -> None:
@@ -127,11 +95,10 @@ def main(release: Path | None = None) -> None:
     checkouts = {"the default": HERE} | ({"the release": release} if release else {})
     speeds(release)
     matches(checkouts)
-    races(checkouts)
 
 
 if __name__ == "__main__":
     if len(sys.argv) == 3:
-        print(json.dumps(one_run(sys.argv[1], json.loads(sys.argv[2]))))
+        print(json.dumps(one_run(json.loads(sys.argv[2]))))
     else:
         main(*(Path(folder).resolve() for folder in sys.argv[1:]))

@@ -13,13 +13,14 @@ from pettingzoo import AECEnv
 from pubzoo.envs.batch import take_snapshot
 from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.chronicle import Chronicle, Deal
+from pubzoo.envs.core.cache import compiling_ahead
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_flag, check_range, unknown
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.options import MAX_STEPS
 from pubzoo.envs.core.records import Floats, Longs
 from pubzoo.envs.core.rng import WORDS, seeded
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.position import Position, resampling_seed
+from pubzoo.envs.position import Position, compile_first_calls, resampling_seed
 from pubzoo.envs.prompt import rules_text, seat_prompt
 from pubzoo.envs.record import make_record, read_record
 from pubzoo.envs.registry import GameName
@@ -331,7 +332,8 @@ def make(
             raise BadInput("give max_cycles or max_steps, not both")
         cycles = check_range("max_cycles", max_cycles, 1, MAX_STEPS // variant.players)
         variant = variant.changed(max_steps=cycles * variant.players)
-    return TableEnv(variant, render_mode, viewer, tight_bounds)
+    with compiling_ahead(compile_first_calls):
+        return TableEnv(variant, render_mode, viewer, tight_bounds)
 
 
 def replay(

@@ -10,8 +10,8 @@ import psutil
 
 from pubzoo.envs import batch_loops as loops
 from pubzoo.envs.arrays import MAX_TABLES, as_array, chosen_rows, count_seeds, seeded_each, whole_numbers
-from pubzoo.envs.batch_loops import CACHE_LINE_BYTES, CHUNK
-from pubzoo.envs.core.engine import WORD_BYTES
+from pubzoo.envs.batch_loops import CHUNK
+from pubzoo.envs.core.engine import CACHE_LINE_BYTES, WORD_BYTES
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_flag, check_range
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import WORDS, derive_seed, many_seeded

@@ -9,13 +9,12 @@ import numpy as np
 from pubzoo.envs.core import engine as steps
 from pubzoo.envs.core.compiled import entry, kernel, widen
 from pubzoo.envs.core.engine import NO_ACTION, Engine
-from pubzoo.envs.core.pointers import address_of, call, prefetch, record_at, take_number
+from pubzoo.envs.core.pointers import address_of, call, record_at, take_number
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Ints, Longs, Mask
 from pubzoo.envs.core.rng import WORD_BITS, WORD_MASK, WORDS, below
 from pubzoo.envs.core.table import NOBODY, table_of
 
 CHUNK = 128
-CACHE_LINE_BYTES = 64
 _ENGINE = Engine.dtype
 
 
@@ -35,13 +34,6 @@ def _next_chunk(counters: Longs, thread: int, tables: int) -> tuple[int, int]:
         if start < end:
             return start, min(start + CHUNK, end)
     return 0, 0
-
-
-@kernel
-def _warm(row: np.ndarray) -> None:
-    """The rules jump about in a state, so the processor does not foresee the next one by itself."""
-    for offset in range(0, row.nbytes, CACHE_LINE_BYTES):
-        prefetch(address_of(row) + offset)
 
 
 @kernel
@@ -107,7 +99,7 @@ def step(
         if start == end:
             return
         for row in range(start, end):
-            _warm(states[min(row + 1, len(states) - 1)])
+            steps.warm(states[min(row + 1, len(states) - 1)])
             state = states[row]
             table = table_of(state)
             if table.over:
@@ -153,7 +145,7 @@ def first_illegal(states: Longs, masks: Mask, actions: Longs, may_wait: bool) ->
 @entry
 def observe(words: Longs, states: Longs, seats: Longs, observations: Floats) -> None:
     for row in range(len(states)):
-        _warm(states[min(row + 1, len(states) - 1)])
+        steps.warm(states[min(row + 1, len(states) - 1)])
         if seats[row] != NOBODY:
             steps.observe(_engine_in(words), states[row], seats[row], observations[row])
 
@@ -161,7 +153,7 @@ def observe(words: Longs, states: Longs, seats: Longs, observations: Floats) -> 
 @entry
 def resample(rules_resample: int, states: Longs, seats: Longs, generators: Longs) -> None:
     for row in range(len(states)):
-        _warm(states[min(row + 1, len(states) - 1)])
+        steps.warm(states[min(row + 1, len(states) - 1)])
         if seats[row] != NOBODY:
             for word in range(WORDS):
                 states[row, word] = generators[row, word]

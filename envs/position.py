@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numba import float32, float64, int8, int64
 
 from pubzoo.envs.core import engine as steps
 from pubzoo.envs.core.compiled import entry, kernel
@@ -66,6 +67,14 @@ def _share_win(words: Longs, state: Longs, wins: Doubles) -> None:
 @entry
 def _resample(resample: int, state: Longs, seat: int) -> None:
     call(resample, address_of(state), seat)
+
+
+def compile_first_calls() -> None:
+    """Those of a deal and a move, which are the same for every game."""
+    shown = float32[::1], int8[::1]
+    calls: dict[Any, Any] = {_deal: (int64, int8[::1]), _refresh: shown, _play: (int64, float64[::1], *shown)}
+    for function, arguments in calls.items():
+        function.compile((int64, int64[::1], *arguments))
 
 
 class Position:

@@ -12,6 +12,7 @@ import numpy as np
 
 from pubzoo.envs.arrays import as_array
 from pubzoo.envs.core import pointers
+from pubzoo.envs.core.cache import compiling_ahead
 from pubzoo.envs.core.cards import CARD_NAMES, RANK_NAMES
 from pubzoo.envs.core.engine import MAX_FEATURES, MAX_STATE_WORDS, REWARD_MODES, WORD_BYTES, Engine
 from pubzoo.envs.core.errors import BadInput, check_range, unknown
@@ -103,15 +104,20 @@ class Variant:
         seed = derive_seed(0, self.game.id, json.dumps(self.option_values()), self.game.state.dtype)
         return np.random.default_rng(seed).integers(-(2**63), 2**63, self.state_words)
 
+    def _link_readers(self, engine: Engine) -> None:
+        game = self.game
+        engine.observe = link(game.observe, game.state, pointers.NUMBER, game.view)
+        engine.legal = link(game.rules.legal, game.state, pointers.MASK)
+        engine.standing = link(game.standing, game.state, pointers.STANDINGS) if game.standing else 0
+
     @cached_property
     def _engine(self) -> np.ndarray:
         game = self.game
         holder, engine = Engine.blank()
-        engine.reset = link(game.rules.reset, game.state, pointers.CARDS)
-        engine.legal = link(game.rules.legal, game.state, pointers.MASK)
-        engine.step = link(game.rules.step, game.state, pointers.NUMBER)
-        engine.observe = link(game.observe, game.state, pointers.NUMBER, game.view)
-        engine.standing = link(game.standing, game.state, pointers.STANDINGS) if game.standing else 0
+        with compiling_ahead(lambda: self._link_readers(engine)):
+            engine.reset = link(game.rules.reset, game.state, pointers.CARDS)
+            engine.step = link(game.rules.step, game.state, pointers.NUMBER)
+        self._link_readers(engine)
         engine.reward = REWARD_MODES.index(self.options.reward)
         engine.features = self.features
         engine.scale[: self.view_size] = 1 / self.units

@@ -1,6 +1,7 @@
 """The batch, the generator, the compile cache and the package's imports."""
 
 import copy
+import os
 import shutil
 import sys
 import types
@@ -187,3 +188,45 @@ print(fingerprint(pyramid.GAME.rules.step), fingerprint(bullshit.GAME.rules.step
 def test_every_kernel_of_a_game_can_be_cached(name):
     game = pubzoo.make(name).variant.game
     assert all(map(fingerprint, [game.rules.reset, game.rules.step, game.rules.resample, game.observe]))
+
+
+def test_a_kernel_can_print_whether_it_is_compiled_or_loaded(project, tmp_path):
+    (tmp_path / "helper.py").write_text(
+        "from pubzoo.envs.core.compiled import kernel\n@kernel\ndef value():\n    print('here', 2)\n    return 1\n"
+    )
+    for _ in range(2):
+        assert python("-B", "main.py", cwd=tmp_path, PUBZOO_CACHE_DIR=tmp_path / "cache").stdout == "here 2\n1\n"
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs a second core")
+def test_a_fork_compiles_ahead_only_when_something_is_compiled_and_its_failure_is_harmless(tmp_path):
+    (tmp_path / "main.py").write_text("""
+from pubzoo.envs.core.cache import compiling_ahead
+from pubzoo.envs.core.compiled import entry
+@entry
+def first(): return 1
+@entry
+def second(): return 2
+def job():
+    print("ahead", second(), flush=True)
+    raise SystemExit
+with compiling_ahead(job):
+    first()
+print(second(), sum(second.stats.cache_hits.values()))
+""")
+    runs = [python("-B", "main.py", cwd=tmp_path, PUBZOO_CACHE_DIR=tmp_path / "cache") for _ in range(2)]
+    assert [run.stdout for run in runs] == ["ahead 2\n2 1\n", "2 1\n"]
+    assert [run.stderr.count("\n") for run in runs] == [1, 0]
+
+
+def test_the_calls_that_are_compiled_ahead_are_those_of_a_first_move():
+    script = """
+import pubzoo
+from pubzoo.envs import position
+position.compile_first_calls()
+env = pubzoo.make("red_or_black")
+env.reset()
+env.step(min(env.legal_moves().values()))
+print([len(call.signatures) for call in (position._deal, position._refresh, position._play)])
+"""
+    assert python("-c", script).stdout == "[1, 1, 1]\n"

@@ -5,7 +5,18 @@ import numpy as np
 from pubzoo.envs.core.cards import RANKS, SUITS
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.records import Bytes, Doubles, Floats, Ints, Record, array
-from pubzoo.envs.core.vectors import greatest, least, reordered, show, store, total, vector
+from pubzoo.envs.core.vectors import (
+    greatest,
+    least,
+    lowest_bit,
+    multiply_add,
+    nonzero_bits,
+    reordered,
+    show,
+    store,
+    total,
+    vector,
+)
 
 
 class Sums(Record):
@@ -20,6 +31,9 @@ class Sums(Record):
     sliced: Floats = array(2, RANKS)
     stored: Bytes = array(RANKS + 2)
     summed: float
+    scaled: Floats = array(RANKS)
+    lowest: int
+    others: int
 
 
 def work_out(records):
@@ -33,6 +47,8 @@ def work_out(records):
         show(sums.small, sums.sliced[1])
         store(greatest(small, -9), sums.stored[1:])
         sums.summed = total(large - small)
+        show(multiply_add(small, row, large), sums.scaled)
+        sums.lowest, sums.others = lowest_bit(nonzero_bits(greatest(vector(sums.small, SUITS), 0)) | 1 << SUITS)
 
 
 def test_compiled_vectors_agree_with_numpy():

@@ -10,7 +10,8 @@ from torch import Tensor
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.records import Bools, Floats, Longs
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.train.gae import NO_STEP, credit_by_seat
+from pubzoo.train.distribution import list_legal
+from pubzoo.train.gae import NO_STEP, credit_by_seat, seats_by_place
 from pubzoo.train.tables import Rows, TrainingTables
 
 NO_CHOICE = -1
@@ -26,10 +27,12 @@ class Minibatch:
     observations: Tensor
     others_views: Tensor
     masks: Tensor
+    legal: Tensor  # the masks again, as `list_legal` gives them
     actions: Tensor
     logprobs: Tensor
     advantages: Tensor
     returns: Tensor
+    others_returns: Tensor  # clockwise from the mover, with `critic="seats"`
     weights: Tensor
     memory: Tensor
     rows_a_step: list[int]
@@ -51,18 +54,21 @@ class Sequences:
 
         The weights make up for those left out, so that the gradient is on average that of them all.
         """
-        present = self.places != NO_CHOICE
-        means = (sizes.ravel()[self.places] * present).sum(1) / present.sum(1)
+        means = sizes.ravel()[self.places[:, 0]]
+        if self.places.shape[1] > 1:
+            present = self.places != NO_CHOICE
+            means = (sizes.ravel()[self.places] * present).sum(1) / present.sum(1)
         if share == 1 or not means.any():
             return self
         probs = means / means.mean() + SMALLEST_PRIORITY
         for _ in range(4):  # what the cap at 1 takes from the largest goes to the rest
             probs *= share / np.minimum(probs, 1).mean()
-        kept = (rng.random(len(probs)) < probs).nonzero()[0]
+        kept = (rng.random(len(probs), np.float32) < probs).nonzero()[0]
         return Sequences(self.places[kept], share / np.minimum(probs[kept], 1))
 
     def minibatches(self, count: int, rng: np.random.Generator) -> Iterator["Sequences"]:
         for part in np.array_split(rng.permutation(len(self.places)), count):
+            part.sort()  # rows are read faster in order
             yield Sequences(self.places[part], self.weights[part])
 
 
@@ -92,33 +98,41 @@ class RolloutBuffer:
     What the networks read stays on their device, from playing to learning.
     """
 
-    def __init__(self, tables: TrainingTables, length: int, memory_size: int, device: torch.device) -> None:
+    def __init__(self, tables: TrainingTables, length: int, memory: int, places: int, device: torch.device) -> None:
+        """A choice has a `memory` of so many numbers, and values for so many `places`, the mover's first."""
         variant, self._tables = tables.room.variant, tables.room.rows
         self._carried = players = variant.players
         self.steps = range(players, players + length)
         shape = (players + length, len(self._tables))
         self.observations = torch.zeros((*shape, variant.features), device=device)
         self.others_views = torch.zeros((*shape, tables.others_features), device=device)
-        self.memories = torch.zeros((*shape, memory_size), device=device)  # from before each choice
-        self._latest_memory = torch.zeros((len(self._tables), players, memory_size), device=device)
+        self.memories = torch.zeros((*shape, memory), device=device)  # from before each choice
+        self._latest_memory = torch.zeros((len(self._tables), players, memory), device=device)
         self.masks = np.zeros((*shape, variant.actions), np.int8)
         self.actions = np.zeros(shape, np.int64)
         self.seats = np.full(shape, NOBODY)  # NOBODY where the move was not the learner's
-        self.logprobs, self.values = np.zeros((2, *shape), np.float32)
+        self.logprobs, self.values = np.zeros(shape, np.float32), np.zeros((*shape, places), np.float32)
+        self._by_place = seats_by_place(tables.learners, tables.sizes, places)
         self.rewards = np.zeros((*shape, players), np.float32)
         self.dones, self.forgets = np.zeros((2, *shape), bool)  # a game ended; and so did its series
         self._open_steps = np.full((players, len(self._tables)), NO_STEP)
-        self._open_rewards = np.zeros(self._open_steps.shape, np.float32)
+        self._open_rewards = np.zeros_like(self.rewards[:players])
 
     def start_rollout(self) -> None:
         seats, tables = (self._open_steps != NO_STEP).nonzero()
         steps = self._open_steps[seats, tables]
-        seen = (self.observations, self.others_views, self.memories)
-        for kept in (*seen, self.masks, self.actions, self.logprobs, self.values):
-            kept[seats, tables] = kept[steps, tables]  # type: ignore[index]
-        self.seats[:], self.rewards[: self._carried] = NOBODY, 0
+        open_rows, carried_rows = (own * len(self._tables) + tables for own in (steps, seats))
+        for seen in (self.observations, self.others_views, self.memories):
+            if seen.numel():
+                rows, (source, target) = seen.flatten(0, 1), self._indices(open_rows, carried_rows)
+                rows.index_copy_(0, target, rows.index_select(0, source))
+        for kept in (self.masks, self.actions, self.logprobs, self.values):
+            kept[seats, tables] = kept[steps, tables]
+        self.seats[:], self.rewards[: self._carried] = NOBODY, self._open_rewards
         self.seats[seats, tables] = seats
-        self.rewards[seats, tables, seats] = self._open_rewards[seats, tables]
+
+    def _indices(self, *arrays: Longs) -> list[Tensor]:
+        return [torch.from_numpy(array).to(self.observations.device) for array in arrays]
 
     def add_observations(self, step: int, tables: TrainingTables, rows: Rows) -> tuple[Tensor, Tensor]:
         """Keep what the learner sees at `rows`, and return it with the other seats' views."""
@@ -149,9 +163,9 @@ class RolloutBuffer:
         self.rewards[step, rows, self.seats[step, rows]] += rewards[rows]
 
     def compute_gae(self, gamma: float, gae_lambda: float) -> tuple[Floats, Bools]:
-        """Advantages, and where they are known. The other choices stay open until the next rollout."""
+        """Advantages by place, and where they are known. The other choices stay open until the next rollout."""
         advantages, usable, self._open_steps, self._open_rewards = credit_by_seat(
-            self.seats, self.values, self.rewards, self.dones, gamma, gae_lambda
+            self.seats, self.values, self.rewards, self.dones, self._by_place, gamma, gae_lambda
         )
         return advantages, usable
 
@@ -169,19 +183,23 @@ class RolloutBuffer:
         present = by_step != NO_CHOICE
         rows, weights = by_step[present], sequences.weights[longest_first[present.nonzero()[1]]]
         rows_a_step = [count for count in present.sum(1).tolist() if count]
-        index = torch.from_numpy(rows).to(self.observations.device)
+        masks = self.masks.reshape(-1, self.masks.shape[2]).take(rows, 0)
+        index, legal = self._indices(rows, list_legal(masks))
 
         def of(array: np.ndarray) -> Tensor:
             return torch.from_numpy(array.reshape(-1, *array.shape[2:]).take(rows, 0)).to(index.device)
 
+        by_place = of(returns)
         return Minibatch(
             observations=self.observations.flatten(0, 1).index_select(0, index),
             others_views=self.others_views.flatten(0, 1).index_select(0, index),
-            masks=of(self.masks).float(),
+            masks=torch.from_numpy(masks).to(self.observations),
+            legal=legal,
             actions=of(self.actions),
             logprobs=of(self.logprobs),
             advantages=of(advantages),
-            returns=of(returns),
+            returns=by_place[:, 0],
+            others_returns=by_place[:, 1:],
             weights=torch.from_numpy(weights).to(self.observations),
             memory=self.memories.flatten(0, 1).index_select(0, index[: rows_a_step[0]]),
             rows_a_step=rows_a_step,

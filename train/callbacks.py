@@ -18,6 +18,7 @@ from pubzoo.envs.core.rng import derive_seed
 from pubzoo.evaluate.compare import Comparison, play_match
 from pubzoo.evaluate.wording import result_in_words
 from pubzoo.outputs import write_csv
+from pubzoo.processes import STOP_SIGNALS
 from pubzoo.terminal import progress_bar, say
 from pubzoo.train import run_folder
 from pubzoo.train.checkpoint import save_model
@@ -25,7 +26,6 @@ from pubzoo.train.config import TrainConfig, with_flags
 from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.run_files import DECISIONS, PROGRESS, REPORT, SUMMARY, TENSORBOARD, read_progress
 from pubzoo.workers.pool import WorkerLost
-from pubzoo.workers.process import STOP_SIGNALS
 
 FIRST_COLUMNS = (DECISIONS, "time/choices", "time/seconds", "eval/win_rate", "eval/margin")
 

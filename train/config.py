@@ -32,6 +32,8 @@ FINE_TUNING = {
     "entropy_reward": 0,
     "log_barrier": (0.005, 0),  # or it would never try what the original has given up
     "margin_bonus": 0,
+    "activity_penalty": 0,
+    "critic": "observation",  # a stored policy has no values for the other seats
 }
 STEPS_WITHOUT_A_RECIPE = 30_000_000
 MAX_ROLLOUT = 4_194_304
@@ -66,6 +68,12 @@ NEEDS = {
 }
 
 
+def _mlp_only(settings: dict[str, Any]) -> list[str]:
+    """Those of the settings that reach inside the default network, if they name another."""
+    used = {"critic": settings.get("critic") == "seats", "activity_penalty": settings.get("activity_penalty")}
+    return [name for name in used if used[name] and settings.get("network", MLP) != MLP]
+
+
 class TrainConfig(Settings):
     format: Format = 1
     env: str = Field(description="The game")
@@ -96,8 +104,9 @@ class TrainConfig(Settings):
     frozen_layers: int = Field(0, ge=0, le=1000, description="How many of the network's first layers stay as they are")
     algorithm: str = Field(ALGORITHM, description="Your own trainer, as `FILE.py:Class`")
     hidden: Widths = Field([128, 128], min_length=1, max_length=8, description="The built-in networks' widths")
-    critic: Literal["observation", "state"] = Field(
-        "observation", description="`state` adds a value network that sees every seat's hidden cards"
+    critic: Literal["observation", "seats", "state"] = Field(
+        "observation",
+        description="`seats` gives `mlp` a value for every seat; `state` adds a network that sees all hidden cards",
     )
     sequence_length: int = Field(8, ge=1, le=256, description="Choices that a recurrent network is unrolled through")
     tables: int = Field(1024, ge=1, le=262_144, description="Tables played at once, by all workers together")
@@ -112,6 +121,7 @@ class TrainConfig(Settings):
     )
     learning_rate: Schedule = Field((0.002, 0), description="The optimizer's step size")
     weight_decay: Rate = Field(0, description="Each step shrinks the weights by this, times the learning rate")
+    activity_penalty: Rate = Field(0, description="A loss on `mlp`'s hidden units; the fewer fire, the faster it runs")
     averaging: float = Field(
         0, ge=0, lt=1, description="The stored policy is a moving average of the weights, with this decay an update"
     )
@@ -159,6 +169,8 @@ class TrainConfig(Settings):
             raise ValueError("opponent_share and league_share add up to more than 1")
         if self.opponent_share and not self.opponents:
             raise ValueError("opponent_share needs at least one of opponents")
+        for name in _mlp_only(dict(self)):
+            raise ValueError(f"{name} = {getattr(self, name)!r} needs the network {MLP}")
         return self
 
     def variant(self) -> Variant:
@@ -260,6 +272,8 @@ def resolve(flags: dict[str, Any], file: str | os.PathLike[str] | None = None) -
         start = find_start(init, Variant(name, settings["options"]))
         settings |= {key: value for key, value in start.settings.items() if key not in flags}
         settings["init"] = os.fspath(init) if isinstance(init, str | os.PathLike) else "a policy from Python"
+    for unasked in set(_mlp_only(settings)) - flags.keys() - set(_mlp_only(own)):
+        del settings[unasked]
     config = TrainConfig.check(settings, file or "training")
     check_runs_no_code(config, flags, file)
     check_all_take_effect(config, flags)

@@ -2,16 +2,16 @@
 
 At a shared table the next row belongs to another seat, and a seat is often paid on another's turn.
 So each choice is linked to the same seat's next one, and takes all that the seat earned between them.
+Where every seat's value is estimated at each choice, it is linked to the table's very next one.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.pointers import scratch
-from pubzoo.envs.core.records import Bools, Floats, Longs, Record, array
+from pubzoo.envs.core.records import Bools, Floats, Longs, Record
 from pubzoo.envs.core.table import MAX_SEATS, NOBODY
 
 NO_STEP = -1
@@ -20,17 +20,17 @@ NO_STEP = -1
 class _Future(Record):
     """What lies after a step for one seat, working backwards."""
 
-    known: bool  # whether the seat's next choice, or the game's end, is in this rollout
+    known: bool  # whether the seat's next estimate, or the game's end, is in this rollout
     reward: float
     value: float
     advantage: float
 
 
-class _Futures(Record):
-    seats: list[_Future] = array(MAX_SEATS)
-
-
-_FUTURES = _Futures.dtype
+class Credit(NamedTuple):
+    advantages: Floats  # [steps, tables, places]
+    usable: Bools  # [steps, tables]
+    open_steps: Longs  # [players, tables]: a seat's choice that has nothing to look ahead to yet
+    open_rewards: Floats  # [players, tables, players]: what has been earned since
 
 
 @entry
@@ -39,45 +39,56 @@ def _credit(
     values: Floats,
     rewards: Floats,
     dones: Bools,
+    by_place: Longs,
     gamma: float,
     gae_lambda: float,
-    advantages: Floats,
-    usable: Bools,
-    open_steps: Longs,
-    open_rewards: Floats,
+    futures: np.ndarray,
+    credit: Credit,
 ) -> None:
-    """Fill `advantages` where `usable`. A seat's last choice in an unfinished game is left open."""
     steps, tables, players = rewards.shape
-    for table in range(tables):
-        futures = scratch(_FUTURES).seats
-        for step in range(steps - 1, -1, -1):
+    for step in range(steps - 1, -1, -1):
+        for table in range(tables):
             for seat in range(players):
-                future = futures[seat]
+                future = futures[table, seat]
                 if dones[step, table]:  # a truncated game is paid in full too, so nothing is bootstrapped
                     future.known, future.reward, future.value, future.advantage = True, 0, 0, 0
                 future.reward += rewards[step, table, seat]
-            seat = seats[step, table]
-            if seat == NOBODY:
+            mover = seats[step, table]
+            if mover == NOBODY:
                 continue
-            future = futures[seat]
-            usable[step, table] = future.known
-            if future.known:
-                delta = future.reward + gamma * future.value - values[step, table]
-                future.advantage = advantages[step, table] = delta + gamma * gae_lambda * future.advantage
-            else:
-                open_steps[seat, table], open_rewards[seat, table] = step, future.reward
-            future.known, future.reward, future.value = True, 0, values[step, table]
+            credit.usable[step, table] = known = futures[table, mover].known
+            for place in range(values.shape[2]):
+                seat = by_place[table, mover, place]
+                if seat == NOBODY:
+                    continue
+                future, value, discount = futures[table, seat], values[step, table, place], 1.0 if place else gamma
+                if known:
+                    delta = future.reward + discount * future.value - value
+                    future.advantage = delta + discount * gae_lambda * future.advantage
+                    credit.advantages[step, table, place] = future.advantage
+                else:
+                    credit.open_steps[mover, table], credit.open_rewards[mover, table, seat] = step, future.reward
+                future.known, future.reward, future.value = True, 0, value
+
+
+def seats_by_place(learners: Bools, sizes: Longs, places: int) -> Longs:
+    """[tables, mover, place]: the seat whose value that is, or NOBODY where the learner does not hold it."""
+    clockwise = np.arange(learners.shape[1])[:, None] + np.arange(places)
+    seats = clockwise % sizes[:, None, None]
+    held = learners[np.arange(len(sizes))[:, None, None], seats] & (np.arange(places) < sizes[:, None, None])
+    return np.where(held, seats, NOBODY)
 
 
 def credit_by_seat(
-    seats: Longs, values: Floats, rewards: Floats, dones: Bools, gamma: float, gae_lambda: float
-) -> tuple[Floats, Bools, Longs, Floats]:
-    """`compute_gae` for sound arrays. It adds each open choice's step and reward so far, [players, tables]."""
-    advantages, usable = np.zeros(seats.shape, np.float32), np.zeros(seats.shape, bool)
-    open_steps = np.full((rewards.shape[2], seats.shape[1]), NO_STEP)
-    results = (advantages, usable, open_steps, np.zeros(open_steps.shape, np.float32))
-    _credit(seats, values, rewards, dones, float(gamma), float(gae_lambda), *results)
-    return results
+    seats: Longs, values: Floats, rewards: Floats, dones: Bools, by_place: Longs, gamma: float, gae_lambda: float
+) -> Credit:
+    """`compute_gae` for sound arrays, with `values` for the mover and maybe the others: [steps, tables, places]."""
+    _, tables, players = rewards.shape
+    still_open = np.full((players, tables), NO_STEP), np.zeros((players, tables, players), np.float32)
+    credit = Credit(np.zeros(values.shape, np.float32), np.zeros(seats.shape, bool), *still_open)
+    futures = np.zeros((tables, players), _Future.dtype)
+    _credit(seats, values, rewards, dones, by_place, float(gamma), float(gae_lambda), futures, credit)
+    return credit
 
 
 def _checked(name: str, given: Any, kinds: str, dtype: type) -> np.ndarray:
@@ -119,4 +130,6 @@ def compute_gae(
     for name, factor in (("gamma", gamma), ("gae_lambda", gae_lambda)):
         if not isinstance(factor, int | float | np.number) or not 0 <= factor <= 1:
             raise BadInput(f"{name} must be a number from 0 to 1, not {factor!r:.80}")
-    return credit_by_seat(seats, values, rewards, dones, gamma, gae_lambda)[:2]
+    movers = np.tile(np.arange(players)[:, None], (seats.shape[1], 1, 1))
+    credit = credit_by_seat(seats, values[..., None], rewards, dones, movers, gamma, gae_lambda)
+    return credit.advantages[..., 0], credit.usable

@@ -16,6 +16,7 @@ if __name__ == "__main__":  # before the imports, so that a mistyped flag need n
     run_trainer(__file__)
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -27,20 +28,21 @@ from pubzoo.agents.loader import Player
 from pubzoo.agents.mlp import sample_actions
 from pubzoo.agents.optimizers import flat_gradient, new_optimizer
 from pubzoo.agents.policy import Policy
-from pubzoo.agents.torch_networks import Critic, memory_size, new_network
+from pubzoo.agents.torch_networks import Critic, Mlp, memory_size, new_network, others_head
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.rng import derive_seed, seeded
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.train.buffer import Minibatch, RolloutBuffer
+from pubzoo.train.distribution import MaskedCategorical
 from pubzoo.train.league import League
 from pubzoo.train.machine import check_memory, find_device, stopwatch, torch_seeded, torch_threads
+from pubzoo.train.mlp_passes import MlpPasses
 from pubzoo.train.network_trial import refresh_statistics, try_network
 from pubzoo.train.sb3 import Sb3Interface
 from pubzoo.train.stored_policy import StoredPolicy
 from pubzoo.train.tables import Rows, TrainingTables
 from pubzoo.train.team import Team
 
-ILLEGAL = -1e30  # added to a logit, it leaves a probability of exactly 0; -inf would make the entropy NaN
 DIVERGED = "training diverged; lower the learning_rate, and go on from the last checkpoint"
 RUNAWAY, PROBED_ROWS = 1000, 64  # no sound value is so many times the largest reward
 
@@ -112,9 +114,12 @@ class SelfPlayPPO(Sb3Interface):
             logits, values, memory = self.policy(observations, buffer.recall(step, rows))
             buffer.remember(step, rows, memory)
         else:
-            logits, values = self.policy(observations)
-        if self.critic:
+            logits, values = self.network(observations)
+        if self.config.critic == "state":
             values = self.critic(observations, others_views)
+        values = values[:, None]
+        if self.config.critic == "seats":
+            values = torch.cat((values, self.network.extras(observations).others_values), 1)
         actions, logprobs = sample_actions(logits.cpu().numpy(), self.tables.masks[rows], self.sampler)
         buffer.add_choices(step, rows, actions, logprobs, values.cpu().numpy())
         return actions
@@ -124,9 +129,9 @@ class SelfPlayPPO(Sb3Interface):
         buffer, config = self.buffer, self.config
         self.policy.train(not self.quirks.differs_in_train_mode)  # dropout or batch norm would skew the ratio
 
-        # A choice's advantage looks ahead to the same seat's next choice, not to the next row.
-        advantages, usable = buffer.compute_gae(config.gamma, config.gae_lambda)
-        returns = advantages + buffer.values
+        # A choice's advantage looks ahead to the same seat's next value, which need not be in the next row.
+        by_place, usable = buffer.compute_gae(config.gamma, config.gae_lambda)
+        advantages, returns = by_place[..., 0].copy(), by_place + buffer.values
         if config.value_lambda is not None:  # values are better for a longer view, and advantages for less luck
             returns = buffer.compute_gae(config.gamma, config.value_lambda)[0] + buffer.values
 
@@ -136,7 +141,7 @@ class SelfPlayPPO(Sb3Interface):
         sequences = sequences.sampled(np.abs(advantages), config.keep_share, self.rng)
 
         choices, kept, total, squares = self.team.sum_numbers(
-            usable.sum(), sequences.choices, advantages[usable].sum(), np.square(advantages[usable]).sum()
+            usable.sum(), sequences.choices, advantages.sum(), np.square(advantages).sum()
         )
         self.choices += int(choices)
         if kept < 2:
@@ -156,6 +161,7 @@ class SelfPlayPPO(Sb3Interface):
                 if part.choices:  # a worker without any still joins in the sum
                     batch = buffer.minibatch(part, advantages, returns)
                     losses, figures = self.losses(batch)
+                    losses = losses + self.auxiliary_losses(batch)
                     # The mean over the whole team's minibatch. The weights make up for the choices left out.
                     ((losses * batch.weights).sum() * (minibatches / kept)).backward()
                     statistics.append(figures)
@@ -171,28 +177,26 @@ class SelfPlayPPO(Sb3Interface):
                 refresh_statistics(self.policy, batch)
             for name in statistics[0]:
                 self.logger.record(f"train/{name}", torch.stack([own[name] for own in statistics]).mean().item())
-            self.logger.record("train/explained_variance", explained_variance(buffer.values[usable], returns[usable]))
+            explained = explained_variance(buffer.values[..., 0][usable], returns[..., 0][usable])
+            self.logger.record("train/explained_variance", explained)
 
     def losses(self, batch: Minibatch) -> tuple[Tensor, dict[str, Tensor]]:
         """Each choice's loss, [rows], and the figures to log."""
         config, (logits, values) = self.config, self.forward(batch)
-        all_logprobs = (logits + (1 - batch.masks) * ILLEGAL).log_softmax(1) * batch.masks  # 0 where illegal
-        log_ratio = all_logprobs.gather(1, batch.actions[:, None]).squeeze(1) - batch.logprobs
+        distribution = MaskedCategorical(logits, batch.legal)
+        log_ratio = distribution.log_prob(batch.actions) - batch.logprobs
         ratio = log_ratio.exp()
 
         clipped = ratio.clamp(1 - config.clip_range, 1 + config.clip_range)
         policy_loss = -torch.minimum(ratio * batch.advantages, clipped * batch.advantages)
         value_loss = (values - batch.returns).square()
-        entropy = -(all_logprobs.exp() * all_logprobs).sum(1)
+        entropy = distribution.entropy()
         losses = policy_loss + config.value_weight * value_loss - self.scheduled("entropy") * entropy
 
         if log_barrier := self.scheduled("log_barrier"):  # unlike entropy's, its pull on a rare action lasts
-            losses = losses - log_barrier * all_logprobs.sum(1) / batch.masks.sum(1)
-        if self.critic:  # its values made the advantages; the policy's own value head goes on as an extra task
-            value_loss = (self.critic(batch.observations, batch.others_views) - batch.returns).square()
-            losses = losses + config.value_weight * value_loss
+            losses = losses + log_barrier * distribution.cross_entropy()
         if imitation := self.scheduled("imitation"):
-            losses = losses - imitation * (self.league.teachers_probs(batch, config) * all_logprobs).sum(1)
+            losses = losses + imitation * distribution.cross_entropy(self.league.teachers_probs(batch, config))
 
         figures = {
             "policy_loss": policy_loss,
@@ -203,10 +207,22 @@ class SelfPlayPPO(Sb3Interface):
         }
         return losses, {name: figure.detach() @ batch.weights / len(losses) for name, figure in figures.items()}
 
+    def auxiliary_losses(self, batch: Minibatch) -> Tensor | float:
+        """[rows], for what only training has: a critic, and a penalty that keeps most of the default network idle."""
+        config = self.config
+        losses: Tensor | float = 0
+        if config.critic == "state":  # its values made the advantages; the policy's own go on as an extra task
+            losses = config.value_weight * (self.critic(batch.observations, batch.others_views) - batch.returns) ** 2
+        if config.critic == "seats" or config.activity_penalty:
+            others_values, activity = self.network.extras(batch.observations)
+            others_loss = (others_values - batch.others_returns).square().sum(1)
+            losses = losses + config.value_weight * others_loss + config.activity_penalty * activity
+        return losses
+
     def forward(self, batch: Minibatch) -> tuple[Tensor, Tensor]:
         """Logits and values. A recurrent network is unrolled from the memory that it had when it played."""
         if not self.recurrent:
-            return self.policy(batch.observations)
+            return self.network(batch.observations)
         outputs, memory = [], batch.memory
         for observations in batch.observations.split(batch.rows_a_step):
             logits, values, memory = self.policy(observations.clone(), memory[: len(observations)])
@@ -253,6 +269,8 @@ class SelfPlayPPO(Sb3Interface):
             self.policy = new_network(network or config.network, variant.features, variant.actions, config.hidden)
             seats = max(config.player_counts or [variant.players])
             self.critic = Critic(variant.features, seats, config.hidden) if config.critic == "state" else None
+            if config.critic == "seats":
+                self.critic = others_head(config.hidden[-1], seats)
         self.quirks, self.recurrent = try_network(network, config.network, variant), bool(memory_size(self.policy))
         self.met = None if self.quirks.brings_weights else set()
         self.league, self.stored = League(config, self.policy), StoredPolicy(variant)
@@ -283,7 +301,7 @@ class SelfPlayPPO(Sb3Interface):
         self.worker_seed = derive_seed(self.deals_seed, "worker", team.rank)
         self.rng, self.sampler = np.random.default_rng(self.worker_seed), seeded(self.worker_seed)
         self._scale = 0.0  # of the first values, and of the rewards since
-        for dealt in ("tables", "buffer"):
+        for dealt in ("tables", "buffer", "network"):
             vars(self).pop(dealt, None)
 
     @cached_property
@@ -293,7 +311,16 @@ class SelfPlayPPO(Sb3Interface):
 
     @cached_property
     def buffer(self) -> RolloutBuffer:
-        return RolloutBuffer(self.tables, self.config.rollout, memory_size(self.policy), self.device)
+        places = self.tables.room.variant.players if self.config.critic == "seats" else 1
+        return RolloutBuffer(self.tables, self.config.rollout, memory_size(self.policy), places, self.device)
+
+    @cached_property
+    def network(self) -> Any:
+        """What to call for the policy's logits and values."""
+        if type(self.policy) is not Mlp:
+            return self.policy
+        compiled = self.device.type == "cpu" and self.config.threads == 1
+        return MlpPasses(self.policy, self.critic if self.config.critic == "seats" else None, compiled)
 
     def follow_the_lead(self) -> None:
         """Callbacks run in the lead alone, so the other workers take its settings and weights before each update."""

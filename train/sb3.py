@@ -130,7 +130,7 @@ class Sb3Interface(BaseAlgorithm):
 
     def __getstate__(self) -> dict[str, Any]:
         """The variant comes first, so that a user's game is registered before anything needs it."""
-        kept = {name: value for name, value in vars(self).items() if name not in ("tables", "buffer")}
+        kept = {name: value for name, value in vars(self).items() if name not in ("tables", "buffer", "network")}
         return {"variant": self.variant, **kept, "env": None, "_logger": Logger(None, []), "team": team.Team()}
 
     @abstractmethod

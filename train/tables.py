@@ -63,12 +63,12 @@ class TrainingTables:
         series = config.series if config.series > 1 else None
         settings: dict[str, Any] = {"sizes": sizes[mine], "alike": alike, "series": series}
         room = Room(variant, players, owners[mine], seed + rank, skips_forced=True, **settings)
-        self.room, self.masks, self._sizes = room, room.masks, sizes[mine]
+        self.room, self.masks, self.sizes = room, room.masks, sizes[mine]
         self._reward_scale = float(config.reward_scale)
         self.others_features = (variant.players - 1) * variant.features * (config.critic == "state")
-        self._learners = (room.owners == CALLER) & (np.arange(variant.players) < self._sizes[:, None])
+        self.learners = (room.owners == CALLER) & (np.arange(variant.players) < self.sizes[:, None])
         self._finished: list[tuple[Longs, Longs]] = []
-        self._returns, self._episodes = np.zeros(self._learners.shape), deque[tuple[float, int]](maxlen=LATEST_EPISODES)
+        self._returns, self._episodes = np.zeros(self.learners.shape), deque[tuple[float, int]](maxlen=LATEST_EPISODES)
         self._deal(room.rows)
 
     def _deal(self, rows: Longs) -> None:
@@ -87,8 +87,8 @@ class TrainingTables:
         room = self.room
         views = np.zeros((room.variant.players - 1, *room.observations.shape), np.float32)
         for place, view in enumerate(views, 1):
-            rows = (place < self._sizes).nonzero()[0]
-            observe_rows(room.engine, room.states, rows, (room.seats + place) % self._sizes, view)
+            rows = (place < self.sizes).nonzero()[0]
+            observe_rows(room.engine, room.states, rows, (room.seats + place) % self.sizes, view)
         return views.transpose(1, 0, 2).reshape(len(room.rows), -1)
 
     def step(self, rows: Rows | None, own_actions: Any, margin_bonus: float) -> tuple[Floats, Bools]:
@@ -101,12 +101,12 @@ class TrainingTables:
         before, rewards = room.scores.copy(), np.zeros(room.wins.shape, np.float32)
         room.play(room.rows, actions)
         paid = room.pay(room.rows)
-        _shape_rewards(paid, before, room.scores, self._sizes, self._reward_scale, float(margin_bonus), rewards)
+        _shape_rewards(paid, before, room.scores, self.sizes, self._reward_scale, float(margin_bonus), rewards)
         self._returns += paid
         dones = room.seats == NOBODY
         if len(finished := dones.nonzero()[0]):
             self._finished.append((finished, room.states[finished]))
-            own = finished, self._learners[finished].argmax(1)
+            own = finished, self.learners[finished].argmax(1)
             self._episodes.extend(zip(self._returns[own].tolist(), room.tables.steps[finished].tolist(), strict=True))
             self._deal(finished)
         return rewards, dones
@@ -132,7 +132,7 @@ class TrainingTables:
             return {}
         rows, words = map(np.concatenate, zip(*self._finished, strict=True))
         self._finished.clear()
-        variant, learners = self.room.variant, self._learners[rows]
+        variant, learners = self.room.variant, self.learners[rows]
         states = variant.named(words)
         habits = {"truncated": float(states.table.truncated.mean())}
         for name, counts in variant.game.habits(states).items():

@@ -21,10 +21,10 @@ import torch
 import torch.distributed as dist
 
 from pubzoo.envs.core.errors import BadInput
+from pubzoo.processes import Died, Worker
 from pubzoo.train.config import launcher_size
 from pubzoo.workers.parcels import SentError, dumps
 from pubzoo.workers.pool import WorkerLost
-from pubzoo.workers.process import Died, Worker
 
 SILENCE = timedelta(seconds=15)  # after which a worker on another machine counts as lost
 ARRIVAL = timedelta(minutes=5)  # for every machine to start

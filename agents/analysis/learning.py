@@ -20,6 +20,7 @@ from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.mlp import Layers
 from pubzoo.agents.optimizers import Soap
 from pubzoo.agents.policy import Policy
+from pubzoo.agents.torch_networks import through_layers
 from pubzoo.envs.core.records import Floats, Longs
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
@@ -50,12 +51,6 @@ class _Learner:
     def arrays(self) -> dict[str, Floats]:
         return {name: parameter.detach().numpy().copy() for name, parameter in self._parameters.items()}
 
-    def _outputs(self, values: Tensor) -> Tensor:
-        parameters = list(self._parameters.values())
-        for depth, (weight, bias) in enumerate(zip(parameters[::2], parameters[1::2], strict=True)):
-            values = functional.linear(values.relu() if depth else values, weight, bias)
-        return values
-
     @torch.enable_grad()
     def fit(self, observations: Floats, loss: Callable[[Tensor, Longs], Tensor], rate: float) -> None:
         """One pass, in a random order. `loss` takes the outputs and which rows they are for."""
@@ -63,7 +58,7 @@ class _Learner:
         chosen = self._rng.permutation(len(observations))[:MOST_ROWS]
         for rows in np.array_split(chosen, math.ceil(len(chosen) / BATCH)) if len(chosen) else ():
             self._optimizer.zero_grad()
-            loss(self._outputs(_tensor(observations[rows])), rows).backward()
+            loss(through_layers(_tensor(observations[rows]), list(self._parameters.values()))[-1], rows).backward()
             self._optimizer.step()
 
 

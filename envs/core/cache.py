@@ -12,17 +12,18 @@ import os
 import pickle
 import secrets
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 import platformdirs
-from numba.core import bytecode, caching, compiler, serialize
+from numba.core import bytecode, caching, compiler, event, serialize
 
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.core.fingerprint import fingerprint
+from pubzoo.processes import meanwhile
 
 
 def _number_symbols_apart() -> None:
@@ -42,6 +43,26 @@ def cache_folder() -> Path:
 @functools.cache
 def _announce_compiling() -> None:
     print("pubzoo: compiling on first use; later starts load it from the cache", file=sys.stderr, flush=True)
+
+
+class _AtFirstCompile(event.Listener):
+    def __init__(self, call: Callable[[], object]) -> None:
+        self._calls = {os.getpid(): call}  # not in a fork
+
+    def on_start(self, _event: Any) -> None:
+        self._calls.pop(os.getpid(), lambda: None)()
+
+    def on_end(self, _event: Any) -> None:
+        pass
+
+
+@contextlib.contextmanager
+def compiling_ahead(job: Callable[[], object]) -> Iterator[None]:
+    """If the block has to compile, another core does `job` meanwhile, so that what that compiles is in the cache."""
+    with contextlib.ExitStack() as stack:
+        listener = _AtFirstCompile(lambda: stack.enter_context(meanwhile(job)))
+        with event.install_listener("numba:compile", listener):
+            yield
 
 
 class DiskCache(caching.NullCache):

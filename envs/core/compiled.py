@@ -11,21 +11,28 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 from pubzoo.envs.core.cache import DiskCache
 from pubzoo.envs.core.fingerprint import KERNELS
+from pubzoo.envs.core.pipelines import EntryCompiler, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_KERNEL_OPTIONS = {"error_model": "numpy", "forceinline": True}
-_ENTRY_OPTIONS = {"error_model": "numpy", "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_KERNEL_OPTIONS = {**_OPTIONS, "forceinline": True, "pipeline_class": KernelCompiler}
+_ENTRY_OPTIONS = {**_OPTIONS, "nogil": True, "_nrt": False, "pipeline_class": EntryCompiler}
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` into whatever compiled code calls it. From Python it is an ordinary function."""
     KERNELS.add(function)
     return register_jitable(**_KERNEL_OPTIONS)(function)
+
+
+def kernel_for(function: Callable[..., Any]) -> Any:
+    """As Numba's `overload`: the decorated function picks a kernel for `function`, by its arguments' types."""
+    return overload(function, jit_options=_KERNEL_OPTIONS)
 
 
 def _dispatcher(function: Callable[..., Any], **options: Any) -> Any:

@@ -1,12 +1,14 @@
 """One table's compiled steps, for any game. The drivers, bots and solvers all go through these."""
 
+import numpy as np
+
 from pubzoo.envs.core.compiled import kernel
-from pubzoo.envs.core.pointers import address_of, call
+from pubzoo.envs.core.pointers import address_of, call, prefetch
 from pubzoo.envs.core.records import Bytes, Doubles, Floats, Long, Longs, Mask, Record, array
 from pubzoo.envs.core.rng import below
 from pubzoo.envs.core.table import MAX_SEATS, NOBODY, TABLE, table_of
 
-WORD_BYTES = 8
+WORD_BYTES, CACHE_LINE_BYTES = 8, 64
 MAX_STATE_WORDS = 384
 MAX_FEATURES = 512
 KEPT_WORDS = TABLE.fields["first"][1] // WORD_BYTES  # type: ignore[index]
@@ -149,6 +151,13 @@ def first_legal(mask: Mask) -> int:
     while not mask[action]:
         action += 1
     return action
+
+
+@kernel
+def warm(row: np.ndarray) -> None:
+    """The rules jump about in a state, so the processor does not foresee the next one by itself."""
+    for offset in range(0, row.nbytes, CACHE_LINE_BYTES):
+        prefetch(address_of(row) + offset)
 
 
 @kernel

@@ -13,8 +13,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, overload, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
+from pubzoo.envs.core.compiled import kernel_for
 from pubzoo.envs.core.records import Bytes, Floats
 
 Vector = Floats
@@ -43,6 +44,21 @@ def greatest(one: Vector, other: Vector | float) -> Vector:
 def total(numbers: Vector) -> float:
     """The sum. It is added up in no set order, so it is the same on every machine only for whole numbers."""
     return numbers.sum()
+
+
+def multiply_add(numbers: Vector, factor: float, addends: Vector) -> Vector:
+    """`numbers * factor + addends`. Some processors round only once, so no game's rules or view may use it."""
+    return numbers * np.float32(factor) + addends
+
+
+def nonzero_bits(numbers: Vector) -> int:
+    """A bit for each number that is not zero, the first lowest. Their count must be a power of two, up to 64."""
+    return sum(1 << int(place) for place in np.flatnonzero(numbers))
+
+
+def lowest_bit(bits: int) -> tuple[int, int]:
+    """The place of the lowest bit that is set, and the other bits."""
+    return (bits & -bits).bit_length() - 1, bits & (bits - 1)
 
 
 def show(counts: np.ndarray, shown: Floats) -> None:
@@ -178,6 +194,38 @@ def _lower_total(context: Any, builder: Any, signature: Any, values: Any) -> Any
     return builder.call(add_up, [_FLOAT(-0.0), addends], fastmath=("reassoc",))
 
 
+def _spread(context: Any, builder: Any, kind: Any, number: Any, held: _VectorType) -> Any:
+    one = ir.VectorType(_FLOAT, 1)(None)
+    one = builder.insert_element(one, context.cast(builder, number, kind, types.float32), cgutils.int32_t(0))
+    return _pick(builder, [0] * len(held.lanes), one)
+
+
+type_callable(multiply_add)(lambda _: lambda numbers, factor, addends: numbers if numbers == addends else None)
+
+
+@lower_builtin(multiply_add, _VectorType, types.Number, _VectorType)
+def _lower_multiply_add(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    factors = _spread(context, builder, signature.args[1], values[1], signature.return_type)
+    return builder.fadd(builder.fmul(values[0], factors, flags=["contract"]), values[2], flags=["contract"])
+
+
+type_callable(nonzero_bits)(lambda _: lambda numbers: types.int64 if isinstance(numbers, _VectorType) else None)
+type_callable(lowest_bit)(lambda _: lambda bits: types.UniTuple(types.int64, 2) if bits == types.int64 else None)
+
+
+@lower_builtin(nonzero_bits, _VectorType)
+def _lower_nonzero_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    differs = builder.fcmp_unordered("!=", values[0], values[0].type(None))
+    return builder.zext(builder.bitcast(differs, ir.IntType(differs.type.count)), ir.IntType(64))
+
+
+@lower_builtin(lowest_bit, types.int64)
+def _lower_lowest_bit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    (bits,) = values
+    others = builder.and_(bits, builder.sub(bits, bits.type(1)))
+    return context.make_tuple(builder, signature.return_type, [builder.cttz(bits, cgutils.true_bit), others])
+
+
 @type_callable(store)
 def _type_store(context: Any) -> Any:
     return lambda numbers, counts: types.none if isinstance(numbers, _VectorType) and _is_row(counts) else None
@@ -195,7 +243,7 @@ def _lower_store(context: Any, builder: Any, signature: Any, values: Any) -> Any
     return context.get_dummy_value()
 
 
-@overload(show, jit_options={"forceinline": True})
+@kernel_for(show)
 def _compile_show(counts: Any, shown: Any) -> Any:
     """A record's array has its length in its type; a slice of one does not."""
     length = shown.nitems if isinstance(shown, types.NestedArray) and _is_row(shown) else 0
@@ -221,13 +269,8 @@ def _define_operation(operation: Any, build: Callable[..., Any]) -> None:
         return next(iter(kinds)) if len(kinds) == 1 and isinstance(next(iter(kinds)), _VectorType) else None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def spread(kind: Any, value: Any) -> Any:
-            one = ir.VectorType(_FLOAT, 1)(None)
-            one = builder.insert_element(one, context.cast(builder, value, kind, types.float32), cgutils.int32_t(0))
-            return _pick(builder, [0] * len(signature.return_type.lanes), one)
-
-        sides = zip(signature.args, values, strict=True)
-        return build(builder, *(v if isinstance(k, _VectorType) else spread(k, v) for k, v in sides))
+        held, sides = signature.return_type, zip(signature.args, values, strict=True)
+        return build(builder, *(v if k == held else _spread(context, builder, k, v, held) for k, v in sides))
 
     type_callable(operation)(lambda _: result)
     lower_builtin(operation, _VectorType, _VectorType)(lower)

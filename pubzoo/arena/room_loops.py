@@ -76,6 +76,7 @@ def play(
     engine, decisions = engines[0], 0
     for index in range(len(rows)):
         row = rows[index]
+        steps.warm(states[rows[min(index + 1, len(rows) - 1)]])
         state, log, mask = states[row], logs[row], masks[row]
         table = table_of(state)
         if actions[index] == NO_ACTION:

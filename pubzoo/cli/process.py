@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any, TextIO
 
-from pubzoo.workers.process import STOP_SIGNALS
+from pubzoo.processes import STOP_SIGNALS
 
 _READER_GONE = (errno.EPIPE, errno.EIO, errno.EINVAL)  # a pipe, a terminal, a pipe on Windows
 

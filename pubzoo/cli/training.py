@@ -38,7 +38,7 @@ def train(
     init: Annotated[str | None, Option(help="Start from this policy: pretrained, a run folder or a file.")] = None,
     network: Network = None,
     algorithm: Annotated[str | None, Option(help="Your own trainer, as FILE.py:Class.")] = None,
-    critic: Annotated[str | None, Option(help="`state` lets the value network see hidden cards.")] = None,
+    critic: Annotated[str | None, Option(help="`seats` values every seat; `state` sees hidden cards.")] = None,
     workers: Learners = None,
     device: Device = None,
     out: Annotated[Path | None, Option(help="The run folder; a new one under runs/ by default.")] = None,

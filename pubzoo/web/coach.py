@@ -16,11 +16,11 @@ from pubzoo.envs.position import Position
 from pubzoo.envs.record import read_record
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.game_notes import GameNotes, notes_path, read_notes
+from pubzoo.processes import Worker
 from pubzoo.web import coaching
 from pubzoo.web.coaching import Learning
 from pubzoo.web.threads import in_thread
 from pubzoo.workers.parcels import dumps
-from pubzoo.workers.process import Worker
 
 LEARNING_POLL_SECONDS = 0.5
 _STUDIES_KEPT = 100

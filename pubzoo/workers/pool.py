@@ -16,8 +16,8 @@ from typing import Any, Protocol
 import threadpoolctl
 
 from pubzoo.envs.core.errors import BadInput, check_range, missing_extra
+from pubzoo.processes import Died, Worker
 from pubzoo.workers.parcels import SentError, dumps
-from pubzoo.workers.process import Died, Worker
 
 RETRIES = 3
 MAX_WORKERS = 1024

@@ -34,7 +34,7 @@ function cells(result) {
   return [
     [el("bdi", {}, result.person), remark(result.hints && "with hints")],
     [titles.get(result.game) ?? result.game, remark(result.options_in_words.join(", "))],
-    result.opponent,
+    el("bdi", {}, result.opponent), // which may be a long path
     [result.games, result.abandoned > 0 && el("small", {}, `${result.abandoned} abandoned`)],
     withInterval(result.win_rate, result.win_rate_ci, percent),
     [plot(result), remark(`par ${percent(result.par)}`)],

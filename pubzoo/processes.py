@@ -14,7 +14,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, NoReturn
 
@@ -34,7 +34,7 @@ requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
 sys.path[:] = sys.argv[2:]
-from pubzoo.workers.process import serve
+from pubzoo.processes import serve
 serve(pickle.load(requests), requests, replies, int(sys.argv[1]))
 """
 
@@ -133,6 +133,28 @@ def _end(process: "_Fork | subprocess.Popen[bytes]") -> None:
     for pipe in filter(None, (process.stdin, process.stdout)):
         with contextlib.suppress(OSError):
             pipe.close()
+
+
+@contextlib.contextmanager
+def meanwhile(job: Callable[[], object]) -> Iterator[None]:
+    """Have a fork do `job` while the block runs, if a fork is safe and has a core. It may fail, and nobody is told."""
+    has_core = hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) > 1
+
+    def answer(_: bytes) -> bytes:
+        job()
+        return b""
+
+    if not (fork := _fork_if_safe(answer) if has_core else None):
+        yield
+        return
+    try:
+        with contextlib.suppress(OSError):
+            _send(b"", fork.stdin)
+        yield
+        with contextlib.suppress(EOFError):
+            pickle.load(fork.stdout)
+    finally:
+        _end(fork)
 
 
 class Worker:
