@@ -1,4 +1,4 @@
-"""The speed of training at 4 Pints: by workers, by network, and beside another checkout.
+"""The speed of training at 4 Pints: by workers, and beside another checkout.
 
 python benchmarks/training.py [RELEASE_FOLDER]
 
@@ -66,7 +66,6 @@ def speeds(release: Path | None) -> None:
     runs: dict[str, tuple[Path, dict[str, Any]]] = {
         "the default": (HERE, {}),
         "one worker": (HERE, {"workers": 1}),
-        "gru": (HERE, {"network": "gru"}),
     }
     runs |= {"the release": (release, {})} if release else {}
     rounds = [{name: run_in(where, **own) for name, (where, own) in runs.items()} for _ in range(ROUNDS)]

@@ -26,9 +26,9 @@ def model_for(game=BLUFF, **settings):
 
 
 def test_a_recipes_temperature_is_a_wish_and_a_named_one_is_kept():
-    assert [form.temperature for form in forms(resolve({"env": "four_pints"}))] == [0.1, 0.215, 0.464, 1] * 2
-    assert forms(resolve({"env": "four_pints", "averaging": 0.5})) == forms(resolve({"env": "four_pints"}))[:4]
-    assert forms(resolve({"env": "four_pints", "temperature": 0.5})) == [Form(True, 0.5)]
+    assert [form.temperature for form in forms(resolve({"env": "kings"}))] == [0.1, 0.215, 0.464, 1] * 2
+    assert forms(resolve({"env": "kings", "averaging": 0.5})) == forms(resolve({"env": "kings"}))[:4]
+    assert forms(resolve({"env": "kings", "temperature": 0.5})) == [Form(True, 0.5)]
 
 
 @pytest.mark.parametrize(("damage", "wanted"), [("average", Form(False, 0.1)), ("latest", Form(True, 0.1))])

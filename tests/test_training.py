@@ -217,7 +217,7 @@ def test_a_stored_config_cannot_run_a_bots_file(tmp_path):
 
 
 def test_a_stored_config_cannot_run_a_networks_or_a_games_file(tmp_path):
-    config = train(tmp_path / "run") / "config.toml"
+    config = train(tmp_path / "run", critic="observation") / "config.toml"
     (tmp_path / "code.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     sound = config.read_text()
     for ours, theirs in (('"mlp"', f'"{tmp_path}/code.py:Net"'), ('"red_or_black-v0"', f'"{tmp_path}/code.py"')):
