@@ -1,6 +1,6 @@
 """What each addition of a recipe is worth: the recipe without it, in the same time on one core.
 
-python benchmarks/ablation.py GAME [--seconds 25] [--seeds 2] [--games 8000]
+python benchmarks/ablation.py GAME [--config FILE] [--seconds 25] [--seeds 2] [--games 8000]
 
 The policies meet the crowd, and a run of the whole recipe with a seed of its own. No member of a panel plays.
 """
@@ -54,13 +54,13 @@ def _by_seed(rates: tuple[float, ...]) -> str:
     return f"{fmean(rates):.1%} ({', '.join(f'{100 * rate:.1f}' for rate in rates)})"
 
 
-def main(game: str, seconds: float = 25, seeds: int = 2, games: int = 8000) -> None:
-    recipe = resolve({"env": game} | QUICK)
+def main(game: str, config: Path | None = None, seconds: float = 25, seeds: int = 2, games: int = 8000) -> None:
+    recipe = resolve({"env": game} | QUICK, config)
     rows: dict[str, dict[str, Any]] = {"nothing": {}}
-    rows |= {name: own for name, own in WITHOUT.items() if resolve({"env": game} | QUICK | own) != recipe}
-    trials = [(FIRST_SEED + number, settings) for settings in rows.values() for number in range(seeds)]
+    rows |= {name: own for name, own in WITHOUT.items() if resolve({"env": game} | QUICK | own, config) != recipe}
+    trials = [(FIRST_SEED + number, own | {"config": config}) for own in rows.values() for number in range(seeds)]
     with tempfile.TemporaryDirectory() as folder:
-        rival = train(game, Path(folder), seconds, RIVALS_SEED, {})
+        rival = train(game, Path(folder), seconds, RIVALS_SEED, {"config": config})
         found = dict(run_jobs([partial(measure, game, rival, seconds, games, *trial) for trial in trials], None))
     table = []
     for row, name in enumerate(rows):
