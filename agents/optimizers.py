@@ -85,8 +85,10 @@ def _matrix(tensor: Tensor) -> Tensor:
 def _follow_gradients(state: dict[str, Tensor], gradient: Tensor, step: int) -> bool:
     """Update the covariances and their eigenvectors, where due. Returns whether the basis is new."""
     every = LATER_PERIOD if step > EARLY_STEPS else 1
+    if (step - 1) % every:
+        return False
     new_basis = (step - 1) % (STEPS_A_BASIS * every) == 0
-    for side, rows in (("output", gradient), ("input", gradient.T)) if (step - 1) % every == 0 else ():
+    for side, rows in (("output", gradient), ("input", gradient.T)):
         covariance = state[f"{side}_covariance"].addmm_(rows, rows.T, beta=MEMORY, alpha=1 - MEMORY)
         if new_basis:  # in doubles, since floats may not converge where features never vary
             state[f"{side}_basis"].copy_(torch.linalg.eigh(covariance.nan_to_num().cpu().double()).eigenvectors)

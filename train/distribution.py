@@ -4,10 +4,10 @@ import numpy as np
 from torch import Tensor
 
 from pubzoo.envs.core.compiled import entry
+from pubzoo.envs.core.engine import NO_ACTION
 from pubzoo.envs.core.records import Longs, Mask
 
 ILLEGAL = -1e30  # added to a logit, it leaves a probability of exactly 0; -inf would make the entropy NaN
-NO_ACTION = -1
 
 
 @entry
