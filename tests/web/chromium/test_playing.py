@@ -75,7 +75,8 @@ def test_two_people_share_a_bullshit_table_and_see_the_called_cards(visitor):
     expect(bo.locator("#choices")).to_have_text("Ada is to move")
     ada.get_by_text("Play 3 cards").click()
     expect(bo.locator(".status")).to_contain_text("Ada claims 3 × 2")
-    assert bo.locator(".card").count() == 13 and ada.locator(".near .card").count() == 10
+    expect(ada.locator(".near .card")).to_have_count(10)  # her page may hear of the move after his
+    assert bo.locator(".card").count() == 13
     assert "lay 3" in ada.inner_text("#story") and "lay 3" not in bo.inner_text("#story")
     assert "is dealt an A" in bo.inner_text("#story") and "is dealt an 8" in bo.inner_text("#story")
     press(bo, "call")
@@ -207,9 +208,10 @@ def test_a_second_press_does_nothing(visitor):
 
 def test_a_lost_answer_leads_to_no_false_claim(visitor):
     page = visitor.sit(table("screw_the_dealer", "AC", players=2))
-    page.route("**/moves", lambda route: route.abort(), times=1)
+    page.route("**/moves", lambda route: route.abort())
     press(page, "guess 7")
     expect(page.locator("#alert")).to_contain_text("No answer from the server yet")
+    page.unroute("**/moves")
     wait_for_move(page, 1)
     page.route("**/moves", lambda route: (route.fetch(), route.abort()), times=1)
     press(page, "guess 9")
