@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from pubzoo.agents.house_rules import agents_module
 from pubzoo.agents.loader import Player, agent_names, find_player
 from pubzoo.agents.policy import CompiledPolicy
 from pubzoo.agents.policy_file import read_policy
@@ -43,9 +44,9 @@ def _shipped_as(arrays: Mapping[str, np.ndarray], variant: Variant) -> list[str]
 
 
 def tested_against(arrays: Mapping[str, np.ndarray], variant: Variant) -> list[str]:
-    """A run that starts from a panel's network has as good as met it. `pretrained` sits on no panel."""
-    names = _shipped_as(arrays, variant)
-    return [] if PRETRAINED in names else names
+    """A run that starts from a panel's network has as good as met it."""
+    seated = {name for roster in getattr(agents_module(variant.game), "PANELS", ()) for name in roster.networks}
+    return [name for name in _shipped_as(arrays, variant) if name in seated]
 
 
 def members_met(player: Player, members: Iterable[str], variant: Variant) -> list[str] | None:

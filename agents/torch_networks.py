@@ -142,6 +142,19 @@ def load_weights(net: nn.Module, arrays: dict[str, np.ndarray], name: object) ->
     net.load_state_dict({key: torch.tensor(array) for key, array in arrays.items()})
 
 
+def widened(arrays: dict[str, np.ndarray], net: nn.Module) -> dict[str, np.ndarray]:
+    """`arrays`, with the further units of an `Mlp` that is wider. No old unit listens to those, so it plays alike."""
+    wide = weights_of(net)
+    if type(net) is not Mlp or wide.keys() != arrays.keys():
+        return arrays
+    for name, old in arrays.items():
+        if np.less(wide[name].shape, old.shape).any():
+            return arrays
+        wide[name][: len(old)] = 0
+        wide[name][tuple(map(slice, old.shape))] = old
+    return wide
+
+
 def freeze_layers(net: nn.Module, count: int) -> None:
     """A layer is a matrix of weights and the parameters that follow it, in the order of `parameters()`."""
     parameters = list(net.parameters())

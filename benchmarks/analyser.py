@@ -18,6 +18,7 @@ from pubzoo.agents.analysis.library import SHIPPED
 from pubzoo.agents.analysis.networks import Recipe, save_networks
 from pubzoo.agents.house_rules import agents_module
 from pubzoo.agents.loader import find_analyser, find_player, hooks_of
+from pubzoo.agents.met import lasting_name
 from pubzoo.agents.policy import Crowd
 from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.arena.played import play_games
@@ -31,7 +32,7 @@ from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.analysis_wording import amount
 from pubzoo.evaluate.wording import percent, signed
 
-POLICY, SEED = "pretrained:2", 2027
+POLICY, SEED = "pretrained", 2027
 Z = 1.96
 RECIPES = {"four_pints": Recipe(rounds=600, value_layers=[256, 128, 64]), "bullshit": Recipe(rounds=330)}
 REVIEWED = {
@@ -175,13 +176,15 @@ def search(
 
 @app.command()
 def learn(game: str, players: int = 4) -> None:
-    """Make the game's shipped networks again."""
+    """Make the shipped networks of the game's newest policy."""
     from pubzoo.agents.analysis import learning
 
     variant, recipe, start = Variant(game, {"players": players}), RECIPES.get(game, Recipe()), time.process_time()
-    agent, crowd = find_player(POLICY, variant).checked(variant), Crowd(agents_module(variant.game).crowd, variant)
-    networks = learning.learn(agent, crowd, hooks_of(variant.game).secrets, recipe, lambda done: None)
-    save_networks(SHIPPED / f"{variant.game.id}.{players}-players.safetensors", networks, variant, POLICY, recipe)
+    player, crowd = find_player(POLICY, variant), Crowd(agents_module(variant.game).crowd, variant)
+    networks = learning.learn(player.checked(variant), crowd, hooks_of(variant.game).secrets, recipe, lambda done: None)
+    name = lasting_name(player, variant)
+    path = SHIPPED / f"{variant.game.id}.{name.replace(':', '-')}.{players}-players.safetensors"
+    save_networks(path, networks, variant, name, recipe)
     print(f"{game}, {players} players: {time.process_time() - start:.0f} s")
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import pubzoo
 from pubzoo.agents.loader import find_player
+from pubzoo.agents.mlp import Network
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.envs.variant import Variant
 from pubzoo.train.config import TrainConfig, resolve
@@ -29,6 +30,26 @@ def test_a_run_starts_from_a_shipped_policy_with_new_opponents_options_and_froze
     assert np.abs(after["weight1"] - before["weight1"]).max() < 0.05
     assert pubzoo.SelfPlayPPO.load(run, frozen_layers=0).policy.weight0.requires_grad
     assert resolve({}, run / "config.toml").init == "pretrained"
+
+
+def test_a_wider_network_starts_by_playing_alike_and_its_config_says_so(tmp_path):
+    tables, wider = (
+        pubzoo.make_batch(GAME, 50, seed=0),
+        [width + 7 for width in Network(arrays_of("pretrained")).hidden],
+    )
+    first = pubzoo.SelfPlayPPO("MlpPolicy", GAME, init="pretrained", hidden=wider).as_policy()
+    outputs = [Network(arrays).outputs(tables.observations) for arrays in (first.arrays, arrays_of("pretrained"))]
+    assert first.hidden == wider and np.allclose(*outputs, atol=1e-4)
+    run = pubzoo.learn(GAME, out=tmp_path / "run", init="pretrained", hidden=wider, **TINY)
+    assert read_policy(run)[1]["weight1"][:-7, -7:].any()
+    assert (
+        resolve({}, run / "config.toml").hidden == wider != resolve({"init": "pretrained"}, run / "config.toml").hidden
+    )
+
+
+def test_only_a_start_that_sits_on_a_panel_counts_as_met():
+    met = {init: pubzoo.SelfPlayPPO("MlpPolicy", "bullshit", init=init).met for init in ("pretrained:2", "rival:1")}
+    assert met["pretrained:2"] == {"crowd"} and "rival:1" in met["rival:1"]
 
 
 def test_the_shipped_file_for_these_options_is_the_one_to_start_from():

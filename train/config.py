@@ -268,9 +268,9 @@ def resolve(flags: dict[str, Any], file: str | os.PathLike[str] | None = None) -
     init = flags.get("init", own.get("init"))
     recipe |= FINE_TUNING if init and uses_recipe else {}
     settings = _overlay(_overlay(recipe, own), flags)
-    if init:  # its network replaces the one that a recipe or a file has
-        start = find_start(init, Variant(name, settings["options"]))
-        settings |= {key: value for key, value in start.settings.items() if key not in flags}
+    if init:  # its network replaces any that was named without it
+        start, named = find_start(init, Variant(name, settings["options"])), flags if "init" in flags else own | flags
+        settings |= {key: value for key, value in start.settings.items() if key not in our_spelling(named)}
         settings["init"] = os.fspath(init) if isinstance(init, str | os.PathLike) else "a policy from Python"
     for unasked in set(_mlp_only(settings)) - flags.keys() - set(_mlp_only(own)):
         del settings[unasked]

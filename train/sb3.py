@@ -26,7 +26,7 @@ from pubzoo.agents.mlp import masked_softmax, sample_actions
 from pubzoo.agents.policy import checked_inputs
 from pubzoo.agents.policy_file import BUILT_IN_NETWORKS, GRU
 from pubzoo.agents.stored import unpacked
-from pubzoo.agents.torch_networks import freeze_layers, load_weights, memory_size, weights_of
+from pubzoo.agents.torch_networks import freeze_layers, load_weights, memory_size, weights_of, widened
 from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import write_whole
@@ -165,7 +165,7 @@ class Sb3Interface(BaseAlgorithm):
         """Start from `init`, with all that it has met, and freeze the first layers."""
         if self.config.init:
             start = find_start(self.given.init or self.config.init, self.variant)
-            load_weights(self.policy, start.arrays, self.config.init)
+            load_weights(self.policy, widened(start.arrays, self.policy), self.config.init)
             self.met = None if start.met is None else {*start.met, *tested_against(start.arrays, self.variant)}
             self.note_the_weights()
         freeze_layers(self.policy, self.config.frozen_layers)

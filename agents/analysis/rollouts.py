@@ -89,7 +89,7 @@ def _start(work: _Work, actions: Longs) -> int:
     waiting = 0
     for row in range(len(work.states)):
         _begin_turn(work.rollouts[row])
-        waiting += _to_next_choice(work, row, actions[row % len(actions)], waiting)
+        waiting += _to_next_choice(work, row, actions[row], waiting)
     return waiting
 
 
@@ -136,10 +136,11 @@ class Rollouts:
         """Each action on each deal: the states [deals × actions, words] at which they end, and the choices made.
 
         A rollout ends as a turn begins, after at least `turns`. Unless `last` is NOBODY, the turn must be that seat's.
-        NO_ACTION leaves the first move to the agent.
+        NO_ACTION leaves the first move to the agent. `actions` may also have a row for each deal.
         """
-        agent, work = self._agent, self._new_work(deals.repeat(len(actions), 0), turns, last)
-        waiting, choices = _start(work, actions), len(work.states)
+        agent, each = self._agent, actions.shape[-1]
+        work = self._new_work(deals.repeat(each, 0), turns, last)
+        waiting, choices = _start(work, np.broadcast_to(actions, (len(deals), each)).flatten()), len(work.states)
         if type(agent.policy) is Network and agent.policy.temperature:
             return work.states, choices + _play_out(work, waiting, agent.policy.compiled(waiting))
         while waiting:
