@@ -44,6 +44,10 @@ class MaskedCategorical:
     def entropy(self) -> Tensor:
         return -(self._logprobs.exp() * self._logprobs).sum(0)
 
+    def mean(self, by_action: Tensor) -> Tensor:
+        """Of these finite numbers, [rows, actions]."""
+        return (self._logprobs.exp() * self._listed * self._of_legal(by_action)).sum(0)
+
     def cross_entropy(self, probs: Tensor | None = None) -> Tensor:
         """From these probabilities, [rows, actions], or from uniform ones."""
         listed = self._listed / self._listed.sum(0) if probs is None else self._of_legal(probs)
