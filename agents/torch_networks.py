@@ -7,12 +7,14 @@ A recurrent network also has `memory_size`. Its `forward(observations, memory)` 
 `memory` [rows, memory_size]: one row for each seat, which is zero at that seat's first choice of a game.
 """
 
+import contextlib
 import copy
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import threadpoolctl
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
@@ -125,6 +127,18 @@ def new_network(network: Any, features: int, actions: int, hidden: Sequence[int]
         outputs = "logits, values and memory" if memory else "logits and values"
         raise BadInput(f"for {rows} rows, {name} must return {outputs} of shapes {wanted}, not {shapes}")
     return net
+
+
+@contextlib.contextmanager
+def torch_threads(threads: int) -> Iterator[None]:
+    """NumPy's idle threads would spin on the cores that torch needs."""
+    before = torch.get_num_threads()
+    with threadpoolctl.threadpool_limits(1, "blas"):
+        torch.set_num_threads(threads)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
 
 
 def weights_of(net: nn.Module) -> dict[str, np.ndarray]:

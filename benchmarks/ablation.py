@@ -55,9 +55,10 @@ def _by_seed(rates: tuple[float, ...]) -> str:
 
 
 def main(game: str, config: Path | None = None, seconds: float = 25, seeds: int = 2, games: int = 8000) -> None:
-    recipe = resolve({"env": game} | QUICK, config)
+    flags = {"env": game, "seconds": seconds} | QUICK
+    recipe = resolve(flags, config)
     rows: dict[str, dict[str, Any]] = {"nothing": {}}
-    rows |= {name: own for name, own in WITHOUT.items() if resolve({"env": game} | QUICK | own, config) != recipe}
+    rows |= {name: own for name, own in WITHOUT.items() if resolve(flags | own, config) != recipe}
     trials = [(FIRST_SEED + number, own | {"config": config}) for own in rows.values() for number in range(seeds)]
     with tempfile.TemporaryDirectory() as folder:
         rival = train(game, Path(folder), seconds, RIVALS_SEED, {"config": config})

@@ -9,6 +9,7 @@ from typing import Any
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.benchmarks.markdown import markdown_table
 from pubzoo.benchmarks.measurements import SHIPPED_AGENTS, Measurements, Row
+from pubzoo.envs.core.files import read_toml
 from pubzoo.evaluate.wording import MEASURES
 from pubzoo.train.run_files import SUMMARY, read_summary
 
@@ -51,7 +52,9 @@ def _time(policy: Path) -> str:
     if (policy.parent / SUMMARY).exists():
         seconds = read_summary(policy.parent)["train_seconds"]
     length = f"{seconds:,.0f} s" if seconds else f"{header.decisions / 1e6:,.0f} million decisions"
-    return length + f" on {header.workers} cores" * (header.workers > 1)
+    settings = policy.with_suffix(".toml")
+    start = read_toml(settings).get("init") if settings.exists() else None
+    return length + f" on {header.workers} cores" * (header.workers > 1) + f" from `{start}`" * bool(start)
 
 
 def _training(policy: Path, met: list[str] | None) -> str:

@@ -25,7 +25,7 @@ from pubzoo.train.run_files import CHECKPOINT, SUMMARY
 
 PARTS = ("recipes", "gauntlet", "leaderboard", "exact", "exploit", "search")
 EXACT_RUN = "exact"
-SHIPPED_AGENTS = ("pretrained", "pretrained:1")
+SHIPPED_AGENTS = ("pretrained", "pretrained:2", "pretrained:1")
 
 
 class _Panel(Settings):
@@ -114,7 +114,8 @@ class Measurements:
         yield Task(row, "leaderboard", "all", partial(self._leaderboard, row), trained["pretrained"])
         play = partial(pubzoo.compare, row.game, "search", "pretrained", plan.search_games, workers=self.workers)
         yield Task(row, "search", "pretrained", partial(_as_json, play), trained["pretrained"])
-        for agent in (*SHIPPED_AGENTS, "expert") if row.name in plan.exploit_seconds else ():
+        shipped = (name for name in SHIPPED_AGENTS if name in trained)
+        for agent in (*shipped, "expert") if row.name in plan.exploit_seconds else ():
             yield Task(row, "exploit", agent, partial(self._exploit, row, agent), trained.get(agent))
 
     def _exact_tasks(self) -> Iterator[Task]:

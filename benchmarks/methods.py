@@ -23,11 +23,11 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecNormalize
 
 import pubzoo
+from pubzoo.agents.torch_networks import torch_threads
 from pubzoo.benchmarks.markdown import fill_block, markdown_table
 from pubzoo.envs.core.files import write_whole
 from pubzoo.evaluate.methods_plot import plot_methods
 from pubzoo.train.finished_runs import TrainedMethod, read_runs
-from pubzoo.train.machine import torch_threads
 from pubzoo.train.run_files import SUMMARY
 from pubzoo.train.yardstick import Yardstick
 

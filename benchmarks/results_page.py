@@ -9,7 +9,7 @@ from pubzoo.benchmarks import gauntlet_tables
 from pubzoo.benchmarks.gauntlet_tables import link, title
 from pubzoo.benchmarks.markdown import fill_block, markdown_table
 from pubzoo.benchmarks.measurements import PARTS, SHIPPED_AGENTS, Measurements, Row
-from pubzoo.envs.core.files import CONFIGS, write_whole
+from pubzoo.envs.core.files import CONFIGS, read_toml, write_whole
 from pubzoo.evaluate import plots
 from pubzoo.evaluate.wording import percent, signed
 from pubzoo.outputs import check_output
@@ -31,7 +31,8 @@ unlike the crowd, which is all that `pretrained` and the recipes train against b
 rates, or margins where that is the reward. A game's page has every cell, and how long each agent trained,
 on one core unless it says otherwise.
 
-`pretrained` is the shipped policy, and `expert` is rule-based. `pretrained:1`, the first one shipped, trained against
+`pretrained` is the newest shipped policy, and `expert` is rule-based. In 4 Pints and Bullshit that is `pretrained:3`,
+which started from the weights of `pretrained:2`; elsewhere it is `pretrained:2`. `pretrained:1` trained against
 `expert`. The recipe is `pubzoo train --env GAME`, with the budget that the game's page gives, averaged over its seeds.
 An agent that is on the panel meets itself there, at par."""
 
@@ -102,17 +103,18 @@ def _leaderboards(found: Measurements) -> str:
     return "\n\n".join([text, *boards]) if boards else ""
 
 
+def _command(policy: Path) -> str:
+    settings = f"agents/pretrained/{policy.with_suffix('.toml').name}"
+    taught = "course" in read_toml(policy.with_suffix(".toml"))
+    return f"python benchmarks/teach.py {settings} runs/taught" if taught else f"pubzoo train --config {settings}"
+
+
 def _commands(found: Measurements) -> str:
-    commands = [
-        f"pubzoo train --config agents/pretrained/{file.with_suffix('.toml').name}"
-        for row in found.rows
-        for label, file in found.trained(row).items()
-        if label in SHIPPED_AGENTS
-    ]
+    files = (file for row in found.rows for label, file in found.trained(row).items() if label in SHIPPED_AGENTS)
     return (
-        "## How the shipped policies were made\n\nEach has its run's whole config beside it. Those runs had budgets in "
+        "## How the shipped policies were made\n\nEach has its whole config beside it. Training runs had budgets in "
         "seconds, so a config makes a policy of the same kind, not the same bytes.\n\n```sh\n"
-        + "\n".join(commands)
+        + "\n".join(map(_command, files))
         + "\n```"
     )
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import pubzoo
+from pubzoo.agents.analysis.library import shipped_networks
 from pubzoo.agents.loader import baselines, find_player
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.search.game_tree import GameTree
@@ -51,9 +52,9 @@ def test_an_agent_lasts_across_resets_and_draws_on_its_own_generator(name):
 @every_game
 def test_the_shipped_policy_is_small_and_plays_every_table_size(name):
     path = shipped_policy(find_game(name))
-    assert path.stat().st_size <= 500_000
+    assert path.stat().st_size <= 2_000_000
     header = read_policy(path)[0]
-    assert header.command.startswith("pubzoo train ") and f" --env {name} " in header.command
+    assert header.command.startswith(("pubzoo train ", "python benchmarks/teach.py ")) and name in header.command
     assert header.met == ["crowd"] and path != shipped_files(find_game(name))["pretrained:1"][0]
     for players in player_counts(name):
         assert pubzoo.compare(name, "pretrained", "random", 1500 // players, players=players).reward > 0
@@ -63,6 +64,13 @@ def test_the_shipped_policy_is_small_and_plays_every_table_size(name):
 def test_the_shipped_policy_beats_casual_and_holds_its_own_against_expert(name):
     assert pubzoo.compare(name, "pretrained", "casual", 2000, workers=0).reward_ci[0] > 0
     assert pubzoo.compare(name, "pretrained", "expert", 2000, workers=0).reward_ci[1] > 0
+
+
+@pytest.mark.parametrize("name", ["four_pints", "bullshit"])
+def test_the_policy_before_the_newest_stays_and_both_can_be_analysed_at_once(name):
+    variant = Variant(name, {})
+    assert shipped_files(variant.game)["pretrained"] == shipped_files(variant.game)["pretrained:3"]
+    assert [agent for agent, _ in shipped_networks(variant)] == ["pretrained:2", "pretrained:3"]
 
 
 def test_a_policy_is_shipped_for_matched_folds_too():

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 
 import pubzoo
 from pubzoo.agents.analysis import beliefs, learning
@@ -12,6 +13,7 @@ from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.loader import find_analyser, find_player, is_ready
 from pubzoo.agents.policy import sample
 from pubzoo.agents.search.game_tree import GameTree
+from pubzoo.agents.torch_networks import torch_threads
 from pubzoo.envs.bullshit.state import is_lie
 from pubzoo.envs.core.rng import many_seeded
 from pubzoo.envs.core.table import NOBODY
@@ -169,6 +171,14 @@ def test_beliefs_are_learned(monkeypatch):
         analyser = Analyser(agent, learning.learn(agent, stranger, None, recipe, lambda done: None), Hooks())
         errors.append(np.abs(errors_against_the_tree(analyser)).mean())
     assert errors[1] < errors[0] / 2
+
+
+def test_learning_keeps_to_one_thread():
+    variant, threads = Variant("red_or_black", {}), []
+    agent, recipe = find_player("random", variant).checked(variant), Recipe(rounds=1, moves_a_round=500)
+    with torch_threads(2):
+        learning.learn(agent, agent.policy, None, recipe, lambda done: threads.append(torch.get_num_threads()))
+        assert (threads, torch.get_num_threads()) == ([1], 2)
 
 
 def test_learned_values_follow_the_score():

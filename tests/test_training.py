@@ -23,7 +23,7 @@ from pubzoo.agents.optimizers import new_optimizer
 from pubzoo.agents.panel import panel
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.stored import load_arrays
-from pubzoo.agents.torch_networks import Mlp
+from pubzoo.agents.torch_networks import Mlp, torch_threads
 from pubzoo.arena.room import CALLER, Room
 from pubzoo.envs.core.files import CONFIGS
 from pubzoo.envs.variant import Variant
@@ -31,7 +31,7 @@ from pubzoo.train import job, run_folder
 from pubzoo.train.checkpoint import CHECKPOINT_FORMAT, save_model
 from pubzoo.train.config import resolve
 from pubzoo.train.exploit import exploit_by_training
-from pubzoo.train.machine import stopwatch, torch_threads
+from pubzoo.train.machine import stopwatch
 from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.report import write_report
 from pubzoo.train.run_files import read_progress
@@ -367,3 +367,21 @@ def test_a_share_of_the_crowds_tables_have_one_set_of_habits_which_is_new_each_g
     room.deal(room.rows)
     assert (room._traits != before).all()
     assert (room._traits == room._traits[:, :1]).all((1, 2)).mean() == pytest.approx(share, abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("in_file", "flags", "short"),
+    [
+        ("", {}, False),
+        ("", {"seconds": 90}, True),
+        ("", {"seconds": 91}, False),
+        ("", {"total_timesteps": 1000}, True),
+        ("steps = 1000", {}, True),
+        ("steps = 1000", {"seconds": 600}, False),
+    ],
+)
+def test_a_short_budget_gets_the_recipe_for_short_runs(tmp_path, in_file, flags, short):
+    (tmp_path / "own.toml").write_text(f"value_weight = 3\n{in_file}")
+    config = resolve({"env": "bullshit"} | flags, tmp_path / "own.toml")
+    assert (config.gae_lambda, config.value_weight) == (0.6 if short else 0.9, 3)
+    assert (config.steps is None) == ("seconds" in flags) != (config.seconds is None)

@@ -2,6 +2,7 @@
 
 import math
 import os
+from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -236,11 +237,20 @@ def check_runs_no_code(stored: TrainConfig, flags: dict[str, Any], where: object
         raise BadInput(f"{where} names the network {stored.network}, whose file would be run; {advice}")
 
 
-def _recipe(game: Game) -> dict[str, Any]:
+def _listed_recipe(game: Game, given: dict[str, Any]) -> dict[str, Any]:
+    """The recipe's file, with its file for short runs laid over it if the budget is within that one's."""
+    name = next((kin.name for kin in game.lineage if (CONFIGS / f"{kin.name}.toml").exists()), None)
+    recipe = read_toml(CONFIGS / f"{name}.toml") if name else {}
+    if name and (file := CONFIGS / f"{name}_short.toml").exists():
+        short = read_toml(file)
+        if any(isinstance(given.get(unit), Real) and given[unit] <= short[unit] for unit in ("steps", "seconds")):
+            return recipe | short
+    return recipe
+
+
+def _recipe(game: Game, given: dict[str, Any]) -> dict[str, Any]:
     """A house rule follows the recipe of the game that it was made from, without the agents that it lacks."""
-    files = (CONFIGS / f"{kin.name}.toml" for kin in game.lineage)
-    listed = next((read_toml(file) for file in files if file.exists()), {})
-    recipe, names = {"steps": STEPS_WITHOUT_A_RECIPE, **listed}, agent_names(game)
+    recipe, names = {"steps": STEPS_WITHOUT_A_RECIPE, **_listed_recipe(game, given)}, agent_names(game)
     if recipe.get("watch") not in names:
         recipe["watch"] = "expert" if "expert" in names else list(baselines(game))[-1]
     return recipe if set(recipe.get("opponents", ())) <= set(names) else _overlay(recipe, {"opponents": []})
@@ -261,7 +271,7 @@ def resolve(flags: dict[str, Any], file: str | os.PathLike[str] | None = None) -
     name = flags.get("env") or stored_name(own.get("env", ""), file)
     if not name:
         raise BadInput(f"give a game with --env; choose from: {', '.join(games())}")
-    recipe = _recipe(find_game(name))
+    recipe = _recipe(find_game(name), _overlay(_overlay({}, own), flags))
     if not isinstance(uses_recipe := own.pop(RECIPE, True), bool):
         raise BadInput(f"{file}: {RECIPE} must be true or false, not {uses_recipe!r:.80}")
     recipe = recipe if uses_recipe else {key: recipe[key] for key in ("steps", "watch")}

@@ -8,6 +8,7 @@ from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 
 from pubzoo.agents.loader import Player, baselines, find_player
 from pubzoo.agents.policy_file import POLICY_FILE, read_policy
+from pubzoo.agents.torch_networks import torch_threads
 from pubzoo.agents.user_bot import find_class, is_bot_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_json
@@ -20,7 +21,6 @@ from pubzoo.train import run_folder, team
 from pubzoo.train.callbacks import Checkpoints, Monitor
 from pubzoo.train.checkpoint import load_checkpoint
 from pubzoo.train.config import ALGORITHM, TrainConfig, follows_another
-from pubzoo.train.machine import torch_threads
 from pubzoo.train.plan import Folder, Given, Plan, make_plan
 from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.report import write_report

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import psutil
-import threadpoolctl
 import torch
 from numba.core import event
 
@@ -50,18 +49,6 @@ def worker_count(config: TrainConfig) -> int:
     if workers > config.tables:
         raise BadInput(f"{workers} workers need at least as many tables, not {config.tables}")
     return workers
-
-
-@contextlib.contextmanager
-def torch_threads(threads: int) -> Iterator[None]:
-    """NumPy's idle threads would spin on the cores that torch needs."""
-    before = torch.get_num_threads()
-    with threadpoolctl.threadpool_limits(1, "blas"):
-        torch.set_num_threads(threads)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(before)
 
 
 @contextlib.contextmanager

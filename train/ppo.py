@@ -28,14 +28,14 @@ from pubzoo.agents.loader import Player
 from pubzoo.agents.mlp import sample_actions
 from pubzoo.agents.optimizers import flat_gradient, new_optimizer
 from pubzoo.agents.policy import Policy
-from pubzoo.agents.torch_networks import Critic, Mlp, memory_size, new_network, others_head
+from pubzoo.agents.torch_networks import Critic, Mlp, memory_size, new_network, others_head, torch_threads
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.rng import derive_seed, seeded
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.train.buffer import Minibatch, RolloutBuffer
 from pubzoo.train.distribution import MaskedCategorical
 from pubzoo.train.league import League
-from pubzoo.train.machine import check_memory, find_device, stopwatch, torch_seeded, torch_threads
+from pubzoo.train.machine import check_memory, find_device, stopwatch, torch_seeded
 from pubzoo.train.mlp_passes import MlpPasses
 from pubzoo.train.network_trial import refresh_statistics, try_network
 from pubzoo.train.sb3 import Sb3Interface

@@ -11,13 +11,12 @@ from torch.nn import functional
 from pubzoo.agents.loader import Player, find_player
 from pubzoo.agents.mlp import Network, sample_actions
 from pubzoo.agents.optimizers import Soap
-from pubzoo.agents.torch_networks import Mlp, load_weights, weights_of
+from pubzoo.agents.torch_networks import Mlp, load_weights, torch_threads, weights_of
 from pubzoo.envs.core.options import Settings
 from pubzoo.envs.core.rng import seeded
 from pubzoo.train.config import TrainConfig
 from pubzoo.train.distribution import MaskedCategorical, list_legal
 from pubzoo.train.lessons import WANDERING, Lessons, joined, legal_logits
-from pubzoo.train.machine import torch_threads
 from pubzoo.train.mlp_passes import MlpPasses
 from pubzoo.train.tables import TrainingTables
 

@@ -20,7 +20,7 @@ from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.mlp import Layers
 from pubzoo.agents.optimizers import Soap
 from pubzoo.agents.policy import Policy
-from pubzoo.agents.torch_networks import through_layers
+from pubzoo.agents.torch_networks import through_layers, torch_threads
 from pubzoo.envs.core.records import Floats, Longs
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
@@ -96,6 +96,7 @@ class _Choices:
         return functional.binary_cross_entropy_with_logits(outputs, answers.nan_to_num(), weights) * sum(sizes)
 
 
+@torch_threads(1)  # more would wait for each other, ten times over where a core is busy
 def learn(
     agent: CheckedPolicy, stranger: Policy, secrets: Secrets | None, recipe: Recipe, progress: Callable[[float], None]
 ) -> Networks:
