@@ -34,7 +34,10 @@ from pubzoo.evaluate.wording import percent, signed
 
 POLICY, SEED = "pretrained", 2027
 Z = 1.96
-RECIPES = {"four_pints": Recipe(rounds=600, value_layers=[256, 128, 64]), "bullshit": Recipe(rounds=330)}
+RECIPES = {
+    "four_pints": Recipe(rounds=600, value_layers=[256, 128, 64]),
+    "bullshit": Recipe(rounds=500, belief_layers=[256, 128]),
+}
 REVIEWED = {
     "four_pints": ["casual", "rulebook", "expert", "rival:1"],
     "bullshit": ["casual", "honest", "expert", "rival:1"],
