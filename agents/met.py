@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from pubzoo.agents.house_rules import agents_module
 from pubzoo.agents.loader import Player, agent_names, find_player
+from pubzoo.agents.panel import rosters
 from pubzoo.agents.policy import CompiledPolicy
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.reader import Reader
@@ -45,7 +45,7 @@ def _shipped_as(arrays: Mapping[str, np.ndarray], variant: Variant) -> list[str]
 
 def tested_against(arrays: Mapping[str, np.ndarray], variant: Variant) -> list[str]:
     """A run that starts from a panel's network has as good as met it."""
-    seated = {name for roster in getattr(agents_module(variant.game), "PANELS", ()) for name in roster.networks}
+    seated = {name for roster in rosters(variant.game) for name in roster.networks}
     return [name for name in _shipped_as(arrays, variant) if name in seated]
 
 

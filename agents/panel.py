@@ -1,7 +1,7 @@
 """The fixed opponents that the gauntlet measures an agent against."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -10,6 +10,7 @@ from pubzoo.agents.house_rules import agents_module
 from pubzoo.agents.loader import baselines, find_player, styles
 from pubzoo.agents.shipped import playing_name
 from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.core.game import Game
 from pubzoo.envs.variant import Variant
 
 MEMBERS_A_MIXED_TABLE = 3  # so that with four players each member sits at about one
@@ -38,10 +39,14 @@ class Panel:
         return tuple(name for name in self.members if self.distances.get(name, 0) >= STRANGER_DISTANCE)
 
 
+def rosters(game: Game) -> Sequence[Roster]:
+    return getattr(agents_module(game), "PANELS", ())
+
+
 def _roster(variant: Variant, version: int | None) -> Roster:
     """In a game that lists nobody, all its rule-based bots stand in."""
     game, options = variant.game, variant.option_values()
-    fitting = [own for own in getattr(agents_module(game), "PANELS", ()) if own.options.items() <= options.items()]
+    fitting = [own for own in rosters(game) if own.options.items() <= options.items()]
     fitting = fitting or [Roster(version=0, rule_based=tuple(baselines(game) | styles(game)))]
     versions = sorted({own.version for own in fitting})
     if version is None:

@@ -73,10 +73,9 @@ def _choices(room: Room, guide: Network, rng: np.random.Generator) -> list[np.nd
 
 def _tried(analyser: Analyser, states: Longs, actions: Longs, seat: int, rng: np.random.Generator) -> Floats:
     """[states, actions]: the seat's mean value after each action and a lap of the table."""
-    variant, last = analyser.variant, NOBODY if analyser.beliefs.shared else seat
-    deals = resampled(variant, states, DEALS, rng)
-    ends, _ = analyser.rollouts.play(deals, actions.repeat(DEALS, 0), variant.players, last)
-    return analyser.values.of(ends)[:, seat].reshape(len(states), DEALS, -1).mean(1)
+    deals = resampled(analyser.variant, states, DEALS, rng)
+    values, _ = analyser.try_moves(deals, actions.repeat(DEALS, 0), analyser.variant.players, seat)
+    return values[..., seat].reshape(len(states), DEALS, -1).mean(1)
 
 
 def _gains(analyser: Analyser, states: Longs, logits: Floats, rng: np.random.Generator) -> Floats:

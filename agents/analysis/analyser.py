@@ -85,11 +85,11 @@ class Trials:
     def add(self, count: int) -> None:
         """Try each action on so many more deals."""
         analyser, position, parts = self._analyser, self._position, [self.results]
-        last, step = NOBODY if analyser.beliefs.shared else position.mover, max(AT_ONCE // len(self.actions), 1)
+        step = max(AT_ONCE // len(self.actions), 1)
         for start in range(0, count, step):
             deals = analyser.beliefs.deals(position.state, position.observation, min(step, count - start), self._rng)
-            ends, choices = analyser.rollouts.play(deals.states, self.actions, self._turns, last)
-            parts.append(analyser.values.of(ends).reshape(len(deals.states), len(self.actions), -1).swapaxes(0, 1))
+            values, choices = analyser.try_moves(deals.states, self.actions, self._turns, position.mover)
+            parts.append(values.swapaxes(0, 1))
             self.choices, self._worth = self.choices + choices, self._worth + deals.worth
         self.results = np.concatenate(parts, 1)
 
@@ -126,6 +126,11 @@ class Analyser:
     def probabilities(self, position: Position) -> Doubles:
         """Of each action, for the agent."""
         return self.policy.probabilities(position.observation[None], position.mask[None])[0]
+
+    def try_moves(self, deals: Longs, actions: Longs, turns: int, mover: int) -> tuple[Doubles, int]:
+        """Every seat's value after a rollout, [deals, actions, seats], and the choices that the rollouts made."""
+        ends, choices = self.rollouts.play(deals, actions, turns, NOBODY if self.beliefs.shared else mover)
+        return self.values.of(ends).reshape(len(deals), actions.shape[-1], -1), choices
 
     def trials(self, position: Position, actions: Longs, rng: np.random.Generator, laps: float | None = None) -> Trials:
         turns = max(round(self.variant.players * (self.hooks.laps if laps is None else laps)), 1)
