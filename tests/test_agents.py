@@ -54,7 +54,8 @@ def test_the_shipped_policy_is_small_and_plays_every_table_size(name):
     path = shipped_policy(find_game(name))
     assert path.stat().st_size <= 2_000_000
     header = read_policy(path)[0]
-    assert header.command.startswith(("pubzoo train ", "python benchmarks/teach.py ")) and name in header.command
+    taught = header.command.startswith(f"python benchmarks/teach.py agents/pretrained/{path.stem}.toml ")
+    assert taught or (header.command.startswith("pubzoo train ") and f" --env {name} " in header.command)
     assert header.met == ["crowd"] and path != shipped_files(find_game(name))["pretrained:1"][0]
     for players in player_counts(name):
         assert pubzoo.compare(name, "pretrained", "random", 1500 // players, players=players).reward > 0
