@@ -13,6 +13,7 @@ import numpy as np
 import typer
 
 from pubzoo.agents.loader import find_analyser, find_player
+from pubzoo.agents.met import tested_against
 from pubzoo.agents.mlp import Network
 from pubzoo.agents.policy_file import POLICY_FILE, save_policy
 from pubzoo.agents.stored import load_arrays, save_arrays
@@ -34,6 +35,8 @@ def main(settings: Path, out: Path) -> None:
     if not isinstance(first := player.source, Network):
         raise BadInput(f"only the default network can be taught, and {player.name} is not one")
     analyser, student = find_analyser(variant, player), first
+    newly_met = {*config.opponents, *tested_against(first.arrays, variant)}
+    met = None if player.met is None else sorted({*player.met, *newly_met})
     out.mkdir(parents=True, exist_ok=True)
     for number, games in enumerate(course.games, 1):
         path, start = out / f"lessons-{number}.safetensors", time.process_time()
@@ -44,7 +47,6 @@ def main(settings: Path, out: Path) -> None:
         rounds.append(Lessons(**arrays))
         student = teach(first, joined(rounds), config, course)
         seconds += header["seconds"] + time.process_time() - start
-        met = None if player.met is None else sorted({*player.met, *config.opponents})
         about = {"hidden": student.hidden, "temperature": config.temperature, "met": met, "seconds": round(seconds, 1)}
         command, choices = f"python benchmarks/teach.py {settings} {out}", sum(len(own.gains) for own in rounds)
         save_policy(out / POLICY_FILE, variant, student.arrays, command=command, decisions=choices, **about)
