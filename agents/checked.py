@@ -92,6 +92,7 @@ class CheckedPolicy(Policy):
         self.remembers = isinstance(policy, MemoryPolicy)
         self._starts = np.ones((tables * self.remembers, variant.players), bool)
         self._games = np.zeros(tables * self.remembers, np.int64)
+        self.members = variant.share_tables(tables * self.remembers)
         if isinstance(policy, MemoryPolicy):
             self.policy = policy = copy.copy(policy)
             self._call(policy.allocate, tables, variant.players, rng or np.random.default_rng(0))
@@ -117,7 +118,9 @@ class CheckedPolicy(Policy):
         probs = masks[rows].astype(np.float64)
         if (choosing := probs.sum(1) > 1).any():
             rows = rows[choosing]
-            turns = Turns(rows.copy(), seats[rows], self._starts[rows, seats[rows]], self._games[rows])
+            turns = Turns(
+                rows.copy(), seats[rows], self._starts[rows, seats[rows]], self._games[rows], self.members[rows]
+            )
             self._starts[rows, seats[rows]] = False
             probs[choosing] = self._ask(observations, masks, rows, turns)
         return probs

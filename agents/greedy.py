@@ -41,7 +41,7 @@ class GreedyWithMemory(MemoryPolicy):
 
 def greedy(policy: Policy) -> Policy:
     """A stored network stays one, at a temperature of 0, so that it can still be exported or trained on."""
-    if header_of(policy):
+    if header_of(policy) and hasattr(policy, "temperature"):
         policy = copy.copy(policy)
         policy.temperature = 0  # type: ignore[attr-defined]
         return policy

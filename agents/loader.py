@@ -14,6 +14,7 @@ from pubzoo.agents.analysis.analyser import Analyser
 from pubzoo.agents.analysis.hooks import Hooks
 from pubzoo.agents.analysis.library import Library, Progress, shipped_networks
 from pubzoo.agents.checked import CheckedPolicy, blame
+from pubzoo.agents.fitting import fitted
 from pubzoo.agents.greedy import GREEDY, greedy
 from pubzoo.agents.house_rules import agents_module
 from pubzoo.agents.policy import Baseline, Crowd, MemoryPolicy, Policy, random
@@ -211,8 +212,11 @@ def find_player(spec: AgentSpec | Player, variant: Variant) -> Player:
     if isinstance(spec, type) and issubclass(spec, Policy) and not hasattr(spec, "act"):
         return Player(name, _new_policy(name, spec))
     if header := header_of(spec):
-        (check_fits if header.options else check_layout)(header, variant, name)  # no options: any were allowed
-    return Player(name, cast("Policy | AgentMaker", spec))
+        if header.options:
+            check_fits(header, variant, name)
+        elif not hasattr(spec, "span"):  # any options were allowed
+            check_layout(header, variant, name)
+    return Player(name, fitted(spec, variant, name))
 
 
 def load_agent(name: AgentSpec, env: Any, seat: str, seed: int = 0) -> Agent:

@@ -37,6 +37,7 @@ class Turns:
     seats: Longs
     starts: Bools  # this is the seat's first choice of a new game or, in a series, of a new series
     games: Longs | None = None  # the game's number in its series, from 0
+    variants: Longs | None = None  # which of `variants` the table plays, from 0
 
 
 class MemoryPolicy(Policy):

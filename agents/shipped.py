@@ -12,22 +12,28 @@ from pubzoo.agents.policy_file import ANY_OPTIONS
 from pubzoo.envs.core.game import Game
 
 SHIPPED = Path(__file__).with_name("pretrained")
-PRETRAINED = "pretrained"
+PRETRAINED, GENERAL = "pretrained", "general"
 
 
 def shipped_files(game: Game) -> dict[str, list[Path]]:
-    """Each name's files, with that for the default options first. `pretrained` is the newest of its family.
+    """Each name's files, with that for the default options first.
 
+    `pretrained` is the newest of its family, and after that the newest `general`, which fits any level.
     A house rule has those of the game that it was made from.
     """
     files = defaultdict(list)
     for path in sorted(SHIPPED.glob(f"{game.id}.*safetensors"), key=lambda path: (len(path.suffixes), path.name)):
         name = path.suffixes[0][1:].replace("-", ":") if len(path.suffixes) > 1 else f"{PRETRAINED}:1"
         files[name].append(path)
-    if numbers := [int(name.partition(":")[2]) for name in files if name.startswith(PRETRAINED)]:
-        files[PRETRAINED] = files[f"{PRETRAINED}:{max(numbers)}"]
+    for family in (PRETRAINED, GENERAL):
+        if numbers := [int(name.partition(":")[2]) for name in files if name.startswith(f"{family}:")]:
+            files[PRETRAINED] = files[PRETRAINED] + files[f"{family}:{max(numbers)}"]
     inherits = None if files else inheritance(game)
     return shipped_files(inherits.parent) if inherits else dict(sorted(files.items()))
+
+
+def is_general(path: str | Path) -> bool:
+    return isinstance(path, Path) and f".{GENERAL}-" in path.name
 
 
 def playing_name(name: str, game: Game) -> str:

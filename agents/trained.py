@@ -4,15 +4,18 @@ After the name, `@any` lifts the check of its options, `@greedy` gives its greed
 its network.
 """
 
+import functools
 import os
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pubzoo.agents.fitting import Span, fitted
 from pubzoo.agents.greedy import GREEDY, greedy
 from pubzoo.agents.mlp import Network, check_layers
 from pubzoo.agents.policy import Policy
-from pubzoo.agents.policy_file import ANY_OPTIONS, MLP, check_fits, check_layout, read_policy
-from pubzoo.agents.shipped import shipped_files
+from pubzoo.agents.policy_file import ANY_OPTIONS, MLP, check_fits, check_layout, read_policy, widest_of
+from pubzoo.agents.shipped import is_general, shipped_files
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.registry import stored_name
@@ -48,19 +51,36 @@ def load_network(
 ) -> Policy:
     """The policy in a file, if it fits the variant. `name` stands for it in errors."""
     header, arrays = read_policy(path)
+    widest = widest_of(header, variant)
     if any_options:
         check_layout(header, variant, name)
-        header = header.model_copy(update={"game": variant.game.id, "options": {}})
-    check_fits(header, variant, name)
+        header = header.model_copy(update={"game": variant.game.id, "options": {}, "varied": []})
+    else:
+        check_fits(header, variant, name)
+    trained = widest or variant
     if header.network == MLP:
-        check_layers(arrays, variant.features, variant.actions, name)
+        check_layers(arrays, trained.features, trained.actions, name)
         policy: Any = Network(arrays, header.temperature)
     else:
         from pubzoo.agents.torch_networks import stored_policy  # the default network plays without torch
 
-        policy = stored_policy(header, arrays, variant, name, network)
+        policy = stored_policy(header, arrays, trained, name, network)
     policy.header = header
+    if widest:
+        policy.span = Span(widest.features, widest.actions, header.in_order)
     return policy
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    warnings.warn(message, stacklevel=1)
+
+
+def _warn_if_unusual(variant: Variant) -> None:
+    game, levels = variant.game, variant.game.levels
+    if levels and (how := next(filter(None, (levels.unusual(member.options) for member in variant.members)), None)):
+        command = f"pubzoo train --env {game.name} --set {levels.option}=YOUR_FILE --init pretrained --seconds 60"
+        _warn_once(f"the general policy learned on drawn lists, and {how}. To fine-tune it: {command}")
 
 
 def find_trained(name: str, variant: Variant) -> Policy | None:
@@ -70,9 +90,13 @@ def find_trained(name: str, variant: Variant) -> Policy | None:
         return None
     for path in shipped.get(request.stored, [request.stored]):
         try:
-            return load_network(path, variant, request.stored, request.network, request.any_options)
+            policy = load_network(path, variant, request.stored, request.network, request.any_options)
         except BadInput as refusal:
             refusals.append(refusal)
+            continue
+        if is_general(path):
+            _warn_if_unusual(variant)
+        return fitted(policy, variant, request.stored)
     raise refusals[0]
 
 

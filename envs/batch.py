@@ -39,7 +39,7 @@ def checked_actions(variant: Variant, states: Longs, masks: Mask, given: Any, ma
     numbers = actions.astype(np.int64)
     row = loops.first_illegal(states, masks, numbers, may_wait)
     if row >= 0:
-        state = variant.named(states)[row]
+        state, variant = variant.named(states)[row], variant.members[row % len(variant.members)]
         legal = variant.legal_moves(state, int(state.table.mover), masks[row])
         moves = ", ".join(f"{name} ({number})" for name, number in legal.items())
         raise IllegalMove(f"table {row} cannot play {actions[row]}; its legal moves: {moves}")
@@ -99,7 +99,10 @@ class Batch:
         _check_memory(variant, tables)
         self.variant, self.auto_reset = variant, check_flag("auto_reset", auto_reset)
         self._threads = _Threads(variant, min(check_range("threads", threads, 1, MAX_THREADS), -(-tables // CHUNK)))
-        self.states = variant.new_states(generators)
+        if len(variant.members) > tables:
+            raise BadInput(f"{len(variant.members):,} variants need as many tables, not {tables:,}")
+        self._members = variant.share_tables(tables)
+        self.states = variant.new_states(generators, self._members)
         self._observations = np.zeros((tables, variant.features), np.float32)
         self._masks = np.zeros((tables, variant.actions), np.int8)
         self._seats = np.zeros(tables, np.int64)
@@ -112,6 +115,11 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.states)
+
+    @property
+    def variant_numbers(self) -> Longs:
+        """int64 [tables]: which of `variants` each table plays."""
+        return self._members.copy()
 
     @property
     def observations(self) -> Floats:
@@ -181,6 +189,7 @@ class Batch:
             raise BadInput(f"an array of {saved.dtype} and shape {saved.shape} is {strange}")
         if len(saved) not in (1, len(rows)):
             raise BadInput(f"the snapshot has {len(saved):,} rows, for {len(rows):,} tables")
+        self._check_same_variants(saved, rows)
         wrong = loops.restore(
             self.variant.snapshot_key, rows, self.states, np.require(saved, requirements=["C", "A", "W"])
         )
@@ -188,6 +197,11 @@ class Batch:
             raise BadInput(f"row {wrong} was edited, or is {strange}")
         self.games_begun[rows] += 1
         self._go_on(rows)
+
+    def _check_same_variants(self, saved: Longs, rows: Longs) -> None:
+        sizes = self.variant.named(np.ascontiguousarray(saved[:, :-1])).table.players
+        if self.variant.varied and (other := sizes != self._tables.players[rows]).any():
+            raise BadInput(f"table {rows[other.argmax()]} has another number of players than its row of the snapshot")
 
     def resample(self, seats: Any, seed: int | None = None) -> None:
         """Deal again, in place, all that `seats` cannot know: one seat, or one a table. No two tables draw alike."""
@@ -203,6 +217,8 @@ class Batch:
         seats = np.full(len(self), whole_numbers("seats", seats, NOBODY if seats.ndim else 0, self.variant.players - 1))
         if seats.min() == NOBODY and (playing := (seats == NOBODY) & ~self._tables.over).any():
             raise BadInput(f"seats has -1 for table {playing.argmax()}, which has not finished")
+        if (absent := seats >= self._tables.players).any():
+            raise BadInput(f"table {absent.argmax()} has no seat {seats[absent.argmax()]}")
         return seats
 
     @property
@@ -233,11 +249,12 @@ class Batch:
 
     def _deal(self, rows: Longs) -> None:
         self.games_begun[rows] += 1
-        loops.deal(self._engine, rows, *self._shown)
+        loops.deal(self._engine, rows, self.variant.undealt, self._members, *self._shown)
 
     def _play(self, actions: Longs) -> None:
         results = (*self._results, self.final_scores, self.final_wins, self.games_begun)
-        self._threads.run(loops.step, self._threads.engines, actions, self.auto_reset, *self._shown, *results)
+        dealing = self.auto_reset, self.variant.undealt, self._members
+        self._threads.run(loops.step, self._threads.engines, actions, *dealing, *self._shown, *results)
 
     def _go_on(self, rows: Longs) -> None:
         """The states at `rows` have been replaced."""

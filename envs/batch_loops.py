@@ -49,7 +49,7 @@ def _show(engine: Engine, state: Longs, observation: Floats, mask: Mask) -> int:
 
 @kernel
 def _keep_result(engine: Engine, state: Longs, scores: Ints, wins: Doubles) -> None:
-    for seat in range(len(scores)):
+    for seat in range(table_of(state).players):
         scores[seat], wins[seat] = table_of(state).scores[seat], engine.wins[seat]
 
 
@@ -60,10 +60,19 @@ def show(words: Longs, rows: Longs, states: Longs, observations: Floats, masks: 
 
 
 @entry
-def deal(words: Longs, rows: Longs, states: Longs, observations: Floats, masks: Mask, seats: Longs) -> None:
+def deal(
+    words: Longs,
+    rows: Longs,
+    undealt: Longs,
+    members: Longs,
+    states: Longs,
+    observations: Floats,
+    masks: Mask,
+    seats: Longs,
+) -> None:
     engine = _engine_in(words)
     for row in rows:
-        steps.deal(engine, states[row], NOBODY, engine.unstacked)
+        steps.deal(engine, undealt[members[row]], states[row], NOBODY, engine.unstacked)
         seats[row] = _show(engine, states[row], observations[row], masks[row])
 
 
@@ -82,6 +91,8 @@ def step(
     words: Longs,
     actions: Longs,
     auto_reset: bool,
+    undealt: Longs,
+    members: Longs,
     states: Longs,
     observations: Floats,
     masks: Mask,
@@ -113,7 +124,7 @@ def step(
                 if table.over:
                     _keep_result(engine, state, final_scores[row], final_wins[row])
             if table.over and auto_reset:
-                steps.deal(engine, state, NOBODY, engine.unstacked)
+                steps.deal(engine, undealt[members[row]], state, NOBODY, engine.unstacked)
                 games_begun[row] += 1
             seats[row] = _show(engine, state, observations[row], masks[row])
 

@@ -34,8 +34,8 @@ def _refresh(engine: int, state: Longs, observation: Floats, mask: Mask) -> int:
 
 
 @entry
-def _deal(engine: int, state: Longs, first: int, stacked: Bytes) -> None:
-    steps.deal(record_at(engine, _ENGINE), state, first, stacked)
+def _deal(engine: int, state: Longs, undealt: Longs, first: int, stacked: Bytes) -> None:
+    steps.deal(record_at(engine, _ENGINE), undealt, state, first, stacked)
 
 
 @entry
@@ -72,7 +72,11 @@ def _resample(resample: int, state: Longs, seat: int) -> None:
 def compile_first_calls() -> None:
     """Those of a deal and a move, which are the same for every game."""
     shown = float32[::1], int8[::1]
-    calls: dict[Any, Any] = {_deal: (int64, int8[::1]), _refresh: shown, _play: (int64, float64[::1], *shown)}
+    calls: dict[Any, Any] = {
+        _deal: (int64[::1], int64, int8[::1]),
+        _refresh: shown,
+        _play: (int64, float64[::1], *shown),
+    }
     for function, arguments in calls.items():
         function.compile((int64, int64[::1], *arguments))
 
@@ -103,7 +107,7 @@ class Position:
 
     def deal(self, generator: Longs, first: int, stacked: Bytes) -> None:
         self.state[:WORDS] = generator
-        _deal(self._address, self.state, first, stacked)
+        _deal(self._address, self.state, self.variant.undealt[0], first, stacked)
         self._refresh()
 
     def set_up(self, generator: Longs, setup: Setup, stacked: Bytes) -> None:

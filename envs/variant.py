@@ -17,6 +17,7 @@ from pubzoo.envs.core.cards import CARD_NAMES, RANK_NAMES
 from pubzoo.envs.core.engine import MAX_FEATURES, MAX_STATE_WORDS, REWARD_MODES, WORD_BYTES, Engine
 from pubzoo.envs.core.errors import BadInput, check_range, unknown
 from pubzoo.envs.core.files import read_toml
+from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.pointers import link
 from pubzoo.envs.core.records import Bytes, Floats, Longs
 from pubzoo.envs.core.rng import derive_seed
@@ -27,6 +28,7 @@ from pubzoo.envs.fields import named_fields
 from pubzoo.envs.flat_state import Plan, flatten, plan_for
 from pubzoo.envs.registry import GameName, Listing, ensure_registered, find_game, listing_of
 
+FEATURE_BYTES = np.float32().itemsize
 LARGEST_FEATURE = 2.0**28  # above any score that the limits on options allow
 
 
@@ -41,20 +43,10 @@ class Variant:
         self._move_names = cache(self._name_moves)
         self.actions = len(self._move_names(0, 0))
         self.state_words = self.game.state.dtype.itemsize // WORD_BYTES
-        self.view_size = self.game.view.dtype.itemsize // np.float32().itemsize
+        self.view_size = self.game.view.dtype.itemsize // FEATURE_BYTES
         self.features = self.view_size - self.game.unused_features(self.options)
-        self._check_fit()
-
-    def _check_fit(self) -> None:
-        """Compiled code trusts all this, and a user's game may have it wrong."""
-        game, first_field = self.game, next(iter(self.game.state.declared.items()), None)
-        if not first_field or (first_field[0], first_field[1][0]) != ("table", Table):
-            raise BadInput(f"the first field of {game.id}'s state must be `table: Table`")
-        check_range(f"the bytes in {game.id}'s state", game.state.dtype.itemsize, 1, MAX_STATE_WORDS * WORD_BYTES)
-        check_range(f"the features in {game.id}'s view", self.view_size, 1, MAX_FEATURES)
-        check_range(f"the seats in {game.id}", self.players, 2, MAX_SEATS)
-        if any(field.dtype != np.float32 for _, field in _leaves(np.zeros(0, game.view.dtype))):
-            raise BadInput(f"every field of {game.id}'s view must be `float` or `Floats`")
+        _check_records(self.game)
+        check_range(f"the seats in {self.game.id}", self.players, 2, MAX_SEATS)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The engine holds addresses, which mean nothing in another process.
@@ -69,6 +61,26 @@ class Variant:
 
     def changed(self, **options: Any) -> "Variant":
         return Variant(self.game.id, self.option_values() | options)
+
+    @property
+    def members(self) -> list["Variant"]:
+        """Those that share the tables. Only a Mix has more than itself."""
+        return [self]
+
+    @cached_property
+    def varied(self) -> list[str]:
+        """The options in which the members differ."""
+        return []
+
+    @cached_property
+    def order(self) -> tuple[list[int], list[int]]:
+        """The numbers of the features and of the actions, as they would stand if the options were in order."""
+        features, actions = self.game.levels.order(self.options) if self.game.levels else ([], [])
+        return [*features, *range(len(features), self.features)], [*actions, *range(len(actions), self.actions)]
+
+    @cached_property
+    def in_order(self) -> bool:
+        return all(numbers == sorted(numbers) for numbers in self.order)
 
     def _name_moves(self, mover: int, context: int) -> list[str]:
         # As many places as the largest table has, so that the actions do not depend on `players`.
@@ -101,8 +113,11 @@ class Variant:
     @cached_property
     def snapshot_key(self) -> Longs:
         """Ties a snapshot's checksum to this game, its options and the layout of its state."""
-        seed = derive_seed(0, self.game.id, json.dumps(self.option_values()), self.game.state.dtype)
+        seed = derive_seed(0, self.game.id, self._identity(), self.game.state.dtype)
         return np.random.default_rng(seed).integers(-(2**63), 2**63, self.state_words)
+
+    def _identity(self) -> str:
+        return json.dumps(self.option_values())
 
     def _link_readers(self, engine: Engine) -> None:
         game = self.game
@@ -121,11 +136,15 @@ class Variant:
         engine.reward = REWARD_MODES.index(self.options.reward)
         engine.features = self.features
         engine.scale[: self.view_size] = 1 / self.units
-        blank, state = game.state.blank()
-        blank["table"]["max_steps"] = self.options.max_steps
-        game.configure(state, self.options)
-        engine.undealt[: blank.nbytes // WORD_BYTES] = blank.view(np.int64)
         return holder
+
+    @cached_property
+    def undealt(self) -> Longs:
+        """[members, state_words]: the state from which each is dealt, which holds its options."""
+        blank, state = self.game.state.blank()
+        blank["table"]["max_steps"] = self.options.max_steps
+        self.game.configure(state, self.options)
+        return blank.view(np.int64).reshape(1, -1)
 
     def new_engine(self) -> np.ndarray:
         return self._engine.copy()
@@ -133,11 +152,16 @@ class Variant:
     def link_resample(self) -> int:
         return link(self.game.rules.resample, self.game.state, pointers.NUMBER)
 
-    def new_states(self, generators: Longs) -> Longs:
+    def share_tables(self, tables: int) -> Longs:
+        """For each of so many tables, the number of its member."""
+        return np.arange(tables) % len(self.members)
+
+    def new_states(self, generators: Longs, members: Longs | None = None) -> Longs:
         """A row of words for each generator, ready to be dealt."""
         states = np.zeros((len(generators), self.state_words), np.int64)
         tables = self.named(states).table
-        tables.rng, tables.players = generators, self.players
+        sizes = self.players if members is None else np.array([member.players for member in self.members])[members]
+        tables.rng, tables.players = generators, sizes
         return states
 
     def named(self, states: Longs) -> Any:
@@ -225,6 +249,18 @@ class Variant:
         if first not in (NOBODY, setup.mover) and "mover" in setup.model_fields_set:
             raise BadInput(f"first is {first}, but the position's mover is {setup.mover}")
         return setup if first == NOBODY else setup.model_copy(update={"mover": first})
+
+
+@cache
+def _check_records(game: Game) -> None:
+    """Compiled code trusts all this, and a user's game may have it wrong."""
+    first_field = next(iter(game.state.declared.items()), None)
+    if not first_field or (first_field[0], first_field[1][0]) != ("table", Table):
+        raise BadInput(f"the first field of {game.id}'s state must be `table: Table`")
+    check_range(f"the bytes in {game.id}'s state", game.state.dtype.itemsize, 1, MAX_STATE_WORDS * WORD_BYTES)
+    check_range(f"the features in {game.id}'s view", game.view.dtype.itemsize // FEATURE_BYTES, 1, MAX_FEATURES)
+    if any(field.dtype != np.float32 for _, field in _leaves(np.zeros(0, game.view.dtype))):
+        raise BadInput(f"every field of {game.id}'s view must be `float` or `Floats`")
 
 
 def _leaves(records: np.ndarray, prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:

@@ -10,6 +10,7 @@ if not Path(__file__).with_name("envs").is_dir():
 
 from pubzoo.arena.batch import make_batch
 from pubzoo.envs import BadInput, IllegalMove, games, make, register, replay
+from pubzoo.envs.variants import random_variants
 
 # Imported on first use, so that `import pubzoo` loads neither torch nor a drawing library.
 _LAZY = {
@@ -40,7 +41,7 @@ _LAZY = {
     "tournament": "pubzoo.evaluate.tournament",
 }
 
-__all__ = ["BadInput", "IllegalMove", "games", "make", "make_batch", "register", "replay"]
+__all__ = ["BadInput", "IllegalMove", "games", "make", "make_batch", "random_variants", "register", "replay"]
 
 
 def __getattr__(name: str) -> Any:

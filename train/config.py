@@ -1,5 +1,7 @@
 """The one typed config of a training run: a game's recipe, then a user's file, then flags."""
 
+import functools
+import json
 import math
 import os
 from numbers import Real
@@ -16,9 +18,11 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import CONFIGS, read_toml
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.options import Chance, Format, Settings
+from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.core.table import MAX_SEATS
 from pubzoo.envs.registry import find_game, games, stored_name
 from pubzoo.envs.variant import Variant
+from pubzoo.envs.variants import TEST_SET, Mix, find_variant, listed
 from pubzoo.evaluate.compare import MAX_SERIES
 from pubzoo.evaluate.matches import MAX_GAMES
 from pubzoo.train.start import find_start
@@ -65,6 +69,7 @@ SB3_SPELLINGS = {
 NEEDS = {
     **dict.fromkeys(("teacher", "teacher_noise", "imitation_span"), ("imitation",)),
     **dict.fromkeys(("league_size", "snapshot_every"), ("league_share", "imitation")),
+    "frozen_layers": ("init",),
     **dict.fromkeys(("mix_opponents", "learner_seats", "alike_share"), ("opponent_share",)),
 }
 
@@ -75,12 +80,45 @@ def _mlp_only(settings: dict[str, Any]) -> list[str]:
     return [name for name in used if used[name] and settings.get("network", MLP) != MLP]
 
 
+def _variant(env: str, options: dict[str, Any], variants: Any, seed: int) -> Variant:
+    if variants is None:
+        return Variant(env, options)
+    return _mix(find_game(env), json.dumps([options, variants], default=os.fspath), seed)
+
+
+@functools.lru_cache(maxsize=2)
+def _mix(game: Game, given: str, seed: int) -> Variant:
+    """Kept, since thousands of variants take a second to check."""
+    options, variants = json.loads(given)
+    return find_variant(game.id, options, variants, derive_seed(seed, "training"))
+
+
+@functools.lru_cache(maxsize=2)
+def _at_sizes(variant: Variant, sizes: tuple[int, ...]) -> Variant:
+    resized = {size: variant.changed(players=size).members for size in set(sizes)}
+    return Mix([resized[size][n] for n in range(len(variant.members)) for size in sizes]) if sizes else variant
+
+
+def _self_contained(name: str, options: dict[str, Any], variants: Any) -> Any:
+    """A number of variants stays a number. Others become a list that holds the contents of any file."""
+    if variants is None or isinstance(variants, int):
+        return variants
+    if isinstance(variants, str) and variants == TEST_SET:
+        raise BadInput("the test set is for evaluation, so nothing trains on it; give a number of random variants")
+    given = listed(find_game(name), variants, seed=0)
+    checked = (member.option_values() for member in find_variant(name, options, given, seed=0).members)
+    return [{key: values[key] for key in own} for own, values in zip(given, checked, strict=True)]
+
+
 class TrainConfig(Settings):
     format: Format = 1
     env: str = Field(description="The game")
     options: dict[str, Any] = Field({}, description="The game's options")
+    variants: list[dict[str, Any]] | int | None = Field(
+        None, description="Options that share the tables: a list, a number of random ones, or a folder of card lists"
+    )
     player_counts: Counts = Field(
-        [], max_length=64, description="Table sizes to train on in equal shares; empty for `players` alone"
+        [], max_length=64, description="Table sizes at which each variant trains, in equal shares; empty for `players`"
     )
     seed: int = Field(0, ge=0, le=2**63 - 1, description="Fixes the deals, the first weights and the sampling")
     seconds: float | None = Field(None, gt=0, le=1e8, description="Stop after this much training time")
@@ -175,7 +213,11 @@ class TrainConfig(Settings):
         return self
 
     def variant(self) -> Variant:
-        return Variant(self.env, self.options)
+        """What the run is measured on."""
+        return _variant(self.env, self.options, self.variants, self.seed)
+
+    def training_variant(self) -> Variant:
+        return _at_sizes(self.variant(), tuple(self.player_counts))
 
     def spent(self, decisions: int, seconds: float) -> float:
         """The share of the budget that these use up."""
@@ -278,8 +320,10 @@ def resolve(flags: dict[str, Any], file: str | os.PathLike[str] | None = None) -
     init = flags.get("init", own.get("init"))
     recipe |= FINE_TUNING if init and uses_recipe else {}
     settings = _overlay(_overlay(recipe, own), flags)
+    settings["variants"] = _self_contained(name, settings["options"], settings.get("variants"))
     if init:  # its network replaces any that was named without it
-        start, named = find_start(init, Variant(name, settings["options"])), flags if "init" in flags else own | flags
+        variant = _variant(name, settings["options"], settings["variants"], settings.get("seed", 0))
+        start, named = find_start(init, variant), flags if "init" in flags else own | flags
         settings |= {key: value for key, value in start.settings.items() if key not in our_spelling(named)}
         settings["init"] = os.fspath(init) if isinstance(init, str | os.PathLike) else "a policy from Python"
     for unasked in set(_mlp_only(settings)) - flags.keys() - set(_mlp_only(own)):
@@ -287,9 +331,8 @@ def resolve(flags: dict[str, Any], file: str | os.PathLike[str] | None = None) -
     config = TrainConfig.check(settings, file or "training")
     check_runs_no_code(config, flags, file)
     check_all_take_effect(config, flags)
-    variant = config.variant()
-    for players in config.player_counts:
-        variant.changed(players=players)
+    config.training_variant()
+    variant = Variant(name, config.options)
     return config.model_copy(update={"env": variant.game.id, "options": variant.option_values()})
 
 

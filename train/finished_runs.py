@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from pubzoo.agents.fitting import fitted
 from pubzoo.agents.loader import Player
 from pubzoo.agents.policy_file import BUILT_IN_NETWORKS, POLICY_FILE, read_policy
 from pubzoo.agents.trained import load_network
@@ -17,6 +18,7 @@ from pubzoo.evaluate.compare import Comparison
 from pubzoo.evaluate.intervals import FEWEST_GAMES
 from pubzoo.evaluate.methods import Method
 from pubzoo.train.run_files import CONFIG, SUMMARY, Summary, read_progress, read_settings, read_summary
+from pubzoo.train.run_folder import read_config
 
 MOST_SETTINGS_IN_A_NAME = 3
 
@@ -60,6 +62,8 @@ def read_run(folder: Path, network: Any = None) -> Run:
     game = stored_name(config["env"], folder / CONFIG)
     try:
         variant = Variant(game, config["options"])
+        if config.get("variants"):  # its choices are shown at the first
+            variant = read_config(folder).variant().members[0]
     except BadInput as error:
         raise BadInput(f"{folder / CONFIG}: {error}") from None
     trained = read_policy(folder / POLICY_FILE)[0].decisions
@@ -68,7 +72,7 @@ def read_run(folder: Path, network: Any = None) -> Run:
             f"{folder / SUMMARY} is from {summary.decisions:,} decisions, but the policy is from {trained:,}; "
             f"finish the run with: pubzoo train --resume {folder}"
         )
-    player = Player(str(folder), load_network(folder / POLICY_FILE, variant, folder, network))
+    player = Player(str(folder), fitted(load_network(folder / POLICY_FILE, variant, folder, network), variant, folder))
     size = summary.decisions, summary.train_seconds
     results = [
         result if result.games >= FEWEST_GAMES else replace(result, margin_ci=None, reward_ci=None)

@@ -91,7 +91,7 @@ def free_memory() -> int:
 def check_memory(config: TrainConfig, parameters: Iterable[torch.Tensor], memory_size: int) -> None:
     """Refuse settings whose arrays plainly cannot fit."""
     variant, parameters = config.variant(), list(parameters)
-    seats = max(config.player_counts or [variant.players])
+    seats = config.training_variant().players
     floats = variant.features * (seats if config.critic == "state" else 1) + memory_size
     choice = FLOAT_BYTES * (floats + seats) + variant.actions + BYTES_A_CHOICE
     table = (config.rollout + seats + 1) * choice + variant.game.state.dtype.itemsize

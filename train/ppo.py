@@ -267,7 +267,7 @@ class SelfPlayPPO(Sb3Interface):
         config, variant, network = self.config, self.variant, self.given.network
         with torch_threads(1), torch_seeded(derive_seed(config.seed, "weights")):  # threads would round them apart
             self.policy = new_network(network or config.network, variant.features, variant.actions, config.hidden)
-            seats = max(config.player_counts or [variant.players])
+            seats = config.training_variant().players
             self.critic = Critic(variant.features, seats, config.hidden) if config.critic == "state" else None
             if config.critic == "seats":
                 self.critic = others_head(config.hidden[-1], seats)

@@ -265,7 +265,7 @@ class Sb3Interface(BaseAlgorithm):
         """Tables of one seat against `watch`, for callbacks and `evaluate_policy`. Training has its own."""
         if self.env is None:
             watch = self.agent(self.config.watch)
-            self.env = make_sb3(self.config.env, self.n_envs, watch, self.seed, **self.config.options)  # type: ignore[arg-type]
+            self.env = make_sb3(self.config.env, self.n_envs, watch, self.seed, **self.variant.option_values())  # type: ignore[arg-type]
         return self.env
 
     def set_random_seed(self, seed: int | None = None) -> None:

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from pubzoo.agents.fitting import Span, fitted
 from pubzoo.agents.mlp import Network
-from pubzoo.agents.policy_file import MLP, check_layout, header_of, read_policy
+from pubzoo.agents.policy_file import MLP, Header, check_layout, header_of, read_policy, widest_of
 from pubzoo.agents.shipped import shipped_files
 from pubzoo.agents.trained import parse
 from pubzoo.envs.core.errors import BadInput, unknown
+from pubzoo.envs.core.options import Options
 from pubzoo.envs.variant import Variant
 
 
@@ -23,26 +25,42 @@ class Start:
 
 def find_start(init: Any, variant: Variant) -> Start:
     """`init` is a stored policy's name or path, or a network's policy. Its options may differ, if its layout fits."""
+    name = init if isinstance(init, str | os.PathLike) else "init"
     if isinstance(init, str | os.PathLike):
         shipped = shipped_files(variant.game)
         if not (request := parse(os.fspath(init), shipped)):
             raise unknown("policy to start from", os.fspath(init), [*shipped, "a run folder", "a policy's file"])
         stored = map(read_policy, shipped.get(request.stored, [request.stored]))
-        header, arrays = max(stored, key=lambda one: _alike(one[0].options, variant.option_values()))
+        header, arrays = max(stored, key=lambda one: _alike(one[0], variant))
+        check_layout(header, variant, name)
+        widest = widest_of(header, variant)
+        span = widest and Span(widest.features, widest.actions, header.in_order)
     else:
         policy = init.as_policy() if hasattr(init, "as_policy") else init
         if not isinstance(arrays := getattr(policy, "arrays", {}), dict) or not arrays:
             raise BadInput(f"init must be a trained policy or its name, not {init!r:.80}")
         if not (found := header_of(policy)):
-            return Start(arrays, _mlp(arrays) if isinstance(policy, Network) else {}, None)
-        header = found
-    check_layout(header, variant, init if isinstance(init, str | os.PathLike) else "init")
-    settings = _mlp(arrays) if header.network == MLP else {"network": header.network, "hidden": header.hidden}
-    return Start(arrays, settings, header.met)
+            if not isinstance(policy, Network):
+                return Start(arrays, {}, None)
+            return Start(_fitted(arrays, getattr(policy, "span", None), variant, name), _mlp(arrays), None)
+        header, span = found, getattr(policy, "span", None)
+        check_layout(header, variant, name)
+    if header.network == MLP:
+        return Start(_fitted(arrays, span, variant, name), _mlp(arrays), header.met)
+    return Start(arrays, {"network": header.network, "hidden": header.hidden}, header.met)
 
 
-def _alike(options: dict[str, Any], others: dict[str, Any]) -> int:
-    return sum(others.get(name) == value for name, value in options.items())
+def _fitted(arrays: dict[str, np.ndarray], span: Span | None, variant: Variant, name: object) -> dict[str, np.ndarray]:
+    if not isinstance(network := fitted(Network(arrays), variant, name, span), Network):
+        raise BadInput(f"{name} reads a list in order, so to train on from it, put each variant's list in that order")
+    return network.arrays
+
+
+def _alike(header: Header, variant: Variant) -> int:
+    """The options with which it can play as it was trained, apart from those that every game has."""
+    options = variant.option_values()
+    same = [name for name, value in header.options.items() if name not in variant.varied and options.get(name) == value]
+    return len({*same, *header.varied} - Options.model_fields.keys())
 
 
 def _mlp(arrays: dict[str, np.ndarray]) -> dict[str, Any]:

@@ -5,11 +5,12 @@ learned little is ruined by a low one, since its likeliest move is then not yet 
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from torch import nn
 
+from pubzoo.agents.fitting import Span
 from pubzoo.agents.loader import Player
 from pubzoo.agents.mlp import Network
 from pubzoo.agents.policy import Policy
@@ -91,8 +92,12 @@ class StoredPolicy:
 
     def policy(self, net: nn.Module, form: Form) -> Policy:
         if type(net) is Mlp:
-            return Network(self.weights(net, form), form.temperature)
-        return as_policy(cpu_copy(net, self.weights(net, form)), self._variant, form.temperature)
+            policy: Any = Network(self.weights(net, form), form.temperature)
+        else:
+            policy = as_policy(cpu_copy(net, self.weights(net, form)), self._variant, form.temperature)
+        if (levels := self._variant.game.levels) and levels.option in self._variant.varied:
+            policy.span = Span.of(self._variant)
+        return policy
 
     def is_due(self, updates: int) -> bool:
         """A short race at each doubling keeps the checkpoints of a run that is killed near their best."""

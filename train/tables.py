@@ -19,9 +19,9 @@ LATEST_EPISODES = 100
 Rows = Longs | slice
 
 
-def seating_plan(config: TrainConfig, opponents: int, sizes: Longs, rng: np.random.Generator) -> Longs:
+def seating_plan(config: TrainConfig, opponents: int, sizes: Longs, seats: int, rng: np.random.Generator) -> Longs:
     """Owners for tables of these sizes: CALLER for the learner, then each opponent's number, and last the league."""
-    owners = np.full((len(sizes), sizes.max()), CALLER)
+    owners = np.full((len(sizes), seats), CALLER)
     against_bots = round(len(sizes) * config.opponent_share)
     for table, size in enumerate(sizes[: against_bots + round(len(sizes) * config.league_share)]):
         if table >= against_bots:
@@ -53,17 +53,23 @@ class TrainingTables:
         self, config: TrainConfig, opponents: list[Player], league: Player, seed: int, rank: int, workers: int
     ) -> None:
         """Every worker makes the same plan from `seed`, and takes every so many tables of it."""
-        variant, rng = config.variant(), np.random.default_rng(seed)
+        variant, rng = config.training_variant(), np.random.default_rng(seed)
         tables = config.tables if runs_batched(opponents) else max(min(config.tables, MOST_TABLES_WITH_BOTS), workers)
-        sizes = rng.permutation(np.resize(config.player_counts or [variant.players], tables))
-        owners = seating_plan(config, len(opponents), sizes, rng)
+        members, member_sizes = (
+            rng.permutation(variant.share_tables(tables)),
+            np.array([member.players for member in variant.members]),
+        )
+        sizes = member_sizes[members]
+        owners = seating_plan(config, len(opponents), sizes, variant.players, rng)
         mine = np.sort(rng.permutation(tables)[rank::workers])
-        variant, players = variant.changed(players=owners.shape[1]), opponents + [league] * bool(config.league_share)
+        players = opponents + [league] * bool(config.league_share)
         alike = (rng.random(tables) < config.alike_share)[mine]
         series = config.series if config.series > 1 else None
-        settings: dict[str, Any] = {"sizes": sizes[mine], "alike": alike, "series": series}
+        settings: dict[str, Any] = {"members": members[mine], "alike": alike, "series": series}
         room = Room(variant, players, owners[mine], seed + rank, skips_forced=True, **settings)
         self.room, self.masks, self.sizes = room, room.masks, sizes[mine]
+        self._member_sizes, self._rng = member_sizes, np.random.default_rng([seed, rank])
+        self._take_turns = len(member_sizes) > tables
         self._reward_scale = float(config.reward_scale)
         self.others_features = (variant.players - 1) * variant.features * (config.critic == "state")
         self.learners = (room.owners == CALLER) & (np.arange(variant.players) < self.sizes[:, None])
@@ -72,8 +78,16 @@ class TrainingTables:
         self._deal(room.rows)
 
     def _deal(self, rows: Longs) -> None:
+        if self._take_turns:
+            self._draw_variants(rows[self.room.series_is_over(rows)])
         self.room.deal_until_asked(rows)
         self._returns[rows] = self.room.pay(rows)[rows]  # this comes before any choice, and teaches nothing
+
+    def _draw_variants(self, rows: Longs) -> None:
+        """With more variants than tables, a table draws one of its size for each game, or for each series."""
+        for size in np.unique(self.sizes[rows]):
+            own = rows[self.sizes[rows] == size]
+            self.room.members[own] = self._rng.choice((self._member_sizes == size).nonzero()[0], len(own))
 
     def learners_rows(self) -> Rows | None:
         """The tables at which the learner is to move, or None."""

@@ -32,13 +32,12 @@ class Engine(Record):
     wins: Doubles = array(MAX_SEATS)
     seen: Floats = array(MAX_FEATURES)
     scale: Floats = array(MAX_FEATURES)
-    undealt: Longs = array(MAX_STATE_WORDS)
 
 
 @kernel
-def deal(engine: Engine, state: Longs, first: int, stacked: Bytes) -> None:
+def deal(engine: Engine, undealt: Longs, state: Longs, first: int, stacked: Bytes) -> None:
     """Start a new game. With NOBODY as `first`, the first seat is drawn."""
-    copy_state(engine.undealt[KEPT_WORDS : len(state)], state[KEPT_WORDS:])
+    copy_state(undealt[KEPT_WORDS:], state[KEPT_WORDS:])
     table = table_of(state)
     drawn = below(table.rng, table.players)
     table.first = table.mover = drawn if first == NOBODY else first

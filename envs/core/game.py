@@ -1,5 +1,6 @@
 """The contract between a game and the drivers."""
 
+import random
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -65,6 +66,17 @@ class Guide:
     puts_off: str | None = None  # the move that declines a standing offer, which a person may leave in force
 
 
+@dataclass(frozen=True, kw_only=True)
+class Levels:
+    """For a game whose options can be drawn. A narrower level's features and actions are the first of a wider one's."""
+
+    option: str  # the one that a level's file sets
+    draw: Callable[[random.Random], dict[str, Any]]  # playable options, which are in order
+    # (options) -> the numbers of its features and of its actions, as they would stand if the options were in order
+    order: Callable[[Any], tuple[list[int], list[int]]]
+    unusual: Callable[[Any], str | None]  # (options) -> how they lie far outside those that are drawn, if they do
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Game:
     name: str
@@ -97,6 +109,7 @@ class Game:
     deals: Callable[[Any], tuple[int, Iterable[tuple[list[int], float]]]] | None = None
     guide: Guide = Guide()
     position: type[Setup] | None = None  # how a position is stated, for `reset`
+    levels: Levels | None = None
     # This game, and then those that it was made from. It fills itself, and `dataclasses.replace` hands it on.
     lineage: tuple["Game", ...] = field(default=(), repr=False)
 

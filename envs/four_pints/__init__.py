@@ -4,9 +4,7 @@ from functools import partial
 
 from pubzoo.envs.aec import make
 from pubzoo.envs.core.game import Game
-from pubzoo.envs.four_pints import guide, options, rules, setups, state, view, words
-
-_BEER_FEATURES = len(list(view.BeerView.numbers()))
+from pubzoo.envs.four_pints import guide, levels, options, rules, setups, state, view, words
 
 GAME = Game(
     name="four_pints",
@@ -24,8 +22,9 @@ GAME = Game(
     moves=words.moves,
     scene=words.scene,
     vocabulary=lambda chosen: {"card": words.card_names(chosen)},
-    unused_features=lambda chosen: (state.MAX_BEERS - len(chosen.cards.beers)) * _BEER_FEATURES,
+    unused_features=lambda chosen: (state.MAX_BEERS - len(chosen.cards.beers)) * view.BEER_FEATURES,
     guide=guide.GUIDE,
     position=setups.FourPintsSetup,
+    levels=levels.LEVELS,
 )
 env = partial(make, GAME.id)

@@ -45,6 +45,9 @@ class BeerView(Record):
     upright: Floats = feature("Upright pints, by place", SEATS, unit=2, high=limits.copies_of_a_beer)
 
 
+BEER_FEATURES = len(list(BeerView.numbers()))
+
+
 class View(Record):
     clock: float = feature("The share of `max_steps` used", high=1)
     phase: Floats = flag("One-hot: choosing, settling, discarding, spilling drunk, slipping, elbowing", s.PHASES)

@@ -6,7 +6,7 @@ from typing import Any
 from pubzoo.envs.batch import Batch, table_generators
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.registry import GameName
-from pubzoo.envs.variant import Variant
+from pubzoo.envs.variants import Variants, find_variant
 
 
 def make_batch(
@@ -18,6 +18,7 @@ def make_batch(
     *,
     auto_reset: bool = True,
     agents: Sequence[Any] | None = None,
+    variants: Variants | None = None,
     **options: Any,
 ) -> Batch:
     """Many tables of one game: 1,024 unless `tables` or `seeds` says otherwise. `options` are the game's.
@@ -25,14 +26,16 @@ def make_batch(
     `seed` gives unrelated tables. With `seeds`, table i plays as `env.reset(seed=seeds[i])` does.
     A finished table is dealt again at once or, without `auto_reset`, waits with -1 in `seats`.
     `agents` has an agent for each seat, or None for the caller's seats. Those agents move inside `step`.
+    `variants` is a list of options, which take the tables in turn. Zeros pad the arrays of a narrower or smaller one.
     """
     if agents is not None:
         if not isinstance(agents, list | tuple) or all(agent is not None for agent in agents):
             raise BadInput(f"agents must list an agent for each seat, with None for yours, not {agents!r:.80}")
         options = {"players": len(agents)} | options
-    variant, generators = Variant(name, options), table_generators(tables, seed, seeds)
-    if agents is not None and len(agents) != variant.players:
-        raise BadInput(f"agents must have one entry for each of {variant.players} seats, not {len(agents)}")
+    generators = table_generators(tables, seed, seeds)
+    variant = find_variant(name, options, variants, seed or 0)
+    for players in {member.players for member in variant.members} - {len(agents)} if agents else ():
+        raise BadInput(f"agents must have one entry for each of {players} seats, not {len(agents or ())}")
     if agents is None or all(agent is None for agent in agents):
         return Batch(variant, generators, threads, auto_reset)
     from pubzoo.arena.batch_agents import BatchWithAgents  # importing pubzoo loads no agent

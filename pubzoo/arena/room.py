@@ -51,14 +51,14 @@ class Room:
         owners: Longs,
         seed: int,
         *,
-        sizes: Longs | None = None,
+        members: Longs | None = None,
         alike: Bools | None = None,
         skips_forced: bool = False,
         logs: bool = False,
         series: int | None = None,
         clock: Clock | None = None,
     ) -> None:
-        """`sizes` gives each table its own number of players, up to the variant's. Where `alike`, all a crowd's seats
+        """`members` says which of the variant's each table plays. Where `alike`, all a crowd's seats
         have the same traits. With `skips_forced`, nobody waits at a forced move. With `logs`, `moves` is kept.
         With `series`, a table keeps its memories, traits and bots for so many games, and then starts afresh.
         Without, memories and traits last one game, and bots stay for good.
@@ -67,9 +67,8 @@ class Room:
         tables = len(owners)
         self.variant, self.players, self.owners, self._skips_forced = variant, list(players), owners, skips_forced
         deals, self.rngs = first_generators(seed, tables)
-        self.states, self.rows = variant.new_states(deals), np.arange(tables)
-        if sizes is not None:
-            self.tables.players = sizes
+        self.members = variant.share_tables(tables) if members is None else members
+        self.states, self.rows = variant.new_states(deals, self.members), np.arange(tables)
         self.observations = np.zeros((tables, variant.features), np.float32)
         self.masks = np.zeros((tables, variant.actions), np.int8)
         self.seats = np.full(tables, NOBODY)
@@ -85,14 +84,15 @@ class Room:
             for owner, player in enumerate(players)
             if not self.bot_tables and not isinstance(player.source, CompiledPolicy)
         }
+        for checked in self.policies.values():
+            checked.members = self.members
         self._trait_counts = self._by_seat([TRAITS * isinstance(player.source, Crowd) for player in players])
         self._traits = np.zeros((*owners.shape, 0 if self.bot_tables else self._trait_counts.max()))
         self._logs = np.zeros((tables, variant.options.max_steps * logs), loops.MOVE)
 
     def _bot_table(self, row: int, seed: int) -> BotTable:
-        size = int(self.tables.players[row])
-        variant = self.variant if size == self.variant.players else self.variant.changed(players=size)
-        owners = enumerate(self.owners[row, :size].tolist())
+        variant = self.variant.members[self.members[row]]
+        owners = enumerate(self.owners[row, : variant.players].tolist())
         players = {seat: self.players[owner] for seat, owner in owners if owner != CALLER}
         return BotTable(
             variant, players, derive_seed(seed, row), self._alike[row], self._skips_forced, self._series, self._ask
@@ -137,6 +137,10 @@ class Room:
                 self.bot_tables[row].deal(self.states[row, :WORDS].copy(), rng, self.game_numbers[row])
         self.play(rows, np.full(len(rows), NO_ACTION))
 
+    def series_is_over(self, rows: Longs) -> Bools:
+        """Whether the next deal at each of these tables starts afresh."""
+        return (self.game_numbers[rows] + 1) % (self._series or 1) == 0
+
     def deal_until_asked(self, rows: Longs, *generators: Longs | None, to_caller: bool = False) -> None:
         """As `deal`, and deal again where the game ends before anyone, or the caller, is asked."""
         for _ in range(MOST_EMPTY_DEALS):
@@ -162,7 +166,8 @@ class Room:
             return self._play_bot_tables(rows, actions)
         players = self._baselines, self._traits, self._trait_counts, self._skips_forced, self.rngs, self._logs
         shown = np.zeros(self.variant.actions), self.observations, self.masks, self.seats
-        self.decisions += int(loops.play(self.engine, self.states, rows, actions, *players, *shown))
+        dealing = self.variant.undealt, self.members
+        self.decisions += int(loops.play(self.engine, self.states, rows, actions, *dealing, *players, *shown))
 
     def _play_bot_tables(self, rows: Longs, actions: Longs) -> None:
         with Replies() as replies:

@@ -61,6 +61,8 @@ def play(
     states: Longs,
     rows: Longs,
     actions: Longs,
+    undealt: Longs,
+    members: Longs,
     baselines: Longs,
     traits: Doubles,
     trait_counts: Longs,
@@ -80,7 +82,7 @@ def play(
         state, log, mask = states[row], logs[row], masks[row]
         table = table_of(state)
         if actions[index] == NO_ACTION:
-            steps.deal(engine, state, NOBODY, engine.unstacked)
+            steps.deal(engine, undealt[members[row]], state, NOBODY, engine.unstacked)
         else:
             decisions -= table.steps
             if len(log):

@@ -16,9 +16,16 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.registry import games
 from pubzoo.envs.variant import Variant
 
+MOST_DIGITS = 20
 Env = Annotated[str | None, Option(help="A game from `pubzoo games`, or your own FILE.py.", show_default=False)]
 Players = Annotated[int | None, Option(help="Seats at the table; 4 by default.", show_default=False)]
 Sets = Annotated[list[str] | None, Option("--set", metavar="OPTION=VALUE", help="A game option; may be repeated.")]
+Variants = Annotated[
+    str | None,
+    Option(
+        metavar="N|FOLDER|test", help="Share the tables among so many random variants, a folder's, or the test set."
+    ),
+]
 Hypers = Annotated[
     list[str] | None, Option("--hyper", metavar="KEY=VALUE", help="Any training setting; may be repeated.")
 ]
@@ -112,6 +119,10 @@ def settings(pairs: list[str] | None, /, **flags: Any) -> dict[str, Any]:
 
 def game_options(players: int | None, sets: list[str] | None) -> dict[str, Any]:
     return settings(sets, players=players)
+
+
+def chosen_variants(text: str | None) -> int | str | None:
+    return int(text) if text and text.isdecimal() and len(text) < MOST_DIGITS else text
 
 
 def chosen_variant(env: str | None, players: int | None, sets: list[str] | None) -> Variant:

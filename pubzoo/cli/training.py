@@ -27,6 +27,7 @@ def train(
     env: Env = None,
     players: Players = None,
     sets: Sets = None,
+    variants: shared.Variants = None,
     seed: Annotated[int | None, Option(help="0 by default.", show_default=False)] = None,
     seconds: Seconds = None,
     steps: Steps = None,
@@ -53,6 +54,7 @@ def train(
     flags = shared.settings(
         hyper,
         options=shared.game_options(players, sets) or None,
+        variants=shared.chosen_variants(variants),
         seed=seed,
         seconds=seconds,
         steps=steps,
