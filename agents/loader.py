@@ -5,7 +5,7 @@ import importlib
 import inspect
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
@@ -14,7 +14,7 @@ from pubzoo.agents.analysis.analyser import Analyser
 from pubzoo.agents.analysis.hooks import Hooks
 from pubzoo.agents.analysis.library import Library, Progress, shipped_networks
 from pubzoo.agents.checked import CheckedPolicy, blame
-from pubzoo.agents.fitting import fitted
+from pubzoo.agents.fitting import Span, fitted
 from pubzoo.agents.greedy import GREEDY, greedy
 from pubzoo.agents.house_rules import agents_module
 from pubzoo.agents.policy import Baseline, Crowd, MemoryPolicy, Policy, random
@@ -47,6 +47,15 @@ class Player:
 
     name: str
     source: Policy | AgentMaker
+    spec: Any = field(default=None, compare=False, repr=False)  # what it was found by, if that suits it to its variant
+
+    def at(self, member: Variant, mix: Variant) -> "Player":
+        """As it plays one member of a Mix. A user's Policy gets the Mix's widths, as a batch of it would give."""
+        if member is mix or not (self.spec or isinstance(self.source, Policy)):
+            return self
+        if self.spec:
+            return replace(find_player(self.spec, member), name=self.name)
+        return Player(self.name, fitted(self.source, member, self.name, Span(mix.features, mix.actions, False)))
 
     @property
     def met(self) -> list[str] | None:
@@ -203,7 +212,9 @@ def find_player(spec: AgentSpec | Player, variant: Variant) -> Player:
     if isinstance(spec, Player):
         return spec
     if isinstance(spec, str | os.PathLike):
-        return Player(os.fspath(spec), _named(os.fspath(spec), variant))
+        name = os.fspath(spec)
+        is_users = name.startswith("llm:") or (is_bot_name(name) and "@" not in name)
+        return Player(name, _named(name, variant), None if is_users else name)
     if hasattr(spec, "as_policy"):  # a model in training
         spec = spec.as_policy()
     if not isinstance(spec, Policy) and not callable(spec):
@@ -216,7 +227,7 @@ def find_player(spec: AgentSpec | Player, variant: Variant) -> Player:
             check_fits(header, variant, name)
         elif not hasattr(spec, "span"):  # any options were allowed
             check_layout(header, variant, name)
-    return Player(name, fitted(spec, variant, name))
+    return Player(name, fitted(spec, variant, name), spec if header or hasattr(spec, "span") else None)
 
 
 def load_agent(name: AgentSpec, env: Any, seat: str, seed: int = 0) -> Agent:

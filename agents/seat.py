@@ -30,6 +30,10 @@ class Seat:
         env = self.__env
         return env.legal_moves() if env.position.mover == env.seat_number(self.name) else {}
 
+    def _move_context(self) -> int:
+        """The public number on which the moves' names depend."""
+        return int(self.__env.variant.game.move_context(self.__env.position.record))
+
     def view(self) -> dict[str, Any]:
         """The observation as named fields, in the game's own units."""
         return self.__env.view(self.name)

@@ -21,7 +21,6 @@ from pubzoo.agents.loader import find_analyser, find_player, hooks_of
 from pubzoo.agents.met import lasting_name
 from pubzoo.agents.policy import Crowd
 from pubzoo.agents.search.game_tree import GameTree
-from pubzoo.arena.played import play_games
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.bullshit.state import is_lie
 from pubzoo.envs.core.files import write_json
@@ -30,6 +29,8 @@ from pubzoo.envs.core.records import Doubles
 from pubzoo.envs.position import Position
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.analysis_wording import amount
+from pubzoo.evaluate.recording import Recorder
+from pubzoo.evaluate.schedule import Referee
 from pubzoo.evaluate.wording import percent, signed
 
 POLICY, SEED = "pretrained", 2027
@@ -48,7 +49,9 @@ app = typer.Typer(add_completion=False)
 
 def choices_of(variant: Variant, agents: list[str], games: int) -> Iterator[list[Position]]:
     """Each game's positions with a choice."""
-    for played in play_games(variant, [find_player(name, variant) for name in agents], games, SEED):
+    with Recorder(variant, [find_player(name, variant) for name in agents], games, SEED, 0, Referee()) as finished:
+        every = [played for _, played in finished]
+    for played in every:
         env, found = TableEnv(variant), []
         env.start(played.deal)
         for action in played.actions:

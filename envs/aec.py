@@ -17,7 +17,7 @@ from pubzoo.envs.core.cache import compiling_ahead
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_flag, check_range, unknown
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.options import MAX_STEPS
-from pubzoo.envs.core.records import Floats, Longs
+from pubzoo.envs.core.records import Floats, Ints, Longs
 from pubzoo.envs.core.rng import WORDS, seeded
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position, compile_first_calls, resampling_seed
@@ -159,14 +159,7 @@ class TableEnv(AECEnv[str, Any, Any]):
         if self.terminations[agent] or self.truncations[agent]:
             self._leave(action)
             return
-        try:
-            number = operator.index(action)
-        except TypeError:
-            number = self.legal_moves().get(action, -1) if isinstance(action, str) else -1
-        if not (0 <= number < len(position.mask) and position.mask[number]):
-            moves = ", ".join(f"{name} ({number})" for name, number in self.legal_moves().items())
-            raise IllegalMove(f"{agent} cannot play {action!r:.80}; its legal moves: {moves}")
-        position.play(number)
+        position.play(number := self.action_number(action))
         self._chronicle.actions.append(number)  # type: ignore[union-attr]
         owed, rewards = self._cumulative_rewards, position.rewards.tolist()
         owed[agent] = 0.0
@@ -182,6 +175,24 @@ class TableEnv(AECEnv[str, Any, Any]):
             self.agent_selection = self.possible_agents[position.mover]
         if self.render_mode == "human":
             self.render()
+
+    def action_number(self, action: Any) -> int:
+        """That of a legal move, which is given by its number or its name."""
+        try:
+            number = operator.index(action)
+        except TypeError:
+            number = self.legal_moves().get(action, -1) if isinstance(action, str) else -1
+        if not (0 <= number < len(self._position.mask) and self._position.mask[number]):
+            moves = ", ".join(f"{name} ({number})" for name, number in self.legal_moves().items())
+            raise IllegalMove(f"{self.agent_selection} cannot play {action!r:.80}; its legal moves: {moves}")
+        return number
+
+    def follow(self, state: Longs, actions: Ints) -> None:
+        """Catch up with this game as it is played elsewhere. `actions` are all its moves so far. No reward is paid."""
+        self._position.take(state)
+        known = self._chronicle.actions  # type: ignore[union-attr]
+        known += actions[len(known) :].tolist()
+        self.agent_selection = self.possible_agents[self._position.mover]
 
     def _leave(self, action: Any) -> None:
         """PettingZoo's `_was_dead_step`, made short by the fact that no game goes on without one of its seats."""
@@ -261,10 +272,8 @@ class TableEnv(AECEnv[str, Any, Any]):
 
     def resample(self, agent: str, seed: int | None = None) -> "TableEnv":
         """A playable copy in which all that this seat cannot know is dealt again."""
-        twin = TableEnv(self.variant, tight_bounds=self.tight_bounds)
-        twin._position = self.position.resampled(self.seat_number(agent), seeded(resampling_seed(seed)))
-        twin._seat_everyone(Chronicle(self.variant, twin._position.state.copy()))
-        return twin
+        position = self.position.resampled(self.seat_number(agent), seeded(resampling_seed(seed)))
+        return playing_on(position, self.tight_bounds)
 
     def state(self) -> Floats:
         """Every number of the position but the generator, for centralised critics: float32 [state_size], unscaled."""
@@ -286,6 +295,14 @@ class TableEnv(AECEnv[str, Any, Any]):
 
     def close(self) -> None:
         """There is nothing to release."""
+
+
+def playing_on(position: Position, tight_bounds: bool = True) -> TableEnv:
+    """An environment whose game, and history, start at this position."""
+    env = TableEnv(position.variant, tight_bounds=tight_bounds)
+    env._position = position
+    env._seat_everyone(Chronicle(position.variant, position.state.copy()))
+    return env
 
 
 def _reset_options(options: Any) -> dict[str, Any]:

@@ -9,19 +9,12 @@ import numpy as np
 from pubzoo.envs.core import engine as steps
 from pubzoo.envs.core.compiled import entry, kernel, widen
 from pubzoo.envs.core.engine import NO_ACTION, Engine
-from pubzoo.envs.core.pointers import address_of, call, record_at, take_number
+from pubzoo.envs.core.pointers import address_of, call, take_number
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Ints, Longs, Mask
 from pubzoo.envs.core.rng import WORD_BITS, WORD_MASK, WORDS, below
 from pubzoo.envs.core.table import NOBODY, table_of
 
 CHUNK = 128
-_ENGINE = Engine.dtype
-
-
-@kernel
-def _engine_in(words: Longs) -> Engine:
-    """An engine is passed as plain words, which Numba recognises far sooner than a record."""
-    return record_at(address_of(words), _ENGINE)
 
 
 @kernel
@@ -56,7 +49,7 @@ def _keep_result(engine: Engine, state: Longs, scores: Ints, wins: Doubles) -> N
 @entry
 def show(words: Longs, rows: Longs, states: Longs, observations: Floats, masks: Mask, seats: Longs) -> None:
     for row in rows:
-        seats[row] = _show(_engine_in(words), states[row], observations[row], masks[row])
+        seats[row] = _show(steps.engine_in(words), states[row], observations[row], masks[row])
 
 
 @entry
@@ -70,7 +63,7 @@ def deal(
     masks: Mask,
     seats: Longs,
 ) -> None:
-    engine = _engine_in(words)
+    engine = steps.engine_in(words)
     for row in rows:
         steps.deal(engine, undealt[members[row]], states[row], NOBODY, engine.unstacked)
         seats[row] = _show(engine, states[row], observations[row], masks[row])
@@ -78,7 +71,7 @@ def deal(
 
 @entry
 def keep_results(words: Longs, rows: Longs, states: Longs, final_scores: Ints, final_wins: Doubles) -> None:
-    engine = _engine_in(words)
+    engine = steps.engine_in(words)
     for row in rows:
         steps.share_win(engine, states[row])
         _keep_result(engine, states[row], final_scores[row], final_wins[row])
@@ -104,7 +97,7 @@ def step(
     final_wins: Doubles,
     games_begun: Longs,
 ) -> None:
-    engine = _engine_in(words)
+    engine = steps.engine_in(words)
     while True:
         start, end = _next_chunk(counters, thread, len(states))
         if start == end:
@@ -158,7 +151,7 @@ def observe(words: Longs, states: Longs, seats: Longs, observations: Floats) -> 
     for row in range(len(states)):
         steps.warm(states[min(row + 1, len(states) - 1)])
         if seats[row] != NOBODY:
-            steps.observe(_engine_in(words), states[row], seats[row], observations[row])
+            steps.observe(steps.engine_in(words), states[row], seats[row], observations[row])
 
 
 @entry

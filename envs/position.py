@@ -105,6 +105,10 @@ class Position:
     def _refresh(self) -> None:
         self.mover = int(_refresh(self._address, self.state, self.observation, self.mask))
 
+    def take(self, state: Longs) -> None:
+        self.state[:] = state
+        self._refresh()
+
     def deal(self, generator: Longs, first: int, stacked: Bytes) -> None:
         self.state[:WORDS] = generator
         _deal(self._address, self.state, self.variant.undealt[0], first, stacked)

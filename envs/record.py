@@ -46,6 +46,11 @@ class _Stored(Settings):
     position: dict[str, Any] | None = None  # the stated position that the game began from
 
 
+def is_record(data: Any) -> bool:
+    """Whether it is meant as one, sound or not. A folder of records may hold results and the like too."""
+    return isinstance(data, dict) and "moves" in data and not data.keys().isdisjoint(("generator", "checksum"))
+
+
 def _checksum(record: dict[str, Any], variant: Variant) -> str:
     """Covers the options as parsed, so that a tool which rewrites 1.0 as 1 does no harm."""
     options = {key: value for key, value in variant.option_values().items() if key in record["options"]}

@@ -40,8 +40,8 @@ class Variant:
         self.options = self.game.options.check(dict(options), self.game.name)
         self.players = self.options.players
         self.seat_names = [seat_name(seat) for seat in range(self.players)]
-        self._move_names = cache(self._name_moves)
-        self.actions = len(self._move_names(0, 0))
+        self.named_moves = cache(self._name_moves)  # (mover, context) -> the name of each action
+        self.actions = len(self.named_moves(0, 0))
         self.state_words = self.game.state.dtype.itemsize // WORD_BYTES
         self.view_size = self.game.view.dtype.itemsize // FEATURE_BYTES
         self.features = self.view_size - self.game.unused_features(self.options)
@@ -89,7 +89,7 @@ class Variant:
 
     def move_names(self, state: Any, mover: int) -> list[str]:
         """The name of each action, for the mover in a state record."""
-        return self._move_names(mover, int(self.game.move_context(state)))
+        return self.named_moves(mover, int(self.game.move_context(state)))
 
     def legal_moves(self, state: Any, mover: int, mask: Bytes) -> dict[str, int]:
         names = self.move_names(state, mover)

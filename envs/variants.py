@@ -47,6 +47,12 @@ class Mix(Variant):
     def changed(self, **options: Any) -> "Mix":
         return Mix([member.changed(**options) for member in self.members])
 
+    def sampled(self, numbers: Sequence[int]) -> "Mix":
+        """Some of the members, padded as they are here."""
+        sample = Mix([self.members[number] for number in numbers])
+        sample.features, sample.actions = self.features, self.actions
+        return sample
+
     @cached_property
     def undealt(self) -> Longs:
         return np.concatenate([member.undealt for member in self.members])

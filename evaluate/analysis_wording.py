@@ -43,6 +43,7 @@ def print_analysis(analysis: Analysis, played: str | None = None) -> None:
 
 def loss_in_words(review: Review) -> str:
     games = counted(review.games, "game") + f", {review.unfinished:,} unfinished" * bool(review.unfinished)
+    games += f", without {review.forfeits:,} in which an agent failed" * bool(review.forfeits)
     loss = amount(review.measure, review.loss, review.loss_ci)
     cost = f"{loss} {units(review.measure)} a game"
     return f"Beside {review.reference}'s, the choices of {review.agent} cost {cost}, over {games}."

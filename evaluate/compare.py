@@ -6,32 +6,35 @@ if __name__ == "__main__":
     run_command("compare")
 
 import dataclasses
+import itertools
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from pubzoo.agents.loader import AgentSpec, Player
-from pubzoo.agents.text import OutOfCalls
+from pubzoo.agents.text import TextAgent
 from pubzoo.arena.clock import MOVE_SECONDS
-from pubzoo.arena.room import runs_batched
 from pubzoo.arena.seating import Opponents, find_opponents, find_players, for_each_other_seat
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
+from pubzoo.envs.variants import Mix, Variants, find_variant
 from pubzoo.evaluate.intervals import Interval, mean_interval, share_difference_interval, share_interval
-from pubzoo.evaluate.matches import PER_GAME, Match, Outcomes, check_games, games_within_calls
+from pubzoo.evaluate.matches import Match, check_games, games_within_calls
+from pubzoo.evaluate.outcomes import PER_GAME, Outcomes
 from pubzoo.evaluate.schedule import Referee, play_matches
 
 RESULT_FORMAT = 1
 GAMES = 20_000
 MOST_INVALID = 0.1  # the share of a text agent's choices that may be random in a result that is called its score
 MAX_SERIES = 10_000
+GAMES_A_VARIANT = 100  # at least, where a run is measured on a sample of its variants
 _PAIRED = ("difference", "margin_difference", "second_half_difference")
 _OF_SERIES = ("by_game", "second_half", "second_half_difference")
-_FIGURES = ("win_rate", "margin", "reward", *_PAIRED, *_OF_SERIES)
+_FIGURES = ("win_rate", "margin", "reward", "by_variant", *_PAIRED, *_OF_SERIES)
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,8 @@ class Comparison:
 
     With `series`, `by_game` is the mean result of each series' first game, second and so on, and `second_half` that of
     their later half. These are the figure that `measure` names. Every interval then takes a series as its unit.
+
+    With `variants`, `by_variant` is that figure's mean at each, `players` is the most of any, and `par` is their mean.
     """
 
     game: str
@@ -91,6 +96,8 @@ class Comparison:
     second_half_ci: Interval | None = None
     second_half_difference: float | None = None
     second_half_difference_ci: Interval | None = None
+    by_variant: Any = field(default=None, compare=False, repr=False)  # an array [variants], NaN where none was played
+    by_variant_ci: list[Interval | None] | None = field(default=None, repr=False)
 
     def result(self, measure: str) -> tuple[float, Interval | None]:
         """The figure and the interval for "win_rate", "margin" or "reward"."""
@@ -106,10 +113,13 @@ class Comparison:
         """All but `per_game`. The figures of an `unscored` result are null."""
         left_out = ["per_game", *(() if self.versus else ("versus", *_with_intervals(_PAIRED)))]
         left_out += () if self.series else ("series", *_with_intervals(_OF_SERIES))
+        left_out += _with_intervals(["by_variant"]) if self.by_variant is None else ()
         data = {name: value for name, value in vars(self).items() if name not in left_out}
         data |= {"failures": list(map(dataclasses.asdict, self.failures)), "unscored": self.unscored}
         data |= {"versus": self.versus.as_json()} if self.versus else {}
         data |= {"by_game": self.by_game.tolist()} if self.series else {}
+        if self.by_variant is not None:
+            data["by_variant"] = [None if np.isnan(mean) else float(mean) for mean in self.by_variant]
         hidden = _FIGURES if self.unscored else _PAIRED if self.versus and self.versus.unscored else ()
         return {"format": RESULT_FORMAT, **data} | dict.fromkeys(data.keys() & _with_intervals(hidden))
 
@@ -146,13 +156,20 @@ def summarise(match: Match, outcomes: Outcomes, stopped: str | None = None) -> C
         figures |= _figure("second_half", paid[:, match.series // 2 :], measure)
         figures["by_game_ci"] = [_figure("game", game[:, None], measure)["game_ci"] for game in paid.T]
         figures |= {"by_game": paid.mean(0), "series": match.series}
+    shares = {part.member: games[_column(measure)][part.series.start : part.series.stop] for part in match.parts()}
+    sizes = [match.variant.members[member].players for member in shares]
+    par = np.average(np.reciprocal(sizes, dtype=float), weights=list(map(len, shares.values())))
+    if isinstance(match.variant, Mix):
+        each = [_figure("own", paid, measure) if len(paid) else {} for paid in shares.values()]
+        figures["by_variant"] = np.array([own.get("own", np.nan) for own in each])
+        figures["by_variant_ci"] = [own.get("own_ci") for own in each]
     return Comparison(
         game=match.variant.game.id,
         players=match.variant.players,
         agent=match.agent.name,
         against=against,
         games=games.size,
-        par=1 / match.variant.players,
+        par=float(par) if len(set(sizes)) > 1 else 1 / sizes[0],
         habits={name: outcomes.habits[name] / out_of for name, out_of in outcomes.occasions.items() if out_of},
         failures=[Failure(f.bot, (match.agent.name, against), f.cause, f.record) for f in outcomes.failures.values()],
         stopped=stopped if games.size < match.games else None,
@@ -184,41 +201,27 @@ def evaluation_seed(seed: int) -> int:
 
 def play_match(variant: Variant, agent: Player, against: Opponents, games: int, seed: int) -> Comparison:
     """A match in this process, on the deals of exactly this seed. A failure is raised."""
-    match = Match(variant, agent, find_opponents(against, variant), games, seed)
+    if len(members := variant.members) > (most := max(games // GAMES_A_VARIANT, 1)):
+        sample = np.random.default_rng(seed).choice(len(members), most, replace=False)
+        variant = variant.sampled(sample.tolist())  # type: ignore[attr-defined]
+    match = Match(variant, agent, find_opponents(against, variant), check_games(games), seed)
     return summarise(match, play_matches([match], workers=0)[0])
 
 
-def play_refereed(
-    matches: list[Match], workers: int | None, referee: Referee, ray_address: str | None = None
-) -> dict[int, Comparison]:
+def summarised(matches: Sequence[Match], played: Sequence[Outcomes], referee: Referee) -> dict[int, Comparison]:
     """By their numbers, the matches that have any games. If none has, what stopped them is raised."""
-    played = enumerate(zip(matches, referee.play(matches, workers, ray_address), strict=True))
-    results = {n: summarise(match, own, referee.why_stopped) for n, (match, own) in played if len(own.per_game)}
+    pairs = enumerate(zip(matches, played, strict=True))
+    results = {n: summarise(match, own, referee.why_stopped) for n, (match, own) in pairs if len(own.per_game)}
     if referee.stopped and not results:
         raise referee.stopped
     return results
 
 
 def raise_or_warn(result: Any, matches: Collection[Comparison], referee: Referee, lenient: bool = False) -> None:
-    """What a Python call does about trouble. An error that is raised has the games so far, as its `result`.
-
-    Forfeits get only a warning, unless they are half the games, or come from a batched policy. If `lenient`, so does
-    everything but Ctrl-C.
-    """
     forfeits = sum(match.forfeits + match.opponents_forfeits for match in matches)
-    hopeless = 2 * forfeits >= sum(match.games for match in matches)
-    errors = [] if isinstance(referee.stopped, OutOfCalls | None) else [referee.stopped]
-    for error in errors + [failure for failure in referee.failures.values() if hopeless or not failure.record]:
-        if not lenient or isinstance(error, KeyboardInterrupt):
-            error.result = result
-            raise error
-    notes = [f"{failure}. Such games are forfeited" for failure in referee.failures.values()]
-    if referee.stopped:
-        notes.append(f"only the finished games are scored: {referee.stopped}")
+    referee.raise_or_warn(result, sum(match.games for match in matches), forfeits, lenient)
     if any(match.unscored for match in matches):
-        notes.append("over a tenth of a text agent's moves were random, so the figures are not its score")
-    for note in notes:
-        warnings.warn(note, stacklevel=3)
+        warnings.warn("over a tenth of a text agent's moves were random, so this is not its score", stacklevel=3)
 
 
 def play_comparison(
@@ -233,18 +236,20 @@ def play_comparison(
     series: int | None = None,
 ) -> Comparison:
     agents = [agent] if versus is None else [agent, versus]
-    players = find_players([*agents, *for_each_other_seat(against, variant)], variant)
+    players = find_players([*agents, *for_each_other_seat(against, variant)], variant.members[0])
     compared, others = players[: len(agents)], players[len(agents) :]
     length = 1 if series is None else check_range("series", series, 1, MAX_SERIES)
     if games is None:
         games = max(games_within_calls(variant, compared + others * len(agents), GAMES) // length, 1) * length
     if check_games(games) % length:
         raise BadInput(f"games counts single games, so it must be a multiple of the series' {length}, not {games:,}")
-    bots = [player for player in compared if not runs_batched([player])]
-    matches = [
-        Match(variant, player, others, games, evaluation_seed(seed), bots, series and length) for player in compared
-    ]
-    first, *second = play_refereed(matches, workers, referee).values()
+    if games // length < len(variant.members):
+        raise BadInput(f"{len(variant.members):,} variants need {len(variant.members) * length:,} games, not {games:,}")
+    for player, member in itertools.product(players, variant.members[1:]):
+        player.at(member, variant)  # so that one that is refused costs no games
+    settings = series and length, any(isinstance(player.source, TextAgent) for player in compared)
+    matches = [Match(variant, player, others, games, evaluation_seed(seed), *settings) for player in compared]
+    first, *second = summarised(matches, referee.play(matches, workers), referee).values()
     return _paired(first, *second) if second else dataclasses.replace(first, stopped=referee.why_stopped)
 
 
@@ -257,6 +262,7 @@ def compare(
     *,
     versus: AgentSpec | None = None,
     series: int | None = None,
+    variants: Variants | None = None,
     workers: int | None = None,
     move_seconds: float = MOVE_SECONDS,
     **options: Any,
@@ -267,11 +273,12 @@ def compare(
     `games` is 20,000 by default, or as many as a language model's cap on calls allows.
     `versus` is a second agent that plays the same deals with the same random numbers, for a paired `difference`.
     With `series`, a table plays so many games in one seating, with memories kept, and then gets new agents.
+    `variants` is a list of options that share the games, a number of random ones, a folder of files, or "test".
     `workers` is the number of processes, and never changes the result. By default every core may play, but an agent
     that you give as an object stays in this process.
     Your own agent forfeits a game in which it fails, or takes more than `move_seconds` over a move.
     """
-    referee = Referee(move_seconds)
-    result = play_comparison(Variant(name, options), agent, against, games, seed, versus, workers, referee, series)
+    referee, variant = Referee(move_seconds), find_variant(name, options, variants, evaluation_seed(seed))
+    result = play_comparison(variant, agent, against, games, seed, versus, workers, referee, series)
     raise_or_warn(result, [result, result.versus] if result.versus else [result], referee)
     return result

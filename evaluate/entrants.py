@@ -1,131 +1,195 @@
-"""Who enters a tournament: agents as for any call, and every bot in a folder."""
+"""Who enters a tournament: agents as for any call, and every bot in a folder. No entrant's file is run here."""
 
-import dataclasses
+import contextlib
 import functools
-import inspect
 import itertools
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+import secrets
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from pubzoo.agents.loader import AgentSpec, Player, find_player
-from pubzoo.agents.policy import Policy
+import numpy as np
+
+from pubzoo.agents.checked import BotFailure
+from pubzoo.agents.loader import WRAPPERS, AgentSpec, Player, agent_names, find_player
+from pubzoo.agents.met import WEIGHTS, lasting_name
 from pubzoo.agents.policy_file import POLICY_FILE
-from pubzoo.agents.user_bot import UserClass, import_file
-from pubzoo.arena.clock import Clock, clocks
+from pubzoo.agents.text import TextAgent, digest
+from pubzoo.arena.clock import PLACES, Clock, Stalled
+from pubzoo.arena.entrant import Entrant, EntrantProcess
 from pubzoo.envs.core.errors import BadInput, check_range
-from pubzoo.envs.user_modules import known_sources
 from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.submissions import Submissions, edition_of, may_hold_a_bot, needs, source_name
 from pubzoo.workers.pool import run_jobs
 
 MAX_AGENTS = 100
-MAX_FILES = 1000
 
 Entrants = str | os.PathLike[str] | Sequence[AgentSpec] | Mapping[str, AgentSpec]
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclass(frozen=True)
 class Unloadable:
     """Stands for the bot of a file that has none to give."""
 
     cause: str
+    printed: str = ""
 
     def __call__(self, seat: Any) -> Any:
         raise BadInput(self.cause)
 
 
-def files_of(spec: object) -> dict[str, Path]:
-    """The files that may hold bots, by name, if `spec` is a folder but no run's, or FILE.py without a class."""
-    if not isinstance(spec, str | os.PathLike):
-        return {}
-    if os.path.isfile(spec) and os.fspath(spec).endswith(".py"):  # noqa: PTH113 (Path raises on a name that is too long)
-        return {Path(spec).stem: Path(spec)}
-    if not os.path.isdir(spec) or Path(spec, POLICY_FILE).exists():  # noqa: PTH112
-        return {}
-    files = sorted([*Path(spec).glob("[!._]*.py"), *Path(spec).glob("[!._]*/[!._]*.py")])
-    check_range(f"the number of .py files in {spec}", len(files), 0, MAX_FILES)
-    return {file.relative_to(spec).with_suffix("").as_posix(): file for file in files}
+class Entry(NamedTuple):
+    player: Player
+    edition: str  # changes when the agent does
+    listed: int  # which of the given agents and folders it came from
+    file: Path | None = None
+
+
+@dataclass
+class Field:
+    entries: dict[str, Entry] = field(default_factory=dict)  # by name
+    left_out: dict[str, str] = field(default_factory=dict)  # files and folders, each with the reason
+
+    @property
+    def players(self) -> list[Player]:
+        return [entry.player for entry in self.entries.values()]
+
+    def add(self, entry: Entry) -> None:
+        """A name that is taken gets a number."""
+        numbered = (f"{entry.player.name} #{number}" for number in itertools.count(2))
+        name = next(name for name in itertools.chain([entry.player.name], numbered) if name not in self.entries)
+        self.entries[name] = entry._replace(player=Player(name, entry.player.source))
+
+
+def _is_folder(spec: object) -> bool:
+    return isinstance(spec, str | os.PathLike) and os.path.isdir(spec) and not Path(spec, POLICY_FILE).exists()  # noqa: PTH112
+
+
+def _is_file(spec: object) -> bool:
+    return isinstance(spec, str | os.PathLike) and os.path.isfile(spec) and bool(source_name(Path(spec)))  # noqa: PTH113
 
 
 def has_folder(agents: Entrants) -> bool:
-    return any(map(files_of, agents if isinstance(agents, list | tuple) else [agents]))
+    return any(_is_folder(one) or _is_file(one) for one in (agents if isinstance(agents, list | tuple) else [agents]))
 
 
-def _bots_in(file: Path, variant: Variant) -> tuple[dict[str, UserClass | str], set[Path]]:
-    """The bots that a file defines, apart from those that others there build on, and the files that it imports."""
-    module = import_file(file)
-    own = [kind for kind in vars(module).values() if isinstance(kind, type) and kind.__module__ == module.__name__]
-    bots = [k for k in own if hasattr(k, "act") or (issubclass(k, Policy) and not inspect.isabstract(k))]
-    found: dict[str, UserClass | str] = {}
-    for bot in bots:
-        if not any(other is not bot and issubclass(other, bot) for other in bots):
-            source = find_player(name := f"{file}:{bot.__name__}", variant).source
-            found[bot.__name__] = source if isinstance(source, UserClass) else name
-    return found, {path.resolve() for path, _ in known_sources(module.__name__).values()} - {file.resolve()}
+def _code_in(spec: object) -> Path | None:
+    """The file of a name such as `FILE.py:Class`, `search:FILE.py:Class` or `RUN@FILE.py:Class`."""
+    if not isinstance(spec, str) or ".py:" not in spec:
+        return None
+    file = spec.rpartition(".py:")[0] + ".py"
+    ends = [file, file.rpartition("@")[2], file.partition(":")[2] if file.startswith(WRAPPERS) else file]
+    return next((Path(end) for end in ends if os.path.isfile(end)), None)  # noqa: PTH113
 
 
-def _loads(file: Path) -> None:
-    import_file(file)
+def _look_into(file: Path, spec: str | None, variant: Variant, seconds: float) -> dict[str, Any] | Unloadable:
+    """The bots of a file, by their classes' names, or the one that `spec` names."""
+    clock, name = Clock([str(file)], seconds, np.zeros(1 + PLACES), 0), str(file)
+    with contextlib.closing(EntrantProcess(variant, clock)) as process, clock.running():
+        try:
+            bots = clock.ask(name, process.call, "bots_in", str(file), loading=True)
+        except BotFailure as failure:
+            return Unloadable(failure.cause, process.output())
+        try:
+            return {"": clock.ask(name, process.call, "describe", spec, loading=True)} if spec else bots
+        except Stalled as failure:
+            return Unloadable(failure.cause, process.output())
+        except BotFailure as failure:
+            raise BadInput(failure.cause) from None
 
 
-def _timed(name: str, load: Callable[[], Any], clock: Clock) -> Any:
-    with clock.running():
-        return clock.ask(name, load, loading=True)
+class _Search:
+    """Each file runs once, in a process of its own, to show what it holds."""
+
+    def __init__(self, variant: Variant, workers: int | None, seconds: float) -> None:
+        self._variant, self._workers, self._seconds = variant, workers, seconds
+
+    def look_into(self, files: Sequence[tuple[Path, str | None]]) -> list[Any]:
+        jobs = [functools.partial(_look_into, *file, self._variant, self._seconds) for file in files]
+        found = dict(run_jobs(jobs, self._workers))
+        for refusal in (result for result in found.values() if isinstance(result, BadInput)):
+            raise refusal
+        return [found[number] for number in range(len(jobs))]
+
+    def entries(self, name: str, file: Path, found: Any, edition: str, listed: int) -> list[Entry]:
+        """A file's bots. One never takes the name of one of our agents."""
+        name += ".py" * (name in agent_names(self._variant.game))
+        if not found or isinstance(found, Unloadable):
+            nothing = found or Unloadable(f"{file} has no class with an act method")
+            return [Entry(Player(name, nothing), edition, listed, file)]
+        names = {bot: name if len(found) == 1 else f"{name}:{bot}" for bot in found}
+        bots: dict[str, Any] = {names[bot]: Entrant.described(found[bot]) for bot in found}
+        return [Entry(Player(name, bot), edition, listed, file) for name, bot in bots.items()]
+
+    def in_folder(self, folder: Path, listed: int, elsewhere: set[Path]) -> tuple[list[Entry], dict[Path, str]]:
+        """The entries, and what is left out. A file that another's bot imports is that one's helper."""
+        read = Submissions(folder)
+        files = {name: file for name, file in read.files.items() if file.resolve() not in elsewhere}
+        tried = [file for file in files.values() if may_hold_a_bot(file)]
+        found = dict(zip(tried, self.look_into([(file, None) for file in tried]), strict=True))
+        needed = {file: needs(file) for file in files.values()}
+        with_bots = [file for file in tried if found[file]]
+        helpers = {helper: file for file in with_bots for helper in needed[file] if file not in needed.get(helper, ())}
+        entering = [file for file in with_bots if file not in helpers]
+        entries, left_out = (
+            [],
+            read.left_out([*entering, *helpers, *(read.files[n] for n in read.files.keys() - files)]),
+        )
+        for name, file in files.items():
+            is_alone = read.home(file) == file
+            if file in entering or (is_alone and file not in helpers and needed[file].isdisjoint(entering)):
+                entries += self.entries(name, file, found.get(file), read.edition(file), listed)
+            elif file in with_bots and read.home(file) != read.home(helpers[file]):
+                left_out[file] = (
+                    f"{helpers[file].name} imports it, so it is taken for a helper; name it too to enter it"
+                )
+        return entries, left_out
 
 
-def _tried(loads: dict[str, Callable[[], Any]], workers: int | None, seconds: float) -> dict[str, Any]:
-    """What each call gave, or an Unloadable. Workers make them, since a file may hang or crash as it runs."""
-    names, results = list(loads), {}
-    with clocks(names, seconds, len(names)) as made:
-        jobs = [functools.partial(_timed, *load, clock) for load, clock in zip(loads.items(), made, strict=True)]
-        for number, result in run_jobs(jobs, workers, watchers=made):
-            if isinstance(result, BadInput):
-                result = Unloadable(getattr(result, "cause", str(result)).removeprefix("BadInput: "))
-            results[names[number]] = result
-    return results
+def _edition(spec: Any, player: Player, variant: Variant) -> str:
+    """Nothing tells whether an object from Python has changed, unless it is one of our networks."""
+    lasting, source = lasting_name(player, variant), player.source
+    if isinstance(source, TextAgent):
+        return digest(source.transcript.model, source.retries)
+    if isinstance(spec, str | os.PathLike) or WEIGHTS in lasting:
+        wishes = os.fspath(spec) if isinstance(spec, str | os.PathLike) else type(source).__name__
+        return digest(wishes, lasting, getattr(source, "temperature", None))
+    return secrets.token_hex(8)
 
 
-def _players_in(files: dict[str, Path], variant: Variant, workers: int | None, seconds: float) -> Iterator[Player]:
-    """A file that others import need hold no bot."""
-    tried = _tried({name: functools.partial(_bots_in, file, variant) for name, file in files.items()}, workers, seconds)
-    imported = {path for result in tried.values() if isinstance(result, tuple) for path in result[1]}
-    for name, file in files.items():
-        if isinstance(tried[name], Unloadable):
-            yield Player(name, tried[name])
-            continue
-        bots = tried[name][0]
-        if not bots and file.resolve() not in imported:
-            yield Player(name, Unloadable(f"{file} has no class with an act method"))
-        for class_name, bot in bots.items():
-            source = find_player(bot, variant).source if isinstance(bot, str) else bot
-            yield Player(name if len(bots) == 1 else f"{name}:{class_name}", source)
-
-
-def find_entrants(agents: Entrants, variant: Variant, workers: int | None, move_seconds: float) -> list[Player]:
-    """A name that is taken gets a number."""
-    listed: Any = [agents] if files_of(agents) else agents
-    if isinstance(listed, str) or not isinstance(listed, Collection):
+def find_entrants(agents: Entrants, variant: Variant, workers: int | None, move_seconds: float) -> Field:
+    given: Any = [agents] if _is_folder(agents) or _is_file(agents) else agents
+    if isinstance(given, str) or not isinstance(given, Collection):
         raise BadInput(f"agents must be a folder of bots, a list, or a dict from names to agents, not {agents!r:.80}")
-    check_range("the number of agents", len(listed), 1, MAX_AGENTS)
-    named = list(listed.items()) if isinstance(listed, Mapping) else [("", spec) for spec in listed]
-    files = {spec: spec.rpartition(".py:")[0] + ".py" for _, spec in named if isinstance(spec, str) and ".py:" in spec}
-    loads: Any = {spec: functools.partial(_loads, Path(file)) for spec, file in files.items() if os.path.isfile(file)}  # noqa: PTH113
-    broken, players = _tried(loads, workers, move_seconds), list[Player]()
-    for name, spec in named:
-        if isinstance(listed, Mapping) and not (isinstance(name, str) and name):
+    check_range("the number of agents", len(given), 1, MAX_AGENTS)
+    named = list(given.items()) if isinstance(given, Mapping) else [("", spec) for spec in given]
+    for name, _ in named if isinstance(given, Mapping) else ():
+        if not (isinstance(name, str) and name):
             raise BadInput(f"an agent's name must be some text, not {name!r:.80}")
-        if not name and (folder := files_of(spec)):
-            players += _players_in(folder, variant, workers, move_seconds)
-        elif isinstance(spec, str) and broken.get(spec):
-            players.append(Player(name or spec, broken[spec]))
+    search, entrants = _Search(variant, workers, move_seconds), Field()
+    files = {n: (file, spec) for n, (_, spec) in enumerate(named) if (file := _code_in(spec))}
+    files |= {n: (Path(spec), None) for n, (_, spec) in enumerate(named) if _is_file(spec)}
+    found = dict(zip(files, search.look_into(list(files.values())), strict=True))
+    seen = {file.resolve() for file, _ in files.values()}
+    for number, (name, spec) in enumerate(named):
+        if number in files:
+            file, wanted = files[number]
+            stored = [Path(wanted.partition("@")[0], *end) for end in ((), (POLICY_FILE,))] if wanted else []
+            edition = digest(wanted, edition_of([file, *needs(file), *stored]))
+            entries = search.entries(name or wanted or source_name(file) or "", file, found[number], edition, number)
+        elif not name and _is_folder(spec):
+            entries, left_out = search.in_folder(Path(spec), number, seen)
+            entrants.left_out |= {str(path): reason for path, reason in left_out.items()}
+            seen |= {entry.file.resolve() for entry in entries if entry.file}
         else:
             player = find_player(spec, variant)
-            players.append(Player(name or player.name, player.source))
-    check_range("the number of agents", len(players), 2, MAX_AGENTS)
-    entrants: dict[str, Player] = {}
-    for player in players:
-        numbered = (f"{player.name} #{number}" for number in itertools.count(2))
-        free = next(name for name in itertools.chain([player.name], numbered) if name not in entrants)
-        entrants[free] = dataclasses.replace(player, name=free)
-    return list(entrants.values())
+            entries = [Entry(Player(name or player.name, player.source), _edition(spec, player, variant), number)]
+        for entry in entries:
+            entrants.add(entry)
+    notes = "".join(f"; {path} is left out: {reason}" for path, reason in entrants.left_out.items())
+    if len(entrants.entries) < 2:
+        raise BadInput(f"the number of agents must be from 2 to {MAX_AGENTS}, not {len(entrants.entries)}{notes}")
+    check_range("the number of agents", len(entrants.entries), 2, MAX_AGENTS)
+    return entrants

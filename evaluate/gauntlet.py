@@ -30,8 +30,8 @@ from pubzoo.evaluate.compare import (
     Comparison,
     evaluation_seed,
     measure_of,
-    play_refereed,
     raise_or_warn,
+    summarised,
 )
 from pubzoo.evaluate.intervals import Interval, mean_interval, share_interval
 from pubzoo.evaluate.matches import Match, check_games, games_within_calls
@@ -232,7 +232,7 @@ def play_gauntlet(
         Match(variant, player, [members[name] for name in names], games, derive_seed(evaluation_seed(seed), cell))
         for cell, names in tables.items()
     ]
-    results = play_refereed(matches, workers, referee)
+    results = summarised(matches, referee.play(matches, workers), referee)
     cells = {cell: results[number] for number, cell in enumerate(tables) if number in results}
     met, unplayed = members_met(player, chosen.members, variant), tuple(cell for cell in tables if cell not in cells)
     return Gauntlet(variant, player.name, chosen, seed, cells, met, referee.why_stopped, unplayed)

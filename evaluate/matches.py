@@ -1,91 +1,41 @@
 """A match, and playing a part of one.
 
 A game's deal and its players' random numbers come from the seed and the game's number alone. A matrix product can
-round differently in a batch of another size, so games are played in fixed chunks, wherever each chunk runs.
+round differently in a batch of another size, so games are played in fixed parts, wherever each part runs.
 """
 
-import functools
-import json
+import contextlib
+import itertools
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from pubzoo.agents.checked import BotFailure
-from pubzoo.agents.loader import Player, find_player
+from pubzoo.agents.loader import Player
 from pubzoo.agents.policy import Policy
-from pubzoo.agents.text import TextAgent
-from pubzoo.arena.clock import Clock, Out
+from pubzoo.agents.text import NoReply, TextAgent
+from pubzoo.agents.user_bot import is_from_file, reloaded
+from pubzoo.arena.clock import Clock
+from pubzoo.arena.entrant import MOST_SERVERS, Entrant, close_servers
 from pubzoo.arena.room import Room
 from pubzoo.arena.seating import count_seatings, in_every_order, tables_at_once
 from pubzoo.envs.core.errors import check_range
-from pubzoo.envs.core.records import Doubles, Longs
+from pubzoo.envs.core.records import Longs
 from pubzoo.envs.core.rng import derive_seed, many_seeded
+from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.outcomes import PER_GAME, Outcomes, decisions_a_seat
 
 MAX_GAMES = 10_000_000
-RANDOM_GAMES = 250
 HOPELESS_GAMES = 20  # a side that fails in each of its first so many forfeits the rest
-PER_GAME = np.dtype([("win", float), ("margin", float), ("reward", float), ("seat", int)])
 
 
 def check_games(games: int) -> int:
     return check_range("games", games, 2, MAX_GAMES)
-
-
-@dataclass(frozen=True)
-class Match:
-    """`agent` takes each seat in turn, and `others` the rest, in every order.
-
-    Players draw their random numbers differently in batches than at seats of their own. So a match that is to be
-    paired with a bot's lists that bot in `paired_with`, and both are played the same way.
-    """
-
-    variant: Variant
-    agent: Player
-    others: Sequence[Player]
-    games: int
-    seed: int
-    paired_with: Sequence[Player] = ()
-    series: int | None = None  # the games that a table plays in one seating; without it, each is a series of one
-
-    @property
-    def players(self) -> list[Player]:
-        return [self.agent, *self.others, *self.paired_with]
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        """The number of series, and of games in each."""
-        return check_games(self.games) // (self.series or 1), self.series or 1
-
-    def chunks(self, size: int) -> list["Chunk"]:
-        """Of so many series each."""
-        seeds = (derive_seed(self.seed, purpose) for purpose in ("match", "choices"))
-        deals, rngs = (many_seeded(seed, math.prod(self.shape)).reshape(*self.shape, -1) for seed in seeds)
-        return [Chunk(self, at, deals[at : at + size], rngs[at : at + size]) for at in range(0, len(deals), size)]
-
-
-def _margins(room: Room) -> Doubles:
-    """[tables, players]: each score minus the mean of the others'."""
-    seats = room.variant.players
-    return (seats * room.scores.astype(float) - room.scores.sum(1, keepdims=True)) / (seats - 1)
-
-
-@functools.lru_cache(maxsize=16)
-def _random_play(game: str, options: str) -> tuple[dict[str, Doubles], float]:
-    """Every seat's results in some games of random play, and a seat's decisions in one."""
-    variant = Variant(game, json.loads(options))
-    room = Room(variant, [find_player("random", variant)], np.zeros((RANDOM_GAMES, variant.players), int), 0)
-    room.deal(room.rows)
-    results = {"win": np.arange(2.0), "margin": _margins(room), "reward": room.pay(room.rows)}
-    return results, room.decisions / room.owners.size
-
-
-def decisions_a_seat(variant: Variant) -> float:
-    """In a game of random play, which is about as long as games get."""
-    return max(_random_play(variant.game.id, json.dumps(variant.option_values()))[1], 1)
 
 
 def games_within_calls(variant: Variant, players: Sequence[Player], wanted: int) -> int:
@@ -100,104 +50,155 @@ def games_within_calls(variant: Variant, players: Sequence[Player], wanted: int)
     return wanted
 
 
-@dataclass
-class Outcomes:
-    """What some consecutive series of a match came to, for its agent."""
+class Part(NamedTuple):
+    """Consecutive series of a match, at one member of its variant."""
 
-    first: int  # the number of the first
-    per_game: np.ndarray  # [series, games] of PER_GAME
-    counts: Counter[str] = field(default_factory=Counter)
-    habits: Counter[str] = field(default_factory=Counter)
-    occasions: Counter[str] = field(default_factory=Counter)  # on which each habit could have shown
-    failures: dict[str, BotFailure] = field(default_factory=dict)  # each agent's first
-
-    @classmethod
-    def of(cls, room: Room, rows: Longs, first: int) -> "Outcomes":
-        """The finished games at `rows`."""
-        seats = (first + np.arange(len(rows))) % room.variant.players
-        own, games = (rows, seats), np.zeros(len(rows), PER_GAME)
-        games["reward"], games["margin"], games["seat"] = room.pay(rows)[own], _margins(room)[own], seats
-        games["win"] = room.wins[own]
-        counts = Counter(truncated=int(room.tables.truncated[rows].sum()), decisions=int(room.tables.steps[rows].sum()))
-        outcomes = cls(first, games[:, None], counts)
-        for name, (times, out_of) in room.variant.game.habits(room.variant.named(room.states)).items():
-            outcomes.habits[name], outcomes.occasions[name] = int(times[own].sum()), int(out_of[own].sum())
-        for game, row in enumerate(rows.tolist()) if room.bot_tables or room.failures else ():
-            for seat, invalid in room.bot_tables[row].replies if room.bot_tables else ():
-                side = "" if seat == seats[game] else "opponents_"
-                outcomes.counts.update({f"{side}text_choices": 1, f"{side}invalid_replies": int(invalid)})
-            if row in room.failures:
-                seat, failure = room.failures[row]
-                outcomes._forfeit(slice(game, game + 1), room.variant, seat == seats[game], failure)
-        return outcomes
-
-    @classmethod
-    def forfeited(cls, match: Match, first: int, series: int, by_agent: bool, *failures: BotFailure) -> "Outcomes":
-        outcomes = cls(first, np.zeros((series, match.shape[1]), PER_GAME))
-        outcomes.per_game["seat"] = (first + np.arange(series)[:, None]) % match.variant.players
-        outcomes._forfeit(slice(None), match.variant, by_agent, *failures)
-        return outcomes
-
-    def _forfeit(self, games: slice, variant: Variant, by_agent: bool, *failures: BotFailure) -> None:
-        """The side that failed gets the worst result of random play, or its standing if that is worse."""
-        worse, lost = np.minimum if by_agent else np.maximum, self.per_game[games]
-        for name, results in _random_play(variant.game.id, json.dumps(variant.option_values()))[0].items():
-            lost[name] = worse(lost[name], worse.reduce(results, axis=None))
-        self.counts["forfeits" if by_agent else "opponents_forfeits"] += lost.size
-        self.failures = {failure.bot: failure for failure in failures if not isinstance(failure, Out)} | self.failures
-
-    @classmethod
-    def joined(cls, parts: Sequence["Outcomes"], axis: int = 0) -> "Outcomes":
-        """Consecutive series or, on `axis` 1, the consecutive games of the same series."""
-        games = np.concatenate([part.per_game for part in parts], axis) if parts else np.zeros((0, 1), PER_GAME)
-        whole = cls(parts[0].first if parts else 0, games)
-        for part in parts:
-            for name in ("counts", "habits", "occasions"):
-                getattr(whole, name).update(getattr(part, name))
-            whole.failures = part.failures | whole.failures
-        return whole
-
-    @classmethod
-    def without_gaps(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
-        """The series up to the first that is missing. Those that finish out of turn would be the short ones."""
-        kept, count = [], 0
-        for part in sorted(parts, key=lambda part: part.first):
-            if part.first == count:
-                kept.append(part)
-                count += len(part.per_game)
-        return cls.joined(kept)
+    member: int
+    series: range
 
 
 @dataclass(frozen=True)
-class Chunk:
-    match: Match
-    first: int  # the number of its first series
-    deals: Longs  # [series, games]: a generator for each game's cards
-    rngs: Longs  # and one for its players' choices
+class Match:
+    """`agent` takes each seat in turn, and `others` the rest, in every order.
 
-    def open_room(self, players: list[Player], clock: Clock) -> Room:
-        """The seating depends on the opponents alone, so that two agents can meet the same tables."""
-        match, sources = self.match, [id(player.source) for player in players]
-        seats, seed = match.variant.players, derive_seed(match.seed, "room", self.first)
-        others = [sources.index(source, 1) for source in sources[1:seats]]
-        seatings = count_seatings(others)  # a table keeps its seating from one game to the next
-        tables = min(len(self.deals), seatings * math.ceil(seats * tables_at_once(players) / seatings))
-        owners = in_every_order(self.first + np.arange(tables), 0, others)
-        if isinstance(match.agent.source, Policy):  # on both sides, it is asked once for all its seats
-            owners = np.array([sources.index(source) for source in sources])[owners]
-        return Room(match.variant, players, owners, seed, skips_forced=True, series=match.series, clock=clock)
+    The members of a Mix share the series evenly, one after another. A smaller table seats the first of `others`.
+    """
 
-    def play(self, room: Room, wave: int) -> Iterator[Outcomes]:
-        """The outcomes of each wave of whole series, as in `Room.play_through`."""
-        played, length, counts, games = 0, self.match.shape[1], Counter[str](), list[Outcomes]()
-        for rows in room.play_through(self.deals, self.rngs, wave):
-            games.append(Outcomes.of(room, rows, self.first + played))
-            if len(games) < length or len(rows) < len(games[0].per_game):
-                continue
-            yield (outcomes := Outcomes.joined(games, axis=1))
-            played, counts, games = played + len(rows), counts + outcomes.counts, []
-            hopeless = max(counts["forfeits"], counts["opponents_forfeits"]) == played * length >= HOPELESS_GAMES
-            if hopeless or any(isinstance(failure, Out) for _, failure in room.failures.values()):
-                left, by_agent = len(self.deals) - played, counts["forfeits"] == played * length
-                yield Outcomes.forfeited(self.match, self.first + played, left, by_agent)
+    variant: Variant
+    agent: Player
+    others: Sequence[Player]
+    games: int
+    seed: int
+    series: int | None = None  # the games that a table plays in one seating; without it, each is a series of one
+    seats_all: bool = False  # as at a text agent's table, for a match that is paired with one's
+    logs: ClassVar[bool] = False  # whether `outcomes` needs the moves
+
+    @property
+    def players(self) -> list[Player]:
+        return [self.agent, *self.others]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of series, and of games in each."""
+        return self.games // (self.series or 1), self.series or 1
+
+    def parts(self, size: int = MAX_GAMES) -> list[Part]:
+        """Of at most so many series each."""
+        members = len(self.variant.members)
+        shares = itertools.pairwise(self.shape[0] * member // members for member in range(members + 1))
+        return [
+            Part(member, range(first, min(first + size, end)))
+            for member, (start, end) in enumerate(shares)
+            for first in range(start, end, size)
+        ]
+
+    def generators(self, series: range) -> tuple[Longs, Longs]:
+        """Each is [series, games, words]: for a game's cards, and for its players' choices."""
+        length = self.shape[1]
+        seeds = derive_seed(self.seed, "match"), derive_seed(self.seed, "choices")
+        deals, rngs = (many_seeded(seed, len(series) * length, series.start * length) for seed in seeds)
+        return deals.reshape(len(series), length, -1), rngs.reshape(len(series), length, -1)
+
+    def seating(self, part: Part, players: list[Player]) -> Longs:
+        """[tables, seats]: indices into `players`, with 0 at the agent's one seat. A table keeps its seating.
+
+        It depends on the opponents alone, so that two agents can meet the same tables.
+        """
+        sources = [id(player.source) for player in players]
+        others = [sources.index(source, 1) for source in sources[1:]]
+        seatings = count_seatings(others)
+        tables = min(len(part.series), seatings * math.ceil(len(players) * tables_at_once(players) / seatings))
+        return in_every_order(part.series.start + np.arange(tables), 0, others)
+
+    def outcomes(self, room: Room, rows: Longs, seats: Longs, first: int) -> Outcomes:
+        return Outcomes.of(room, rows, seats, first)
+
+    def forfeited(self, part: Part, by_agent: bool) -> Outcomes:
+        variant = self.variant.members[part.member]
+        lost = Outcomes(part.series.start, np.zeros((len(part.series), self.shape[1]), PER_GAME))
+        lost.per_game["seat"] = np.array(part.series)[:, None] % variant.players
+        lost.forfeit(slice(None), variant, by_agent)
+        return lost
+
+    def play(self, part: Part, clock: Clock, wave: int, reloads: bool) -> Generator[Outcomes, None, None]:
+        """The outcomes of each wave of series. The first has at most `wave`, and each next twice as many.
+
+        With `reloads`, a user's file that may learn is run anew.
+        """
+        variant, seed = self.variant.members[part.member], derive_seed(self.seed, "room", part.series.start)
+        with contextlib.ExitStack() as processes:
+            players: list[Player] = []
+            try:
+                players = self._players_at(variant, clock, reloads)
+                seating = self.seating(part, players)
+                players, owners = _apart(players, seating, variant, clock, seed, processes)
+                settings = {"skips_forced": True, "logs": self.logs, "seats_all": self.seats_all}
+                room = Room(variant, players, owners, seed, series=self.series, clock=clock, **settings)  # type: ignore[arg-type]
+            except BotFailure as failure:
+                waves = iter([lost := self.forfeited(part, failure.bot == self.agent.name)])
+                lost.note(failure)
+            else:
+                waves = self._until_hopeless(part, self._waves(room, seating.argmin(1), part.series, wave))
+            for outcomes in waves:
+                entrants = [(p.name, p.source.process) for p in players if getattr(p.source, "process", None)]  # type: ignore[union-attr]
+                outcomes.output = [(name, printed) for name, process in entrants if (printed := process.output())]
+                yield outcomes
+
+    def _players_at(self, variant: Variant, clock: Clock, reloads: bool) -> list[Player]:
+        players = self.players[: variant.players]
+        ready = {id(player.source): player.at(variant, self.variant) for player in players}
+        for key, player in ready.items() if reloads else ():
+            if is_from_file(player.source) and not getattr(player.source, "stateless", False):
+                ready[key] = Player(player.name, clock.ask(player.name, reloaded, player.source, loading=True))
+        return [Player(player.name, ready[id(player.source)].source) for player in players]
+
+    def _waves(self, room: Room, seats: Longs, series: range, wave: int) -> Iterator[Outcomes]:
+        """Each wave is played to its end, since the first games to finish would be the short ones.
+
+        If a text agent cannot be asked, the games before the first unfinished one still come.
+        """
+        played = 0
+        while wave := min(wave, len(room.rows), len(series) - played):
+            rows, (deals, rngs) = (played + np.arange(wave)) % len(room.rows), self.generators(series[played:][:wave])
+            games = []
+            for game in range(self.shape[1]):
+                try:
+                    room.deal(rows, deals[:, game], rngs[:, game])
+                    room.play_until_callers_turn(rows)
+                except NoReply:
+                    rows = rows[np.minimum.accumulate(room.seats[rows] == NOBODY)]
+                    if self.shape[1] == 1 and len(rows):
+                        yield self.outcomes(room, rows, seats[rows], series[played])
+                    raise
+                games.append(self.outcomes(room, rows, seats[rows], series[played]))
+                room.failures.clear()
+            yield Outcomes.joined(games, axis=1)
+            played, wave = played + wave, 2 * wave
+
+    def _until_hopeless(self, part: Part, waves: Iterator[Outcomes]) -> Iterator[Outcomes]:
+        series, counts = 0, Counter[str]()
+        for outcomes in waves:
+            yield outcomes
+            series, counts = series + len(outcomes.per_game), counts + outcomes.counts
+            hopeless = max(counts["forfeits"], counts["opponents_forfeits"]) == series * self.shape[1] >= HOPELESS_GAMES
+            if (hopeless or outcomes.out) and (left := part.series[series:]):
+                yield self.forfeited(Part(part.member, left), counts["forfeits"] == series * self.shape[1])
                 return
+
+
+def _apart(
+    players: list[Player], seating: Longs, variant: Variant, clock: Clock, seed: int, processes: contextlib.ExitStack
+) -> tuple[list[Player], Longs]:
+    """A room's players and owners. An entrant is another player, in another process, at each seat of a table."""
+    players, owners = list(players), seating.copy()
+    if isinstance(players[0].source, Policy):  # on both sides, it is asked once for all its seats
+        owners = np.array([[p.source is player.source for p in players].index(True) for player in players])[owners]
+    processes.callback(close_servers, keep=MOST_SERVERS)
+    for owner in np.unique(owners).tolist():
+        if isinstance(entrant := players[owner].source, Entrant):
+            copies = (owners == owner).cumsum(1) * (owners == owner)
+            for copy in range(1, copies.max() + 1):
+                started = entrant.started(variant, clock, derive_seed(seed, "entrant", owner, copy))
+                owners[copies == copy] = len(players)
+                players.append(replace(players[owner], source=processes.enter_context(started)))  # type: ignore[arg-type]
+    return players, owners

@@ -59,6 +59,7 @@ def rate(agents: Sequence[str], matches: Sequence[Comparison], measure: str) -> 
     halves = STANDARD_ERRORS * np.sqrt(slopes**2 @ [games.var() / max(len(games) - 1, 1) for games in results])
     played, unusual = ([len(games) for games in results], [(games != np.median(games)).sum() for games in results])
     known = (played @ abs(sides) >= 2 * FEWEST_GAMES) & (unusual @ abs(sides) >= FEWEST_UNUSUAL)
+    known &= np.linalg.matrix_rank(sides) == len(rated) - 1  # or else some groups of agents have yet to meet
     found = zip(rated, ratings.tolist(), halves.tolist(), known, strict=True)
     every = (Rating(name, value, (value - half, value + half) if has else None) for name, value, half, has in found)
     return sorted(every, key=lambda one: -one.rating)

@@ -7,7 +7,7 @@ difference lemma). Most of a game's luck is in neither side of a cost, so they c
 import heapq
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -16,7 +16,8 @@ import numpy as np
 from pubzoo.agents.analysis.analyser import Analyser
 from pubzoo.agents.analysis.values import measure_of
 from pubzoo.agents.loader import AgentSpec, Player, find_analyser, find_player, strongest_policy
-from pubzoo.arena.played import Played, Records, play_games, read_games
+from pubzoo.arena.clock import MOVE_SECONDS
+from pubzoo.arena.played import Played, Records, read_games
 from pubzoo.arena.seating import Opponents, find_opponents
 from pubzoo.envs.aec import replay
 from pubzoo.envs.chronicle import Chronicle
@@ -30,6 +31,8 @@ from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import RESULT_FORMAT
 from pubzoo.evaluate.intervals import Interval, mean_interval
 from pubzoo.evaluate.people import MOST_STAND_INS
+from pubzoo.evaluate.recording import Recorder
+from pubzoo.evaluate.schedule import Referee
 
 GAMES, MAX_GAMES = 200, 1_000_000
 FEWEST_GAMES = 15  # for an interval: a game's loss is a sum of many choices', and so steadier than its margin
@@ -75,6 +78,8 @@ class Review:
     by_kind: dict[str, float]
     by_kind_ci: dict[str, Interval | None]
     worst: list[Choice]
+    forfeits: int = 0  # further games, in which an agent failed, and which are not reviewed
+    stopped: str | None = None  # why there are fewer games than were asked for
 
     def as_json(self) -> dict[str, Any]:
         """All that `pubzoo review --json` writes."""
@@ -119,6 +124,9 @@ class _Tally:
         self._suspects: list[tuple[Choice, Played]] = []
         self._unfinished = self._choices = self._stand_ins = 0
 
+    def __len__(self) -> int:
+        return len(self._games)
+
     def analyser(self, variant: Variant) -> Analyser:
         if (options := json.dumps(variant.option_values())) not in self._analysers:
             if any(measure_of(variant) != known.measure for known in self._analysers.values()):
@@ -130,9 +138,9 @@ class _Tally:
         """Several seats of one game count as their mean, since their losses are not independent."""
         found = list(choices(self.analyser(played.variant), played, seats, self._seed))
         losses: dict[str, float] = defaultdict(float)
-        self._games.append(losses)
         for choice in found:
             losses[choice.kind] += choice.loss / len(seats)
+        self._games.append(losses)
         suspects = self._suspects + [(choice, played) for choice in found]
         self._suspects = heapq.nlargest(min(SUSPECTS, 5 * len(self._games)), suspects, lambda pair: pair[0].loss)
         position = _chronicle(played).opening()
@@ -199,6 +207,53 @@ def _recorded(variant: Variant, options: dict[str, Any], records: Records, who: 
     return found
 
 
+def _review_records(
+    variant: Variant, options: dict[str, Any], records: Records, who: Any, reference: Any, seed: int, referee: Referee
+) -> Review:
+    found, tally = _recorded(variant, options, records, who), _Tally(reference, seed)
+    with referee.stopping(KeyboardInterrupt):
+        for played, seats in found:
+            tally.add(played, seats)
+            referee.on_progress(len(tally), len(found))
+    if not tally:
+        raise referee.trouble()
+    unnamed = "people" if any(any(game.people) for game, _ in found) else "every seat"
+    return replace(tally.review(variant.game.id, str(who or unnamed)), stopped=referee.why_stopped)
+
+
+def play_review(
+    variant: Variant,
+    options: dict[str, Any],
+    agent: AgentSpec | Player | None,
+    against: Opponents | None,
+    games: int | None,
+    seed: int,
+    records: Records | None,
+    reference: AgentSpec | None,
+    workers: int | None,
+    referee: Referee,
+) -> Review:
+    check_range("seed", seed, 0, MAX_SEED)
+    if records is not None:
+        if against is not None or games is not None:
+            raise BadInput("records hold their own games: give records, or against and games, not both")
+        return _review_records(variant, options, records, agent, reference, seed, referee)
+    if agent is None:
+        raise BadInput("give an agent to review, or records")
+    games, tally = check_range("games", GAMES if games is None else games, 1, MAX_GAMES), _Tally(reference, seed)
+    players = [find_player(agent, variant), *find_opponents(against or reference or strongest_policy(variant), variant)]
+    tally.analyser(variant)  # so that a reference that is refused costs no games
+    recorder = Recorder(variant, players, games, seed, workers, referee)
+    with referee.stopping(), recorder as finished:
+        for _, played in finished:
+            tally.add(played, [0])
+    if not tally:
+        raise referee.trouble()
+    return replace(
+        tally.review(variant.game.id, players[0].name), forfeits=recorder.forfeits, stopped=referee.why_stopped
+    )
+
+
 def review(
     name: str,
     agent: AgentSpec | Player | None = None,
@@ -208,6 +263,8 @@ def review(
     *,
     records: Records | None = None,
     reference: AgentSpec | None = None,
+    workers: int | None = None,
+    move_seconds: float = MOVE_SECONDS,
     progress: Callable[[float], None] = lambda done: None,
     **options: Any,
 ) -> Review:
@@ -217,24 +274,9 @@ def review(
     reference. Or give `records`: a record, a file, a folder or a list of these. `agent` is then whose choices to
     review, by name or by seat; by default the people's, or else everyone's. `options` are the game's, and choose among
     records. `progress` is called with the share that is done.
+    `workers` and `move_seconds` are as for `compare`. A game in which an agent fails is counted, but not reviewed.
     """
-    variant, tally = Variant(name, options), _Tally(reference, check_range("seed", seed, 0, MAX_SEED))
-    reviewed: Iterable[tuple[Played, list[int]]]
-    if records is not None:
-        if against is not None or games is not None:
-            raise BadInput("records hold their own games: give records, or against and games, not both")
-        reviewed = found = _recorded(variant, options, records, agent)
-        unnamed = "people" if any(any(game.people) for game, _ in found) else "every seat"
-        games, who = len(found), str(agent or unnamed)
-    elif agent is None:
-        raise BadInput("give an agent to review, or records")
-    else:
-        games = check_range("games", GAMES if games is None else games, 1, MAX_GAMES)
-        player = find_player(agent, variant)
-        others = find_opponents(against or reference or strongest_policy(variant), variant)
-        tally.analyser(variant)  # so that a reference that is refused costs no games
-        reviewed, who = ((game, [0]) for game in play_games(variant, [player, *others], games, seed)), player.name
-    for done, (played, seats) in enumerate(reviewed, 1):
-        tally.add(played, seats)
-        progress(done / games)
-    return tally.review(variant.game.id, who)
+    variant, referee = Variant(name, options), Referee(move_seconds, lambda done, total: progress(done / total))
+    found = play_review(variant, options, agent, against, games, seed, records, reference, workers, referee)
+    referee.raise_or_warn(found, found.games + found.forfeits, found.forfeits)
+    return found

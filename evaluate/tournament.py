@@ -5,12 +5,14 @@ if __name__ == "__main__":
 
     run_command("tournament")
 
+import contextlib
 import dataclasses
 import itertools
 import math
 import os
-from collections.abc import Callable
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,7 @@ import numpy as np
 
 from pubzoo.agents.loader import Player
 from pubzoo.arena.clock import MOVE_SECONDS
+from pubzoo.arena.entrant import close_servers
 from pubzoo.arena.room import runs_batched
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.files import write_whole
@@ -32,13 +35,15 @@ from pubzoo.evaluate.compare import (
     Failure,
     evaluation_seed,
     measure_of,
-    play_refereed,
     raise_or_warn,
+    summarised,
 )
 from pubzoo.evaluate.entrants import Entrants, Unloadable, find_entrants, has_folder
-from pubzoo.evaluate.matches import Match, check_games, decisions_a_seat, games_within_calls
+from pubzoo.evaluate.matches import Match, check_games, games_within_calls
+from pubzoo.evaluate.outcomes import decisions_a_seat
 from pubzoo.evaluate.ratings import Rating, rate
 from pubzoo.evaluate.schedule import Referee
+from pubzoo.evaluate.tournament_folder import RESULTS, About, Journal, free_folder, log_path
 from pubzoo.evaluate.wording import MEASURES, NOT_SCORED, in_words, result_in_words, signed
 from pubzoo.outputs import check_output, save_record, write_csv
 from pubzoo.terminal import Table
@@ -58,7 +63,11 @@ class Tournament:
     games: int
     seed: int
     matches: dict[tuple[str, str], Comparison]
+    about: About = field(repr=False, compare=False)
     stopped: str | None = None  # why some games were not played
+    left_out: dict[str, str] = field(default_factory=dict)  # submissions that did not enter, each with the reason
+    logs: dict[str, str] = field(default_factory=dict, repr=False, compare=False)  # what each entrant printed
+    folder: Path | None = field(default=None, compare=False)  # where its matches are kept
 
     @property
     def failures(self) -> list[Failure]:
@@ -76,13 +85,15 @@ class Tournament:
     def ratings(self) -> list[Rating]:
         """Best first, with a mean of 0. They follow the reward: Elo from win rates, or points from margins.
 
-        A text agent is left out if over a tenth of its moves were random.
+        A text agent is left out if over a tenth of its moves were random, and so is an agent of a stopped tournament
+        that has yet to play both alone and as the table.
         """
         return list(self._ratings)
 
     @cached_property
     def _ratings(self) -> list[Rating]:
-        rated = set(filter(self._is_scored, self.agents))
+        rated = {one for one, _ in self.matches} & {rest for _, rest in self.matches}
+        rated = set(filter(self._is_scored, rated))
         matches = [match for pair, match in self.matches.items() if rated.issuperset(pair)]
         return rate(self.agents, matches, measure_of(self.variant))
 
@@ -136,11 +147,18 @@ class Tournament:
         return ["agent", "rating", *counts.values(), *(f"against {name}" for name in names)], list(map(row, names))
 
     def write(self, folder: str | os.PathLike[str]) -> Path:
-        """Write `index.html`, `standings.csv`, `matches.csv` and a record of each failure. Returns the page."""
+        """Write `index.html`, `standings.csv`, `matches.csv` and a record of each failure. Returns the page.
+
+        If the folder holds another tournament, they go to FOLDER-2 or the next that is free.
+        """
         check_output(folder, folder=True)
-        folder, standings, measure = Path(folder), self._standings(), measure_of(self.variant)
-        write_csv(folder / "standings.csv", [list(standings[0]), *(list(row.values()) for row in standings)])
-        write_csv(folder / "matches.csv", self.as_csv())
+        folder, standings, measure = free_folder(Path(folder), self.about), self._standings(), measure_of(self.variant)
+        page_file, standings_file, matches_file = (folder / name for name in RESULTS)
+        self.about.write(folder)
+        write_csv(standings_file, [list(standings[0]), *(list(row.values()) for row in standings)])
+        write_csv(matches_file, self.as_csv())
+        for name, printed in self.logs.items():
+            write_whole(log_path(folder, name), printed)
         names, par = [row["agent"] for row in standings], 1 / self.variant.players * (measure == "win_rate")
         widest = max(abs(match.result(measure)[0] - par) for match in self.matches.values()) or 1
 
@@ -158,6 +176,7 @@ class Tournament:
             title=f"{self.variant.game.id}: {len(names)} agents, {self.games:,} games a match",
             stopped=self.stopped,
             standings=self.standings(),
+            left_out=self.left_out,
             failures=[
                 (name, failure.cause, failure.record and save_record(failure.record, folder, "failure").name)
                 for name, failure in sorted(failures.items())
@@ -165,15 +184,15 @@ class Tournament:
             measure="win rate, in percent," if par else "margin",
             cross={name: [cell(self.matches.get((name, other))) for other in names] for name in names},
         )
-        write_whole(folder / "index.html", text)
-        return folder / "index.html"
+        write_whole(page_file, text)
+        return page_file
 
     def as_json(self) -> dict[str, Any]:
         return {
             "format": RESULT_FORMAT,
             "game": self.variant.game.id,
             "options": self.variant.option_values(),
-            **{name: getattr(self, name) for name in ("games", "seed", "agents", "stopped")},
+            **{name: getattr(self, name) for name in ("games", "seed", "agents", "left_out", "stopped")},
             "matches": [match.as_json() for match in self.matches.values()],
             "rated_by": measure_of(self.variant),
             "ratings": [dataclasses.asdict(rating) for rating in self.ratings()],
@@ -209,6 +228,15 @@ def _estimate(matches: list[Match], workers: int | None) -> str:
     return f"{len(matches):,} matches of {games:,} games: about {minutes:,} min for simple bots, with {cores} at a time"
 
 
+def in_rounds(players: list[Player]) -> Iterator[tuple[Player, Player]]:
+    """Each agent alone and each table, by the circle method: in a round, every agent meets one other, both ways."""
+    fixed, *turning = [None] * (len(players) % 2) + players  # type: ignore[operator]
+    for shift in range(len(turning)):
+        circle = [fixed, *turning[shift:], *turning[:shift]]
+        for one, other in zip(circle[: len(circle) // 2], circle[::-1], strict=False):
+            yield from [(one, other), (other, one)] if one and other else ()
+
+
 def play_tournament(
     variant: Variant,
     agents: Entrants,
@@ -217,26 +245,44 @@ def play_tournament(
     workers: int | None,
     ray_address: str | None,
     referee: Referee,
-    tell: Callable[[str], None] = lambda estimate: None,
+    out: Path | None = None,
+    out_is_default: bool = False,
+    tell: Callable[[str], None] = lambda news: None,
 ) -> Tournament:
+    """A default `out` gives way to another tournament that it holds."""
     if workers and ray_address:
         raise BadInput("give workers or ray_address, not both: a cluster has its own workers")
-    games = games if games is None else check_games(games)
-    players = find_entrants(agents, variant, workers, referee.move_seconds)
-    for player in players:
-        if isinstance(player.source, Unloadable):
-            referee.put_out(player.name, player.source.cause)
-    games = games or _default_games(players, variant, has_folder(agents))
-    matches = [
-        Match(
-            variant, one, [rest] * (variant.players - 1), games, derive_seed(evaluation_seed(seed), "pairing", number)
-        )
-        for number, (one, rest) in enumerate(itertools.permutations(players, 2))
-    ]
-    if not runs_batched(players) and not ray_address:
-        tell(f"{len(players)} agents play {_estimate(matches, workers)}.")
-    results = {(r.agent, r.against): r for r in play_refereed(matches, workers, referee, ray_address).values()}
-    return Tournament(variant, [player.name for player in players], games, seed, results, referee.why_stopped)
+    check_output(out, folder=True)
+    games, seeds = games if games is None else check_games(games), evaluation_seed(seed)
+    with contextlib.ExitStack() as playing:
+        playing.callback(close_servers)
+        entrants = find_entrants(agents, variant, workers, referee.move_seconds)
+        players, about = entrants.players, About.of(variant, entrants, games, seed)
+        journal = Journal(free_folder(out, about) if out and out_is_default else out, about, referee.move_seconds)
+        playing.enter_context(journal.held(_default_games(players, variant, has_folder(agents))))
+        games, referee.on_output = journal.about.games or GAMES, journal.log
+        for player in players:
+            if isinstance(player.source, Unloadable):
+                referee.put_out(player.name, player.source.cause)
+                journal.log(player.name, "" if journal.logs.get(player.name) else player.source.printed)
+        # A pair's deals follow from its names, so that no other entrant changes them.
+        matches = [
+            Match(variant, one, [rest] * (variant.players - 1), games, derive_seed(seeds, ascii([one.name, rest.name])))
+            for one, rest in in_rounds(players)
+        ]
+        kept = journal.kept(matches)
+        for path, reason in entrants.left_out.items():
+            tell(f"{path} is left out: {reason}.")
+        if kept:
+            tell(f"Going on from {len(kept):,} of {len(matches):,} matches, which {journal.folder} holds.")
+        if (left := [m for n, m in enumerate(matches) if n not in kept]) and not (runs_batched(players) or ray_address):
+            tell(f"{len(players)} agents play {_estimate(left, workers)}.")
+        played = summarised(matches, referee.play(matches, workers, ray_address, kept, journal.keep), referee)
+    names, by_pair = list(entrants.entries), {(result.agent, result.against): result for result in played.values()}
+    results = {pair: by_pair[pair] for pair in itertools.permutations(names, 2) if pair in by_pair}
+    logs = {name: printed.decode(errors="replace") for name, printed in journal.logs.items() if printed}
+    details = journal.about, referee.why_stopped, entrants.left_out, logs, journal.folder
+    return Tournament(variant, names, games, seed, results, *details)
 
 
 def tournament(
@@ -248,6 +294,7 @@ def tournament(
     ray_address: str | None = None,
     *,
     move_seconds: float = MOVE_SECONDS,
+    out: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Tournament:
     """Each agent alone against a table of each other agent, for `games` games. `options` are the game's.
@@ -255,9 +302,14 @@ def tournament(
     `agents` is a list, a dict that names them, or a folder of bots' files, which may also stand in the list.
     `games` is 2,000 by default, or as many as a language model's cap on calls allows, or for a folder as many as
     simple bots play in a few minutes.
+    With `out`, each match is kept in that folder as it ends, and the same call goes on from there.
     `workers` and `move_seconds` are as for `compare`, but no agent's failure is ever raised.
     """
-    referee = Referee(move_seconds)
-    result = play_tournament(Variant(name, options), agents, games, seed, workers, ray_address, referee)
+    referee, folder = Referee(move_seconds), None if out is None else Path(out)
+    result = play_tournament(Variant(name, options), agents, games, seed, workers, ray_address, referee, folder)
+    if folder:
+        result.write(folder)
+    for path, reason in result.left_out.items():
+        warnings.warn(f"{path} is left out: {reason}", stacklevel=2)
     raise_or_warn(result, result.matches.values(), referee, lenient=True)
     return result

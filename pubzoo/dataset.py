@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pubzoo.agents.loader import AgentSpec
-from pubzoo.agents.text import OutOfCalls
-from pubzoo.arena.played import Played, Records, play_games, read_games
+from pubzoo.agents.text import NoReply
+from pubzoo.arena.clock import MOVE_SECONDS
+from pubzoo.arena.played import Played, Records, read_games
 from pubzoo.arena.seating import find_players
 from pubzoo.envs.core.errors import BadInput, check_range, plain
 from pubzoo.envs.core.files import writing_whole
@@ -23,7 +23,10 @@ from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.matches import MAX_GAMES, games_within_calls
+from pubzoo.evaluate.recording import Recorder
+from pubzoo.evaluate.schedule import Referee
 from pubzoo.outputs import check_output
+from pubzoo.workers.pool import WorkerLost
 
 DATASET_FORMAT = 2
 DEFAULT_GAMES = 10_000
@@ -110,18 +113,25 @@ def _table(games: list[dict[str, np.ndarray]], schema: pa.Schema) -> pa.Table:
     return pa.table([column(field) for field in schema], schema=schema)
 
 
-def _write(games: Iterable[Played], path: Path, schema: pa.Schema, on_game: Callable[[], None]) -> None:
+def _write(
+    games: Iterable[tuple[int, Played]], path: Path, schema: pa.Schema, on_game: Callable[[], None], referee: Referee
+) -> int:
+    """Returns how many games it wrote. Whatever stops them, those before are kept."""
     with writing_whole(path) as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
-        held, numbers = [], 0
-        for number, game in enumerate(games):
-            held.append(_decisions(number, game))
-            numbers += held[-1]["observation"].size
-            if numbers >= NUMBERS_A_GROUP:
-                writer.write_table(_table(held, schema))
-                held, numbers = [], 0
-            on_game()
+        held, numbers, written = [], 0, 0
+        with referee.stopping(KeyboardInterrupt, NoReply, WorkerLost):
+            for number, game in games:
+                held.append(_decisions(number, game))
+                numbers, written = numbers + held[-1]["observation"].size, written + 1
+                if numbers >= NUMBERS_A_GROUP:
+                    group, held, numbers = _table(held, schema), [], 0
+                    writer.write_table(group)
+                on_game()
+        if not written:
+            raise referee.trouble()
         if held:
             writer.write_table(_table(held, schema))
+    return written
 
 
 def _recorded(records: Records, wanted: Variant, named: Iterable[str]) -> tuple[Variant, Iterator[Played]]:
@@ -141,12 +151,36 @@ def _recorded(records: Records, wanted: Variant, named: Iterable[str]) -> tuple[
     return first.variant, map(alike, itertools.chain([first], games))
 
 
-def _until_out_of_calls(games: Iterator[Played]) -> Iterator[Played]:
-    yield next(games)
-    try:
-        yield from games
-    except OutOfCalls as stop:
-        warnings.warn(f"only the finished games are written: {stop}", stacklevel=4)
+def write_games(
+    variant: Variant,
+    options: dict[str, Any],
+    agents: AgentSpec | Sequence[AgentSpec] | None,
+    games: int | None,
+    out: Path,
+    seed: int | None,
+    records: Records | None,
+    on_game: Callable[[], None],
+    workers: int | None,
+    referee: Referee,
+) -> tuple[int, int]:
+    """Returns how many games were written, and how many more were forfeited."""
+    check_output(out)
+    if records is not None:
+        if agents is not None or games is not None or seed is not None:
+            raise BadInput("records hold their own games: give records, or agents, games and seed, not both")
+        variant, played = _recorded(records, variant, options)
+        return _write(enumerate(played), out, _schema(variant, {}), on_game, referee), 0
+    specs: Any = agents if isinstance(agents, list | tuple) else ["expert" if agents is None else agents]
+    if len(specs) not in (1, variant.players):
+        raise BadInput(f"give one agent, or one for each of the {variant.players} seats, not {len(specs)}")
+    players = find_players(specs, variant) * (variant.players // len(specs))
+    games = games_within_calls(variant, players, DEFAULT_GAMES) if games is None else games
+    games, seed = (
+        check_range("games", games, 1, MAX_GAMES),
+        check_range("seed", 0 if seed is None else seed, 0, MAX_SEED),
+    )
+    with (recorder := Recorder(variant, players, games, seed, workers, referee)) as finished:
+        return _write(finished, out, _schema(variant, {"seed": seed}), on_game, referee), recorder.forfeits
 
 
 def collect(
@@ -157,6 +191,9 @@ def collect(
     seed: int | None = None,
     records: Records | None = None,
     on_game: Callable[[], None] = lambda: None,
+    *,
+    workers: int | None = None,
+    move_seconds: float = MOVE_SECONDS,
     **options: Any,
 ) -> Path:
     """Write games to a Parquet file, a row a decision, and return its path. `options` are the game's.
@@ -165,26 +202,13 @@ def collect(
     (10,000 by default, or what a language model's cap on calls allows) from `seed` (0). Or give `records`: a record,
     a file, a folder or a list of these, of which those of this game and these options are taken.
     `on_game` is called after each game.
+    `workers` and `move_seconds` are as for `compare`. A game in which an agent fails is left out, and after Ctrl-C
+    the finished games are written.
 
     The column `observation` is float32 [features] and `mask` is bool [actions]; docs/files.md lists the rest.
     Memory does not grow with the number of games, and the file appears whole or not at all.
     """
-    variant = Variant(name, options)
-    check_output(out)
-    if records is not None:
-        if agents is not None or games is not None or seed is not None:
-            raise BadInput("records hold their own games: give records, or agents, games and seed, not both")
-        variant, played = _recorded(records, variant, options)
-        source: dict[str, Any] = {}
-    else:
-        specs: Any = agents if isinstance(agents, list | tuple) else ["expert" if agents is None else agents]
-        if len(specs) not in (1, variant.players):
-            raise BadInput(f"give one agent, or one for each of the {variant.players} seats, not {len(specs)}")
-        players = find_players(specs, variant) * (variant.players // len(specs))
-        games = games_within_calls(variant, players, DEFAULT_GAMES) if games is None else games
-        source = {"seed": check_range("seed", 0 if seed is None else seed, 0, MAX_SEED)}
-        played = _until_out_of_calls(
-            play_games(variant, players, check_range("games", games, 1, MAX_GAMES), source["seed"])
-        )
-    _write(played, Path(out), _schema(variant, source), on_game)
-    return Path(out)
+    variant, referee, path = Variant(name, options), Referee(move_seconds), Path(out)
+    written, forfeits = write_games(variant, options, agents, games, path, seed, records, on_game, workers, referee)
+    referee.raise_or_warn(path, written + forfeits, forfeits)
+    return path

@@ -16,7 +16,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, NoReturn
+from typing import IO, NoReturn, Self
 
 import numpy as np
 
@@ -24,18 +24,21 @@ PARENT_CHECK_SECONDS = 0.2
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _THREADS = Path("/proc/self/task")
 _ASKERS: set[int] = set()  # our own threads, which the system still lists for a moment after they end
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 # The pipes move out of the way first, so that nothing a job prints or reads can touch them.
-_FRESH_START = """
-import os, pickle, signal, sys
+FRESH_START = """
+import os, signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
-sys.path[:] = sys.argv[2:]
+sys.path[:] = sys.argv[1:]
+"""
+_WORKER = f"""{FRESH_START}
+import pickle
 from pubzoo.processes import serve
-serve(pickle.load(requests), requests, replies, int(sys.argv[1]))
+serve(pickle.load(requests), requests, replies, pickle.load(requests))
 """
 
 Answer = Callable[[bytes], bytes]
@@ -43,6 +46,10 @@ Answer = Callable[[bytes], bytes]
 
 class Died(Exception):
     """The process ended before it answered. The message says how."""
+
+
+def describe_exit(status: int) -> str:
+    return f"exit status {status}" if status >= 0 else str(signal.strsignal(-status))
 
 
 def end_with_parent(parent: int) -> None:
@@ -171,10 +178,10 @@ class Worker:
             if self.stopped:
                 raise Died("stopped")
             if self._process is None:
-                command = [sys.executable, "-Pc", _FRESH_START, str(os.getpid()), *map(str, sys.path)]
-                pipe, environment = subprocess.PIPE, os.environ | _ONE_THREAD
+                command = [sys.executable, "-Pc", _WORKER, *map(str, sys.path)]
+                pipe, environment = subprocess.PIPE, os.environ | ONE_THREAD
                 self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment)
-                messages.insert(0, self._answer)
+                messages[:0] = self._answer, os.getpid()
             process = self._process
         assert process.stdin and process.stdout
         try:
@@ -186,12 +193,18 @@ class Worker:
                 self._process = None
                 _end(process)
                 status = process.wait()
-            raise Died(f"exit status {status}" if status >= 0 else signal.strsignal(-status)) from None
+            raise Died(describe_exit(status)) from None
 
     def kill(self) -> None:
         with self._lock:
             if self._process:
                 self._process.kill()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
 
     def stop(self) -> None:
         with self._lock:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pubzoo.envs.core.compiled import kernel
-from pubzoo.envs.core.pointers import address_of, call, prefetch
+from pubzoo.envs.core.pointers import address_of, call, prefetch, record_at
 from pubzoo.envs.core.records import Bytes, Doubles, Floats, Long, Longs, Mask, Record, array
 from pubzoo.envs.core.rng import below
 from pubzoo.envs.core.table import MAX_SEATS, NOBODY, TABLE, table_of
@@ -32,6 +32,15 @@ class Engine(Record):
     wins: Doubles = array(MAX_SEATS)
     seen: Floats = array(MAX_FEATURES)
     scale: Floats = array(MAX_FEATURES)
+
+
+_ENGINE = Engine.dtype
+
+
+@kernel
+def engine_in(words: Longs) -> Engine:
+    """An engine is passed as plain words, which Numba recognises far sooner than a record."""
+    return record_at(address_of(words), _ENGINE)
 
 
 @kernel

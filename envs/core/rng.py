@@ -31,9 +31,10 @@ def seeded(seed: int | None) -> Longs:
     return np.frombuffer(number.to_bytes(16), ">u4").astype(np.int64)
 
 
-def many_seeded(seed: int | None, count: int) -> Longs:
-    """The words of `count` unrelated generators."""
-    return np.random.default_rng(seeded(seed)).integers(WORD_RANGE, size=(count, WORDS))
+def many_seeded(seed: int | None, count: int, first: int = 0) -> Longs:
+    """The words of `count` unrelated generators, from the seed's `first` one on."""
+    bits = np.random.PCG64(seeded(seed)).advance(first * WORDS // 2)  # each draw gives two words
+    return np.random.Generator(bits).integers(WORD_RANGE, size=(count, WORDS))
 
 
 @kernel

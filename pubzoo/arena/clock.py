@@ -1,23 +1,25 @@
 """The time limit on users' agents, and knowing whose move it was when a worker died.
 
-A `Clock` writes each call to a board that its worker shares with the parent. A late agent is interrupted by a signal.
-If that does not stop it, the parent kills the worker. After any death the job is played again, and the call that was
-on the board then fails without being made.
+A call that ends after its deadline has failed, on every platform. The rest only saves waiting for it: a watcher ends
+an entrant's process, or interrupts this one, and if that does not help, the parent kills the worker. For that, each
+call is written to a board that the two share. After a death the job is played again, and the call that was on the
+board then fails without being made.
 """
 
+import _thread
 import contextlib
 import math
 import numbers
 import signal
 import tempfile
 import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import numpy as np
-from numba.core.compiler_lock import global_compiler_lock
+from numba.core import event
 
 from pubzoo.agents.checked import BotFailure, blame
 from pubzoo.agents.user_bot import where_in_users_file
@@ -26,19 +28,55 @@ from pubzoo.workers.pool import in_a_worker
 
 MOVE_SECONDS = 30.0
 LOADING_SECONDS = 20  # more, to import an agent's file and to make the agent
-KILL_SECONDS = 2  # after the signal has been ignored
+COMPILING_SECONDS = 300  # more, at most, for what Numba compiles during a call
+KILL_SECONDS = 2  # after an interruption has been ignored
 STRIKES = 3  # stalls and deaths, after which an agent is out
+_ALARM = signal.SIGALRM if hasattr(signal, "SIGALRM") else signal.SIGABRT
 
 # A job's places on the board. AGENT counts from 1, and is 0 between calls.
-AGENT, CALL, LOADING, COMPILING, GAMES = range(PLACES := 5)
+AGENT, CALL, LOADING, DEADLINE = range(PLACES := 4)
+
+
+class Stalled(BotFailure):
+    """The agent was late, or its process ended."""
+
+    strikes = 1
+
+
+class StalledLoading(Stalled):
+    strikes = STRIKES
 
 
 class Out(BotFailure):
     """An agent that has all its strikes is asked no more."""
 
 
+class Ended(Exception):
+    """The agent's process ended during a call. The message says how."""
+
+
 class _Late(BaseException):
     """No Exception, which a bot might catch."""
+
+
+class OnCompiling(event.Listener):
+    """Tells when Numba starts to compile or to load code, and when it stops."""
+
+    def __init__(self, tell: Callable[[bool], None]) -> None:
+        self._tell, self._depth = tell, 0
+
+    def on_start(self, _: object) -> None:
+        self._depth += 1
+        if self._depth == 1:
+            self._tell(True)
+
+    def on_end(self, _: object) -> None:
+        self._depth = max(self._depth - 1, 0)
+        if not self._depth:
+            self._tell(False)
+
+    def listening(self) -> contextlib.AbstractContextManager[Any]:
+        return event.install_listener("numba:compiler_lock", self)
 
 
 def check_move_seconds(seconds: Any) -> float:
@@ -58,13 +96,17 @@ class Clock:
     def __init__(self, names: Sequence[str], seconds: float, board: np.ndarray, job: int) -> None:
         self._numbers, self._seconds, self._job = {name: n for n, name in enumerate(names)}, seconds, job
         self._calls = [0] * len(names)
-        self._fatal: dict[tuple[int, int], str] = {}  # the cause, by agent and call
-        self._seen, self._since, self._late, self._killed = [0] * GAMES, 0.0, False, list[int]()
+        self._fatal: dict[tuple[int, int], Stalled] = {}  # by agent and call
+        self._killed: list[float] = []  # the call for which the parent killed the worker
+        self._compiling_since, self._compiled = 0.0, 0.0
+        self.kill: Callable[[], None] | None = None  # ends the call, if another process is answering it
         self._attach(board)
 
     def _attach(self, board: np.ndarray) -> None:
-        first = len(self._calls) + PLACES * self._job
-        self._board, self._strikes, self._places = board, board.data[: len(self._calls)], board.data[first:][:PLACES]
+        first, shared = len(self._calls) + PLACES * self._job, board.data
+        self._board = board
+        self._strikes: Any = shared[: len(self._calls)]
+        self._places: Any = shared[first:][:PLACES]
 
     def __getstate__(self) -> dict[str, Any]:
         board = getattr(self._board, "filename", None), len(self._board)
@@ -73,7 +115,7 @@ class Clock:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         path, size = state["_board"]  # another machine has no such file
-        self._attach(np.memmap(path, np.int64, "r+") if path and Path(path).exists() else np.zeros(size, np.int64))
+        self._attach(np.memmap(path, float, "r+") if path and Path(path).exists() else np.zeros(size))
 
     def ask(self, name: str, method: Callable[..., Any], *arguments: Any, loading: bool = False) -> Any:
         """Call an agent's code. Whatever goes wrong is a BotFailure."""
@@ -81,10 +123,11 @@ class Clock:
             return method(*arguments)
         call = self._calls[agent] = self._calls[agent] + 1
         if self._fatal and (agent, call) in self._fatal:
-            raise BotFailure(name, self._fatal.pop((agent, call)))
-        if self._strikes[agent] >= STRIKES and name in self.out():
+            raise self._fatal.pop((agent, call))
+        if self._strikes[agent] >= STRIKES and all(agent != other for other, _ in self._fatal):
             raise Out(name, "it has stalled or died too often")
-        places, where, self._late = self._places, "", False
+        places, self._compiled = self._places, 0.0
+        places[DEADLINE] = monotonic() + self._seconds + LOADING_SECONDS * loading
         places[CALL], places[LOADING], places[AGENT] = call, loading, agent + 1
         try:
             try:
@@ -92,69 +135,88 @@ class Clock:
             finally:
                 places[AGENT] = 0
         except BaseException as error:
-            if isinstance(error, KeyboardInterrupt) and not in_a_worker():  # a worker ignores Ctrl-C
-                error.add_note(f"{name} was to move")
-                raise
-            if not self._late:
-                raise blame(name, error) from error.__cause__ if isinstance(error, BotFailure) else error
-            where = where_in_users_file(error)
-        if self._late:
-            self._strikes[agent] += STRIKES if loading else 1
-            raise BotFailure(name, self._lateness(loading) + where)
+            raise self._failure(name, loading, error) from error.__cause__ if isinstance(error, BotFailure) else error
+        if monotonic() > places[DEADLINE]:
+            raise self._strike(name, loading)
         return result
 
-    def _lateness(self, loading: int) -> str:
-        if loading:
-            return f"it took over {self._seconds + LOADING_SECONDS:g} s to load"
-        return f"it took over {self._seconds:g} s for a move, which is the limit of --move-seconds"
+    def _failure(self, name: str, loading: bool, error: BaseException) -> BotFailure:
+        if isinstance(error, KeyboardInterrupt) and not in_a_worker():  # a worker ignores Ctrl-C
+            error.add_note(f"{name} was to move")
+            raise error
+        if monotonic() > self._places[DEADLINE]:
+            return self._strike(name, loading, where=where_in_users_file(error))
+        if ended := next((cause for cause in (error, error.__cause__) if isinstance(cause, Ended)), None):
+            return self._strike(name, loading, str(ended))
+        return blame(name, error)
 
-    def out(self) -> set[str]:
-        """The agents with all their strikes. One plays on until it has shown how it ended this job's worker."""
-        pending = {agent for agent, _ in self._fatal}
-        return {name for name, n in self._numbers.items() if self._strikes[n] >= STRIKES and n not in pending}
+    def _strike(self, name: str, loading: bool, death: str = "", where: str = "") -> Stalled:
+        if death:
+            cause = f"it ended its process ({death})"
+        elif loading:
+            cause = f"it took over {self._seconds + LOADING_SECONDS:g} s to load{where}"
+        else:
+            cause = f"it took over {self._seconds:g} s for a move, which is the limit of --move-seconds{where}"
+        failure = (StalledLoading if loading else Stalled)(name, cause)
+        self._strikes[self._numbers[name]] += failure.strikes
+        return failure
+
+    def allow_loading(self) -> None:
+        """For a call during which the agent must be loaded again."""
+        self._places[DEADLINE] += LOADING_SECONDS * (not self._places[LOADING])
+
+    def compiling(self, starts: bool) -> None:
+        """That time is not charged to the agent."""
+        left = COMPILING_SECONDS - self._compiled
+        if starts and not self._compiling_since:
+            self._compiling_since = monotonic()
+            self._places[DEADLINE] += left
+        elif self._compiling_since and not starts:
+            took, self._compiling_since = min(monotonic() - self._compiling_since, left), 0.0
+            self._compiled += took
+            self._places[DEADLINE] -= left - took
 
     def mover(self) -> str | None:
         return next((name for name, number in self._numbers.items() if number == self._places[AGENT] - 1), None)
 
-    @property
-    def games(self) -> int:
-        """How many the job has played."""
-        return self._places[GAMES]
-
-    @games.setter
-    def games(self, games: int) -> None:
-        self._places[GAMES] = games
-
     def _overdue(self, slack: float = 0) -> bool:
-        """A call is timed from when it is first seen, so making one costs no look at the time."""
-        if (call := self._places[:GAMES].tolist()) != self._seen:
-            self._seen, self._since = call, time.monotonic()
-        allowed = self._seconds + LOADING_SECONDS * call[LOADING] + slack
-        return bool(call[AGENT]) and time.monotonic() - self._since > allowed
+        now = monotonic()  # first, since the next call may start meanwhile
+        return bool(self._places[AGENT]) and now > self._places[DEADLINE] + slack
 
-    def _tick(self, *_: object) -> None:
-        self._places[COMPILING] += bool(global_compiler_lock.is_locked())  # which starts the call's time anew
-        if self._overdue():
-            self._late = True
+    def _interrupted(self, *_: object) -> None:
+        if self._overdue() and not self.kill:
             raise _Late
+
+    def _watch(self, over: threading.Event, interrupts: bool) -> None:
+        while not over.wait(min(max(self._seconds / 10, 0.001), 1)):
+            kill = self.kill
+            if not self._overdue():
+                continue
+            if kill:
+                kill()
+            elif interrupts and hasattr(signal, "pthread_kill"):  # which also ends a sleep
+                signal.pthread_kill(threading.main_thread().ident or 0, _ALARM)
+            elif interrupts:
+                _thread.interrupt_main(_ALARM)
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
-        """Only the main thread gets signals, and Windows has no timer. There, only a worker's agent can be stopped."""
-        can_signal = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
+        """Only the main thread can be interrupted."""
+        over, in_main = threading.Event(), threading.current_thread() is threading.main_thread()
         with contextlib.ExitStack() as restore:
-            if self._numbers and can_signal and self._seconds < math.inf:
-                tick = min(max(self._seconds / 10, 0.001), 1)
-                restore.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, self._tick))
-                restore.callback(
-                    signal.setitimer, signal.ITIMER_REAL, *signal.setitimer(signal.ITIMER_REAL, tick, tick)
-                )
+            if self._numbers and self._seconds < math.inf:
+                restore.enter_context(OnCompiling(self.compiling).listening())
+                if in_main:
+                    restore.callback(signal.signal, _ALARM, signal.signal(_ALARM, self._interrupted))
+                (watcher := threading.Thread(target=self._watch, args=(over, in_main), daemon=True)).start()
+                restore.callback(watcher.join)
+                restore.callback(over.set)
             yield
 
     def is_stuck(self) -> bool:
         """For the parent: whether to kill the job's worker."""
-        stuck = self._overdue(KILL_SECONDS)
-        self._killed = self._seen if stuck else self._killed
+        if stuck := self._overdue(KILL_SECONDS):
+            self._killed = self._places.tolist()
         return stuck
 
     def note_death(self, how: str) -> bool:
@@ -162,19 +224,19 @@ class Clock:
         call, killed, self._killed = self._killed or self._places.tolist(), bool(self._killed), []
         self._places[AGENT] = 0
         if call[AGENT]:
-            cause = self._lateness(call[LOADING]) if killed else f"it ended its process ({how})"
-            self._fatal[call[AGENT] - 1, call[CALL]] = cause
-            self._strikes[call[AGENT] - 1] += STRIKES if call[LOADING] else 1
+            name = list(self._numbers)[agent := int(call[AGENT]) - 1]
+            self._fatal[agent, int(call[CALL])] = self._strike(name, bool(call[LOADING]), "" if killed else how)
         return bool(call[AGENT])
 
 
 @contextlib.contextmanager
-def clocks(names: Sequence[str], seconds: float, jobs: int) -> Iterator[list[Clock]]:
-    """A clock for each of so many jobs."""
-    size = len(names) + PLACES * jobs
+def clocks(strikes: Mapping[str, int], seconds: float, jobs: int) -> Iterator[list[Clock]]:
+    """A clock for each of so many jobs. `strikes` names the agents to time, with those that they have already."""
+    size = len(strikes) + PLACES * jobs
     with contextlib.ExitStack() as cleanup:
-        board = np.zeros(size, np.int64)
-        if names:
+        board = np.zeros(size)
+        if strikes:
             folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="pubzoo-", ignore_cleanup_errors=True))
-            board = np.memmap(Path(folder, "board"), np.int64, "w+", shape=size)
-        yield [Clock(names, seconds, board, job) for job in range(jobs)]
+            board = np.memmap(Path(folder, "board"), float, "w+", shape=size)
+        board[: len(strikes)] = list(strikes.values())
+        yield [Clock(list(strikes), seconds, board, job) for job in range(jobs)]

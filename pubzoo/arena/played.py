@@ -1,4 +1,4 @@
-"""Whole games, one at a time, as their deals and actions: played by agents, or read from records."""
+"""Whole games, one at a time, as their deals and actions, and reading them from records."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -6,20 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from pubzoo.agents.loader import Player
-from pubzoo.arena.room import Room
-from pubzoo.arena.seating import find_seating, tables_at_once
 from pubzoo.envs.aec import replay
 from pubzoo.envs.chronicle import Deal
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_json
-from pubzoo.envs.core.rng import derive_seed, many_seeded, seeded
-from pubzoo.envs.core.table import NOBODY
+from pubzoo.envs.record import is_record
 from pubzoo.envs.variant import Variant
-
-GAMES_AT_A_TIME = 256
 
 Records = str | os.PathLike[str] | Mapping[str, Any] | Iterable[str | os.PathLike[str] | Mapping[str, Any]]
 
@@ -38,31 +30,17 @@ class Played:
     taken_over: bool = False  # its first moves are a copy of another game's
 
 
-def play_games(variant: Variant, players: Sequence[Player], games: int, seed: int) -> Iterator[Played]:
-    """`players` has one for each seat. A game's deal depends only on `seed` and its number.
-
-    If a text agent cannot be asked, the games that were finished by then come before the error.
-    """
-    names, people = [player.name for player in players], [False] * len(players)
-    tables, (distinct, owners) = min(games, GAMES_AT_A_TIME, tables_at_once(players)), find_seating(players, variant)
-    room = Room(variant, distinct, np.tile(owners, (tables, 1)), derive_seed(seed, "agents"), logs=True)
-    for start in range(0, games, GAMES_AT_A_TIME):
-        deals = np.array([seeded(derive_seed(seed, "collect", n)) for n in range(games)[start:][:GAMES_AT_A_TIME]])
-        rngs = many_seeded(derive_seed(seed, "choices", start), len(deals))
-        waves = room.play_through(deals[:, None], rngs[:, None], tables)
-        for generator, moves in zip(deals, (room.moves(row) for rows in waves for row in rows), strict=True):
-            deal, stand_ins = Deal(generator, NOBODY, np.zeros(0, np.int8)), moves["stand_in"].nonzero()[0].tolist()
-            actions, probabilities = moves["action"].tolist(), moves["probability"].tolist()
-            yield Played(variant, deal, actions, names, people, stand_ins=stand_ins, probabilities=probabilities)
-
-
 def _each_record(records: Records) -> Iterator[tuple[Path | None, Any]]:
     for one in [records] if isinstance(records, str | os.PathLike | Mapping) else records:
         if not isinstance(one, str | os.PathLike):
             yield None, one
             continue
-        for path in sorted(Path(one).glob("[!.]*.json")) if os.path.isdir(one) else [Path(one)]:  # noqa: PTH112
-            yield path, read_json(path)
+        if not os.path.isdir(one):  # noqa: PTH112 (Path raises on a name that is too long)
+            yield Path(one), read_json(one)
+            continue
+        for path in sorted(Path(one).glob("[!.]*")):
+            if path.suffix.lower() == ".json" and path.is_file() and is_record(found := read_json(path)):
+                yield path, found
 
 
 def read_games(records: Records, game_id: str) -> Iterator[Played]:

@@ -1,6 +1,6 @@
 """Many tables with players at them: what training, evaluation, data sets and the single-seat views all stand on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from pubzoo.agents.checked import BotFailure
 from pubzoo.agents.loader import Player
 from pubzoo.agents.policy import TRAITS, CompiledPolicy, Crowd, Policy, sample
-from pubzoo.agents.text import NoReply
+from pubzoo.agents.text import NoReply, TextAgent, TextPlayer
 from pubzoo.arena import room_loops as loops
 from pubzoo.arena.bot_table import BotTable
 from pubzoo.arena.clock import Clock, untimed
@@ -40,8 +40,8 @@ class Room:
     After `deal` or `play`, a table either waits for an action, with `seats` naming its mover, or has finished, with
     NOBODY there. It stays finished until it is dealt again. What its seats earn is owed to them until `pay`.
 
-    Baselines and the crowd play inside a compiled loop, and other policies wait for `answer`. If any player needs a
-    Seat, each table is a `BotTable` instead, and all the players move inside `play`.
+    Baselines and the crowd play inside a compiled loop, and other policies wait for `answer`. Agents that need a Seat
+    have a `BotTable`, and move inside `play`.
     """
 
     def __init__(
@@ -57,15 +57,17 @@ class Room:
         logs: bool = False,
         series: int | None = None,
         clock: Clock | None = None,
+        seats_all: bool = False,
     ) -> None:
         """`members` says which of the variant's each table plays. Where `alike`, all a crowd's seats
-        have the same traits. With `skips_forced`, nobody waits at a forced move. With `logs`, `moves` is kept.
+        have the same traits. With `skips_forced`, only bots are asked at a forced move. With `logs`, `moves` is kept.
         With `series`, a table keeps its memories, traits and bots for so many games, and then starts afresh.
         Without, memories and traits last one game, and bots stay for good.
         With a `clock`, a game in which a player fails finishes there, and `failures` has the seat and the error.
+        With `seats_all`, policies take seats of their own, as they do at a text agent's table.
         """
         tables = len(owners)
-        self.variant, self.players, self.owners, self._skips_forced = variant, list(players), owners, skips_forced
+        self.variant, self.players, self.owners = variant, list(players), owners
         deals, self.rngs = first_generators(seed, tables)
         self.members = variant.share_tables(tables) if members is None else members
         self.states, self.rows = variant.new_states(deals, self.members), np.arange(tables)
@@ -77,26 +79,32 @@ class Room:
         self.failures: dict[int, tuple[int, BotFailure]] = {}  # by table
         self._series, self.game_numbers = series, np.full(tables, -1)  # each game's in its series
         self._alike = np.zeros(tables, bool) if alike is None else alike
-        self.bot_tables = [] if runs_batched(players) else [self._bot_table(row, seed) for row in range(tables)]
+        self._seed, self._seated = seed, self._by_seat([not isinstance(p.source, Policy) for p in players]) > 0
+        in_words = self._by_seat([isinstance(player.source, TextAgent) for player in players]) > 0
+        # Stored transcripts rest on the random numbers that a text agent's opponents draw at seats of their own.
+        self._seated |= (in_words.any(1, keepdims=True) | seats_all) & (owners != CALLER)
+        self._skips_forced = np.where(self._seated, in_words, skips_forced | (self._baselines > 0))
+        self.bot_tables = {row: self._bot_table(row) for row in self._seated.any(1).nonzero()[0].tolist()}
         rng = np.random.default_rng(derive_seed(seed, "memories"))
         self.policies = {
             owner: self._ask(player.name, player.checked, variant, tables, rng, loading=True)
             for owner, player in enumerate(players)
-            if not self.bot_tables and not isinstance(player.source, CompiledPolicy)
+            if isinstance(player.source, Policy)
+            and not isinstance(player.source, CompiledPolicy)
+            and not self._seated[owners == owner].all()
         }
         for checked in self.policies.values():
             checked.members = self.members
         self._trait_counts = self._by_seat([TRAITS * isinstance(player.source, Crowd) for player in players])
-        self._traits = np.zeros((*owners.shape, 0 if self.bot_tables else self._trait_counts.max()))
-        self._logs = np.zeros((tables, variant.options.max_steps * logs), loops.MOVE)
+        self._traits = np.zeros((*owners.shape, self._trait_counts.max()))
+        longest = max(member.options.max_steps for member in variant.members) if logs or self.bot_tables else 0
+        self._moves, self._probabilities = (np.zeros((tables, longest), kind) for kind in (np.int32, np.float32))
 
-    def _bot_table(self, row: int, seed: int) -> BotTable:
+    def _bot_table(self, row: int) -> BotTable:
         variant = self.variant.members[self.members[row]]
-        owners = enumerate(self.owners[row, : variant.players].tolist())
-        players = {seat: self.players[owner] for seat, owner in owners if owner != CALLER}
-        return BotTable(
-            variant, players, derive_seed(seed, row), self._alike[row], self._skips_forced, self._series, self._ask
-        )
+        seats = self._seated[row, : variant.players].nonzero()[0].tolist()
+        players = {seat: self.players[self.owners[row, seat]] for seat in seats}
+        return BotTable(variant, players, derive_seed(self._seed, row), self._series, self._ask)
 
     def _by_seat(self, by_player: list[int]) -> Longs:
         return np.array([*by_player, 0], np.int64)[self.owners]  # CALLER indexes the last
@@ -119,7 +127,12 @@ class Room:
 
     @cached_property
     def _baselines(self) -> Longs:
-        return self._by_seat([p.source.address if isinstance(p.source, CompiledPolicy) else 0 for p in self.players])
+        addresses = [p.source.address if isinstance(p.source, CompiledPolicy) else 0 for p in self.players]
+        return self._by_seat(addresses) * ~self._seated
+
+    @cached_property
+    def _steps(self) -> Ints:
+        return np.asarray(self.tables.steps)
 
     def deal(self, rows: Longs, generators: Longs | None = None, rngs: Longs | None = None) -> None:
         """With `generators` for the cards and `rngs` for the players, a game does not depend on those before it."""
@@ -130,11 +143,11 @@ class Room:
             self.rngs[rows] = rngs
         self.forget(rows)
         self.failures = {row: failure for row, failure in self.failures.items() if row not in rows}
-        if self.bot_tables:
-            self.tables.paid[rows] = self.tables.steps[rows] = self.seats[rows] = 0
-            for row in rows.tolist():
-                rng = None if rngs is None else self.rngs[row]
-                self.bot_tables[row].deal(self.states[row, :WORDS].copy(), rng, self.game_numbers[row])
+        for row in self._with_bots(rows):
+            if self.bot_tables[row].env.variant is not self.variant.members[self.members[row]]:
+                self.bot_tables[row] = self._bot_table(row)
+            rng = None if rngs is None else self.rngs[row]
+            self.bot_tables[row].deal(self.states[row, :WORDS].copy(), rng, self.game_numbers[row])
         self.play(rows, np.full(len(rows), NO_ACTION))
 
     def series_is_over(self, rows: Longs) -> Bools:
@@ -162,33 +175,51 @@ class Room:
 
     def play(self, rows: Longs, actions: Longs) -> None:
         """Play a legal action at each of `rows`, and go on until each table waits or finishes."""
+        self._advance(rows, actions)
         if self.bot_tables:
-            return self._play_bot_tables(rows, actions)
-        players = self._baselines, self._traits, self._trait_counts, self._skips_forced, self.rngs, self._logs
+            self._play_bots(self._with_bots(rows))
+
+    def _with_bots(self, rows: Longs) -> list[int]:
+        return [row for row in rows.tolist() if row in self.bot_tables] if self.bot_tables else []
+
+    def _advance(self, rows: Longs, actions: Longs, by_bots: bool = False) -> None:
+        game = self.engine.view(np.int64), self.states, self.variant.undealt, self.members
+        players = self._baselines, self._traits, self._trait_counts, self._skips_forced, self.rngs
         shown = np.zeros(self.variant.actions), self.observations, self.masks, self.seats
-        dealing = self.variant.undealt, self.members
-        self.decisions += int(loops.play(self.engine, self.states, rows, actions, *dealing, *players, *shown))
+        logs = self._moves, self._probabilities
+        self.decisions += loops.play(rows, actions, by_bots, *game, *players, *logs, *shown)
 
-    def _play_bot_tables(self, rows: Longs, actions: Longs) -> None:
+    def _play_bots(self, rows: list[int]) -> None:
+        """Text agents are asked side by side, and a table goes on as its reply comes."""
         with Replies() as replies:
-            for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-                if action != NO_ACTION:
-                    self.bot_tables[row].step(action)
-                self._go_on(row, replies)
+            self._play_until_replies(rows, replies)
             for row, choice in replies:
-                self.bot_tables[row].reply(choice)
-                self._go_on(row, replies)
+                step = int(self._steps[row])
+                self.bot_tables[row].replies.append((step, int(self.seats[row]), choice.invalid))
+                self._probabilities[row, step] = np.nan
+                self._advance(np.array([row]), np.array([choice.action]), by_bots=True)
+                self._play_until_replies([row], replies)
 
-    def _go_on(self, row: int, replies: Replies) -> None:
-        table = self.bot_tables[row]
-        if asked := table.go_on():
-            replies.ask(row, asked.agent, asked.question())
-        position, paid = table.env.position, self.tables.paid[row].copy()
-        self.decisions += len(table.moves) - int(self.tables.steps[row])
-        self.states[row], self.seats[row], self.tables.paid[row] = position.state, position.mover, paid
-        self.observations[row], self.masks[row] = position.observation, position.mask
+    def _play_until_replies(self, rows: list[int], replies: Replies) -> None:
+        while moves := {row: action for row in rows if (action := self._bots_action(row, replies)) != NO_ACTION}:
+            rows = list(moves)
+            self._advance(np.array(rows), np.array(list(moves.values())), by_bots=True)
+
+    def _bots_action(self, row: int, replies: Replies) -> int:
+        """NO_ACTION if the game has ended, or waits for a reply, a policy or the caller."""
+        table, seat, step = self.bot_tables[row], self.seats.item(row), self._steps.item(row)
+        if not table.failure and (seat == NOBODY or seat in table.players):
+            table.env.follow(self.states[row], self._moves[row, :step])
+            if seat == NOBODY:
+                table.finish()
+            elif isinstance(agent := table.agents[seat], TextPlayer):
+                replies.ask(row, agent.agent, agent.question())
+            elif move := table.move(seat):
+                action, self._probabilities[row, step] = move
+                return action
         if table.failure:
             self._fail(row, *table.failure)
+        return NO_ACTION
 
     def _fail(self, row: int, seat: int, failure: BotFailure) -> None:
         if not self.clock or isinstance(failure, NoReply):
@@ -210,8 +241,8 @@ class Room:
                         self._fail(row, self.seats[row], failure)
                     continue
                 actions[asked] = chosen = sample(self.rngs, own, probs)
-                if self._logs.size:
-                    self._logs["probability"][own, self.tables.steps[own]] = probs[np.arange(len(own)), chosen]
+                if self._probabilities.size:
+                    self._probabilities[own, self._steps[own]] = probs[np.arange(len(own)), chosen]
         return actions
 
     def play_until_callers_turn(self, rows: Longs) -> None:
@@ -220,35 +251,12 @@ class Room:
             going_on = actions != NO_ACTION if self.failures else slice(None)
             self.play(rows[going_on], actions[going_on])
 
-    def play_through(self, generators: Longs, rngs: Longs, wave: int) -> Iterator[Longs]:
-        """Play series whose generators are [series, games, words], at the tables in turn. After each game of a wave
-        of series, give their rows.
-
-        The first wave has so many series, and the next twice as many. Each is played to its end, since the first games
-        to finish would be the short ones. If a text agent cannot be asked, the games before the gap still come.
-        """
-        played = 0
-        while wave := min(wave, len(self.rows), len(generators) - played):
-            series = played + np.arange(wave)
-            rows = series % len(self.rows)
-            for game in range(generators.shape[1]):
-                try:
-                    self.deal(rows, generators[series, game], rngs[series, game])
-                    self.play_until_callers_turn(rows)
-                except NoReply:
-                    yield rows[np.minimum.accumulate(self.seats[rows] == NOBODY)]
-                    raise
-                yield rows
-            played, wave = played + wave, 2 * wave
-
     def pay(self, rows: Longs) -> Doubles:
         """[tables, players]: what is owed at `rows`, and zero elsewhere. Pay a finished table only once."""
         rewards = np.zeros(self.wins.shape)
         loops.pay(self.engine, self.states, rows, rewards, self.wins)
         return rewards
 
-    def moves(self, row: int) -> np.ndarray:
-        """A table's game so far, as an array of MOVE. The room must keep `logs`."""
-        if self.bot_tables:
-            return np.array(self.bot_tables[row].moves, loops.MOVE)
-        return self._logs[row, : self.tables.steps[row]].copy()
+    def moves(self, row: int) -> tuple[list[int], list[float]]:
+        """A table's actions so far, and the probability that its player gave each. The room must keep `logs`."""
+        return self._moves[row, : self._steps[row]].tolist(), self._probabilities[row, : self._steps[row]].tolist()

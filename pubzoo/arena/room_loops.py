@@ -6,12 +6,9 @@ from pubzoo.agents.policy import consult_with
 from pubzoo.envs.core import engine as steps
 from pubzoo.envs.core.compiled import entry, kernel
 from pubzoo.envs.core.engine import NO_ACTION, Engine
-from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Mask
+from pubzoo.envs.core.records import Bools, Doubles, Floats, Ints, Longs, Mask
 from pubzoo.envs.core.rng import uniform, weighted
 from pubzoo.envs.core.table import NOBODY, table_of
-
-# A line of a game's log. A stand-in is the random move of a text agent that named no legal one.
-MOVE = np.dtype([("action", np.int32), ("probability", np.float32), ("stand_in", bool)], align=True)
 
 
 @entry
@@ -29,9 +26,10 @@ def _play_baselines(
     baselines: Longs,
     traits: Doubles,
     trait_counts: Longs,
-    skips_forced: bool,
+    skips_forced: Bools,
     rng: Longs,
-    log: np.ndarray,
+    moves: Ints,
+    probabilities: Floats,
     mask: Mask,
     weights: Doubles,
 ) -> None:
@@ -41,7 +39,7 @@ def _play_baselines(
         baseline = baselines[table.mover]
         if table.over:
             return
-        if steps.count_legal(mask) == 1 and (baseline or skips_forced):
+        if steps.count_legal(mask) == 1 and skips_forced[table.mover]:
             action, probability = steps.first_legal(mask), 1.0
         elif baseline:
             steps.look(engine, state, table.mover)
@@ -50,47 +48,49 @@ def _play_baselines(
             probability = weights[action] / total
         else:
             return
-        if len(log):
-            log[table.steps].action, log[table.steps].probability = action, probability
+        if len(moves):
+            moves[table.steps], probabilities[table.steps] = action, probability
         steps.advance(engine, state, action)
 
 
 @entry
 def play(
-    engines: np.ndarray,
-    states: Longs,
     rows: Longs,
     actions: Longs,
+    by_bots: bool,
+    words: Longs,
+    states: Longs,
     undealt: Longs,
     members: Longs,
     baselines: Longs,
     traits: Doubles,
     trait_counts: Longs,
-    skips_forced: bool,
+    skips_forced: Bools,
     rngs: Longs,
-    logs: np.ndarray,
+    moves: Ints,
+    probabilities: Floats,
     weights: Doubles,
     observations: Floats,
     masks: Mask,
     seats: Longs,
 ) -> int:
     """NO_ACTION deals. Returns the number of decisions made."""
-    engine, decisions = engines[0], 0
+    engine, decisions = steps.engine_in(words), 0
     for index in range(len(rows)):
         row = rows[index]
         steps.warm(states[rows[min(index + 1, len(rows) - 1)]])
-        state, log, mask = states[row], logs[row], masks[row]
-        table = table_of(state)
+        state, mask, table = states[row], masks[row], table_of(states[row])
         if actions[index] == NO_ACTION:
             steps.deal(engine, undealt[members[row]], state, NOBODY, engine.unstacked)
         else:
             decisions -= table.steps
-            if len(log):
-                log[table.steps].action = actions[index]
+            if moves.shape[1]:
+                moves[row, table.steps] = actions[index]
+            if by_bots and steps.count_legal(mask) > 1:
+                uniform(rngs[row])  # as a policy would have, so that the others' luck is the same beside either
             steps.advance(engine, state, actions[index])
-        _play_baselines(
-            engine, state, baselines[row], traits[row], trait_counts[row], skips_forced, rngs[row], log, mask, weights
-        )
+        players = baselines[row], traits[row], trait_counts[row], skips_forced[row], rngs[row]
+        _play_baselines(engine, state, *players, moves[row], probabilities[row], mask, weights)
         decisions += table.steps
         seats[row] = NOBODY if table.over else table.mover
         if not table.over:

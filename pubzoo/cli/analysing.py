@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pubzoo.cli import shared
+from pubzoo.cli.refereeing import MoveSeconds, refereed, tell_of_trouble
 from pubzoo.cli.shared import Env, JsonFile, Players, Seed, Sets
 from pubzoo.envs import aec, registry
 from pubzoo.envs.core.errors import BadInput, check_range
@@ -87,32 +88,23 @@ def review(
     seed: Seed = 0,
     out: Annotated[Path, Option(help="The folder for the games of the worst choices.")] = Path("worst"),
     json: JsonFile = None,
+    workers: shared.Workers = None,
+    move_seconds: MoveSeconds = None,
     base_url: shared.BaseUrl = None,
     transcript: shared.Transcript = None,
     max_calls: shared.MaxCalls = None,
 ) -> None:
     """Show what an agent's choices cost a game, by kind, and its worst ones."""
     from pubzoo.evaluate.analysis_wording import print_review
-    from pubzoo.evaluate.review import review
-    from pubzoo.terminal import progress_bar, say
+    from pubzoo.evaluate.review import play_review
+    from pubzoo.terminal import say
 
     check_output(json)
     check_output(out, folder=True)
-    name, options = shared.chosen_variant(env, players, sets).game.id, shared.game_options(players, sets)
+    variant, options = shared.chosen_variant(env, players, sets), shared.game_options(players, sets)
     opponents = against[0] if against and len(against) == 1 else against
-    with progress_bar() as bar:
-        task = bar.add_task("reviewing", total=1)
-        found = review(
-            name,
-            agent,
-            opponents,
-            games,
-            seed,
-            records=records,
-            reference=reference,
-            progress=lambda done: bar.update(task, completed=done),
-            **options,
-        )
+    with refereed(move_seconds) as referee:
+        found = play_review(variant, options, agent, opponents, games, seed, records, reference, workers, referee)
     if json:
         write_json(json, found.as_json())
     print_review(found)
@@ -120,3 +112,4 @@ def review(
     for number, choice in enumerate(found.worst, 1):
         path = save_record(choice.record or {}, out, "game")
         say(f"{number:>2}: {shlex.join(map(str, ['pubzoo', 'analyse', path, '--move', choice.move, *flags]))}")
+    tell_of_trouble([], referee, json.parent if json else out)

@@ -1,27 +1,18 @@
 """The commands that measure agents."""
 
-import contextlib
-from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 from pubzoo.cli import shared
+from pubzoo.cli.refereeing import MoveSeconds, refereed, tell_of_trouble
 from pubzoo.cli.shared import Env, JsonFile, Players, RayAddress, Seed, Sets, Workers
 from pubzoo.envs.core.files import write_json
 from pubzoo.envs.registry import find_game
-from pubzoo.outputs import check_output, save_record
-
-if TYPE_CHECKING:
-    from pubzoo.evaluate.compare import Comparison
-    from pubzoo.evaluate.schedule import Referee
+from pubzoo.outputs import check_output
 
 MOST_COLUMNS = 8  # of a cross table in the terminal
-MoveSeconds = Annotated[
-    float | None,
-    Option(help="The time that your own bot has for a move: 30 by default, inf for no limit.", show_default=False),
-]
 Against = Annotated[list[str], Option(help="The agent in all the other seats, or one agent for each of them.")]
 Network = Annotated[str | None, Option(metavar="FILE.py:Class", help="Your own network, for a run that trained one.")]
 
@@ -34,45 +25,6 @@ def _games(help: str) -> object:
     return Option(help=f"{help} A language model gets what --max-calls allows.", show_default=False)
 
 
-@contextlib.contextmanager
-def _refereed(move_seconds: float | None) -> Iterator["Referee"]:
-    from pubzoo.evaluate.schedule import Referee
-    from pubzoo.terminal import progress_bar
-
-    with progress_bar() as bar:
-        task = bar.add_task("games")
-        yield Referee(
-            **shared.given(move_seconds=move_seconds),
-            on_progress=lambda played, games: bar.update(task, completed=played, total=games),
-        )
-
-
-def _tell_of_trouble(matches: Collection["Comparison"], referee: "Referee", folder: Path | None) -> None:
-    """Say what went wrong, save a game of each agent that failed, and end with a status that says so."""
-    from pubzoo.agents.text import OutOfCalls
-    from pubzoo.evaluate.wording import invalid_replies_in_words
-    from pubzoo.terminal import say
-
-    for line in invalid_replies_in_words(matches):
-        say(line)
-    for name, failure in sorted(referee.failures.items()):
-        hint = ""
-        try:
-            if failure.record:
-                path = save_record(failure.record, folder or Path(), "failure")
-                hint = f" See it with: pubzoo replay {path}"
-        except OSError as error:
-            hint = f" The game could not be saved: {error.strerror}"
-        out = " It is out, and forfeits all its games." * (name in referee.out)
-        say(f"{str(failure).rstrip('.')}.{out}{hint}")
-    if referee.stopped:
-        say(f"Stopped early, so only the finished games are scored: {referee.why_stopped}")
-    if not isinstance(referee.stopped, OutOfCalls | None):
-        raise referee.stopped
-    if referee.failures:
-        raise Exit(1)
-
-
 @shared.with_llm_flags
 def compare(
     agent: shared.Agent,
@@ -82,6 +34,7 @@ def compare(
     series: Annotated[int | None, Option(help="Play so many games at each table, with memories kept.")] = None,
     players: Players = None,
     sets: Sets = None,
+    variants: shared.Variants = None,
     games: Annotated[int | None, _games("Games to play: 20,000 by default.")] = None,
     seed: Seed = 0,
     json: JsonFile = None,
@@ -90,24 +43,27 @@ def compare(
     network: Network = None,
 ) -> None:
     """Measure one agent against opponents in the other seats, with 95% intervals."""
-    from pubzoo.evaluate.compare import play_comparison
+    from pubzoo.envs.variants import find_variant
+    from pubzoo.evaluate.compare import evaluation_seed, play_comparison
     from pubzoo.evaluate.wording import difference_in_words, print_comparisons
     from pubzoo.terminal import say
 
     check_output(json)
-    variant = shared.chosen_variant(env, players, sets)
+    options, listed = shared.game_options(players, sets), shared.chosen_variants(variants)
+    variant = find_variant(shared.chosen_game(env), options, listed, evaluation_seed(seed))
     opponents = against[0] if len(against) == 1 else against
-    with _refereed(move_seconds) as referee:
+    with refereed(move_seconds) as referee:
         result = play_comparison(
             variant, _with_network(agent, network), opponents, games, seed, versus, workers, referee, series
         )
     if json:
-        write_json(json, result.as_json() | {"options": variant.option_values(), "seed": seed})
+        each = [member.option_values() for member in variant.members]
+        write_json(json, result.as_json() | ({"variants": each} if variants else {"options": each[0]}) | {"seed": seed})
     for own in (both := [result, result.versus] if result.versus else [result]):
         print_comparisons([own])
     if result.versus:
         say(difference_in_words(result))
-    _tell_of_trouble(both, referee, json and json.parent)
+    tell_of_trouble(both, referee, json and json.parent)
 
 
 @shared.with_llm_flags
@@ -132,7 +88,7 @@ def gauntlet(
     check_output(json, plot)
     check_plot(plot)
     variant = shared.chosen_variant(env, players, sets)
-    with _refereed(move_seconds) as referee:
+    with refereed(move_seconds) as referee:
         result = play_gauntlet(variant, _with_network(agent, network), games, seed, workers, referee, panel)
     if json:
         write_json(json, result.as_json())
@@ -143,7 +99,7 @@ def gauntlet(
         if plot:
             result.plot(plot)
     finally:
-        _tell_of_trouble(result.cells.values(), referee, json and json.parent)
+        tell_of_trouble(result.cells.values(), referee, json and json.parent)
 
 
 @shared.with_llm_flags
@@ -159,7 +115,7 @@ def tournament(
     json: JsonFile = None,
     csv: Annotated[Path | None, Option(help="Also write the matches to this file.", dir_okay=False)] = None,
     out: Annotated[
-        Path | None, Option(help="Write a page and CSV files to this folder: `tournament` for a folder of bots.")
+        Path | None, Option(help="Keep the matches here, and go on from them: `tournament` for a folder of bots.")
     ] = None,
     workers: Workers = None,
     move_seconds: MoveSeconds = None,
@@ -171,12 +127,11 @@ def tournament(
     from pubzoo.outputs import write_csv
     from pubzoo.terminal import print_table, say
 
-    out = out or (Path("tournament") if has_folder(agents) else None)
     check_output(json, csv)
-    check_output(out, folder=True)
+    folder = out or (Path("tournament") if has_folder(agents) else None)
     variant = shared.chosen_variant(env, players, sets)
-    with _refereed(move_seconds) as referee:
-        result = play_tournament(variant, agents, games, seed, workers, ray_address, referee, say)
+    with refereed(move_seconds) as referee:
+        result = play_tournament(variant, agents, games, seed, workers, ray_address, referee, folder, not out, say)
     if json:
         write_json(json, result.as_json())
     if csv:
@@ -190,9 +145,11 @@ def tournament(
         if variant.options.reward != "win":
             print_table(f"{title}. Margin (95%), which the ratings follow", *result.cross_table(margins=True))
         print_table(f"{title}. Win rate (95%); par is {1 / variant.players:.1%}", *result.cross_table())
-    if out:
-        say(f"Wrote {result.write(out)}, with standings.csv and matches.csv beside it")
-    _tell_of_trouble(result.matches.values(), referee, out or (json and json.parent))
+    if result.folder:
+        say(f"Wrote {result.write(result.folder)}, with standings.csv, matches.csv and logs beside it")
+    elif result.logs:
+        say(f"What {' and '.join(result.logs)} printed is kept only with --out.")
+    tell_of_trouble(result.matches.values(), referee, result.folder or (json and json.parent))
 
 
 def bench(

@@ -125,10 +125,14 @@ def chosen_variants(text: str | None) -> int | str | None:
     return int(text) if text and text.isdecimal() and len(text) < MOST_DIGITS else text
 
 
-def chosen_variant(env: str | None, players: int | None, sets: list[str] | None) -> Variant:
+def chosen_game(env: str | None) -> str:
     if env is None:
         raise BadInput(f"give a game with --env; choose from: {', '.join(games())}")
-    return Variant(env, game_options(players, sets))
+    return env
+
+
+def chosen_variant(env: str | None, players: int | None, sets: list[str] | None) -> Variant:
+    return Variant(chosen_game(env), game_options(players, sets))
 
 
 def command_line(command: str) -> str:

@@ -6,10 +6,10 @@ import logging
 import math
 import os
 import pickle
-import queue
 import socket
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -23,6 +23,7 @@ RETRIES = 3
 MAX_WORKERS = 1024
 CONNECT_SECONDS = 5
 WATCH_SECONDS = 0.1
+NEXT, _NO_MORE = b"", object()
 _QUOTA_FILES = {"/sys/fs/cgroup": ["cpu.max"], "/sys/fs/cgroup/cpu": ["cpu.cfs_quota_us", "cpu.cfs_period_us"]}
 _IN_A_WORKER = "PUBZOO_IN_A_WORKER"
 
@@ -52,13 +53,17 @@ def _describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split()):.300}"
 
 
-def _run(job: Job) -> Any:
-    """On one thread, so that a result does not depend on where it ran. A BadInput is a result like any other."""
+def _run(job: Job) -> Iterator[Any]:
+    """A job's result, or each that it yields. A BadInput is a result like any other.
+
+    It runs on one thread, so that a result does not depend on where it ran.
+    """
     with threadpoolctl.threadpool_limits(1):
         try:
-            return job()
+            result = job()
+            yield from result if isinstance(result, Generator) else [result]
         except BadInput as error:
-            return error
+            yield error
 
 
 def _pack(job: Job) -> bytes:
@@ -68,18 +73,31 @@ def _pack(job: Job) -> bytes:
         raise _NotSent(f"it cannot be sent to a worker: {_describe(error)}") from error
 
 
-def _run_packed(packed: bytes) -> bytes:
-    """What a worker does. The reply is whether the job raised, and its result or error."""
+def _replies(packed: bytes) -> Iterator[bytes]:
+    """What a worker does. Each reply is whether the job raised, and a result or the error."""
     os.environ[_IN_A_WORKER] = "1"
     try:
         try:
             job = pickle.loads(packed)
         except Exception as error:
             raise _NotSent(f"a worker cannot load it: {_describe(error)}") from error
-        result = _run(job)
-        return dumps((False, SentError(result) if isinstance(result, BadInput) else result))
+        for result in _run(job):
+            yield dumps((False, SentError(result) if isinstance(result, BadInput) else result))
     except BaseException as error:
-        return dumps((True, SentError(error)))
+        yield dumps((True, SentError(error)))
+
+
+def _all_replies(packed: bytes) -> list[bytes]:
+    return list(_replies(packed))
+
+
+class _NextReply:
+    """A local worker's answer to a job, or to NEXT. After a job's last reply it is NEXT."""
+
+    def __call__(self, request: bytes) -> bytes:
+        if request != NEXT:
+            self._replies = _replies(request)
+        return next(self._replies, NEXT)
 
 
 def _unpack(reply: bytes) -> Any:
@@ -89,44 +107,60 @@ def _unpack(reply: bytes) -> Any:
     return result
 
 
-def _run_locally(jobs: Sequence[Job], count: int, watchers: Sequence[Watcher], on_wait: Callable[[], None]) -> Results:
-    idle, finished = queue.SimpleQueue[Worker](), queue.SimpleQueue[Future[Any]]()
-    busy: dict[Worker, Watcher | None] = {}
-
-    def attempt(job: Job, watcher: Watcher | None) -> Any:
-        worker, deaths = idle.get(), 0
-        busy[worker] = watcher
+def _on_worker(worker: Worker, job: Job, watcher: Watcher | None) -> Iterator[Any]:
+    """After a death, the job starts again."""
+    request, deaths = _pack(job), 0
+    while deaths <= RETRIES:
         try:
-            while True:
-                try:
-                    return _unpack(worker.ask(_pack(job)))
-                except Died as death:
-                    deaths += worker.stopped or not (watcher and watcher.note_death(str(death)))
-                    if deaths > RETRIES:
-                        return WorkerLost(f"its worker died {deaths} times ({death})")
-        finally:
-            del busy[worker]
-            idle.put(worker)
+            if (reply := worker.ask(request)) == NEXT:
+                return
+        except Died as death:
+            deaths += worker.stopped or not (watcher and watcher.note_death(str(death)))
+            request, lost = _pack(job), WorkerLost(f"its worker died {deaths} times ({death})")
+        else:
+            request = NEXT
+            yield _unpack(reply)
+    yield lost
+
+
+def _run_locally(jobs: Sequence[Job], count: int, watchers: Sequence[Watcher]) -> Results:
+    """A worker is at most one result ahead of the caller."""
+    waiting = deque(enumerate(itertools.zip_longest(jobs, watchers)))
+    busy: dict[Future[Any], tuple[int, Worker, Watcher | None, Iterator[Any]]] = {}
+
+    def go_on(number: int, worker: Worker, watcher: Watcher | None, results: Iterator[Any]) -> None:
+        busy[threads.submit(next, results, _NO_MORE)] = number, worker, watcher, results
+
+    def start(worker: Worker) -> None:
+        if waiting:
+            number, (job, watcher) = waiting.popleft()
+            go_on(number, worker, watcher, _on_worker(worker, job, watcher))
 
     with contextlib.ExitStack() as cleanup:
         threads = cleanup.enter_context(ThreadPoolExecutor(count))
-        for _ in range(count):
-            idle.put(worker := Worker(_run_packed))
-            cleanup.callback(worker.stop)
-        cleanup.callback(threads.shutdown, wait=False, cancel_futures=True)
-        numbers = {threads.submit(attempt, *pair): n for n, pair in enumerate(itertools.zip_longest(jobs, watchers))}
-        for future in numbers:
-            future.add_done_callback(finished.put)
-        while numbers:
-            for worker, watcher in list(busy.items()):
+        workers = [cleanup.enter_context(Worker(_NextReply())) for _ in range(count)]  # before any thread, to fork
+        for worker in workers:
+            start(worker)
+        while busy:
+            for _, worker, watcher, _ in busy.values():
                 if watcher and watcher.is_stuck():
                     worker.kill()
-            try:
-                number = numbers.pop(future := finished.get(timeout=WATCH_SECONDS))
-            except queue.Empty:
-                on_wait()
-                continue
-            yield number, _run(jobs[number]) if isinstance(future.exception(), _NotSent) else future.result()
+            for future in wait(busy, WATCH_SECONDS, FIRST_COMPLETED).done:
+                number, worker, *_ = task = busy.pop(future)
+                if isinstance(future.exception(), _NotSent):
+                    start(worker)
+                    yield from _run_here({number: jobs[number]})
+                elif (result := future.result()) is _NO_MORE:
+                    start(worker)
+                else:
+                    go_on(*task)
+                    yield number, result
+
+
+def _run_here(jobs: Mapping[int, Job]) -> Results:
+    for number, job in jobs.items():
+        for result in _run(job):
+            yield number, result
 
 
 def _join_ray(address: str) -> Any:
@@ -151,7 +185,7 @@ def _join_ray(address: str) -> Any:
 def _run_on_ray(jobs: Sequence[Job], address: str, gpus: int) -> Results:
     ray = _join_ray(address)
     try:
-        remote, numbers = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=RETRIES)(_run_packed), {}
+        remote, numbers = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=RETRIES)(_all_replies), {}
         for number, job in enumerate(jobs):
             try:
                 numbers[remote.remote(_pack(job))] = number
@@ -160,14 +194,14 @@ def _run_on_ray(jobs: Sequence[Job], address: str, gpus: int) -> Results:
         while numbers:
             (finished,), _ = ray.wait(list(numbers))
             try:
-                result = _unpack(ray.get(finished))
+                results = list(map(_unpack, ray.get(finished)))
             except _NotSent as error:
-                result = error
+                results = [error]
             except ray.exceptions.RayTaskError as error:  # a job's own errors come as replies
-                result = BadInput(f"a worker cannot run pubzoo; is this version there? {_describe(error.cause)}")
+                results = [BadInput(f"a worker cannot run pubzoo; is this version there? {_describe(error.cause)}")]
             except ray.exceptions.RayError as error:
-                result = WorkerLost(f"its worker died ({_describe(error)})")
-            yield numbers.pop(finished), result
+                results = [WorkerLost(f"its worker died ({_describe(error)})")]
+            yield from zip(itertools.repeat(numbers.pop(finished)), results)
     except ray.exceptions.RayError as error:
         raise BadInput(f"lost the Ray cluster at {address}: {_describe(error)}") from error
     finally:
@@ -208,10 +242,10 @@ def run_jobs(
     ray_address: str | None = None,
     gpus: int = 0,
     watchers: Sequence[Watcher] = (),
-    on_wait: Callable[[], None] = lambda: None,
 ) -> Results:
     """Each job's number and result, as it finishes. A job's BadInput is its result; its other errors are raised here.
 
+    A job that is a generator has several results, and gives its first ones again if its worker dies.
     With `workers=0` the jobs run in this process, as does any that cannot be sent to a local worker. Ray is asked
     for `gpus` a job. The workers end when the iterator is exhausted or closed.
     """
@@ -219,5 +253,5 @@ def run_jobs(
     if ray_address and jobs:
         return _run_on_ray(jobs, ray_address, gpus)
     if workers and jobs:
-        return _run_locally(jobs, min(workers, len(jobs)), watchers, on_wait)
-    return ((number, _run(job)) for number, job in enumerate(jobs))
+        return _run_locally(jobs, min(workers, len(jobs)), watchers)
+    return _run_here(dict(enumerate(jobs)))
