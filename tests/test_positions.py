@@ -70,6 +70,23 @@ def test_a_deck_gives_the_cards_to_come_and_first_the_mover():
     assert "player_1 holds three Drunk cards and loses all its money" in env.history("player_0")
 
 
+@pytest.mark.parametrize("case", [str.upper, str.title, str.lower])
+def test_letter_case_is_ignored(case):
+    def typed(value):
+        if isinstance(value, dict):
+            return {case(key): typed(part) for key, part in value.items()}
+        return list(map(typed, value)) if isinstance(value, list) else case(value) if isinstance(value, str) else value
+
+    seats = {"mover": "player_1", "keg": "player_2", "players": [{"pints": ["IPA"]}]}
+    pints = {"bar": BAR, "centre": [2], "discards": ["Happy Hour"], "phase": "choosing", **seats}
+    bullshit = {"mover": "player_1", "layer": "player_0", "claim": 1, "due": "Q", "hands": [["K", "T"]]}
+    for name, position in ((PINTS, pints), (BULLSHIT, bullshit)):
+        env = at(name, typed(position))
+        assert same_position(env, at(name, position)) and same_position(env, pubzoo.replay(env.record()))
+    with pytest.raises(pubzoo.BadInput, match="mover is given twice"):
+        at(PINTS, {"mover": 1, "Mover": 2})
+
+
 def any_position(name, rng):
     def some(names, most):
         return rng.choices(names, k=rng.randint(0, most))

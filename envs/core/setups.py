@@ -1,11 +1,11 @@
 """A position, stated in a game's own words."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal, get_args, get_origin
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from pubzoo.envs.core.errors import BadInput, unknown
 from pubzoo.envs.core.options import Format, Settings
@@ -20,9 +20,33 @@ def _no_flag(given: Any) -> Any:
 
 Count = Annotated[int, BeforeValidator(_no_flag), Field(ge=0, le=1_000_000)]
 SeatNumber = Annotated[
-    Count, BeforeValidator(lambda seat: seat.removeprefix("player_") if isinstance(seat, str) else seat)
+    Count, BeforeValidator(lambda seat: seat.casefold().removeprefix("player_") if isinstance(seat, str) else seat)
 ]
 CardName = Annotated[str, BeforeValidator(lambda card: str(card).strip())]  # so that a coin or a rank may be a number
+
+
+def _spelled_as(word: Any, known: Iterable[Any]) -> Any:
+    if not isinstance(word, str) or word in known:
+        return word
+    return next((own for own in known if str(own).casefold() == word.casefold()), word)
+
+
+def _in_declared_case(given: Any, kind: Any) -> Any:
+    """`given`, with its keys and its fixed choices spelled as the type `kind` has them."""
+    if get_origin(kind) is Literal:
+        return _spelled_as(given, [word for word in get_args(kind) if isinstance(word, str)])
+    if isinstance(given, Mapping) and isinstance(kind, type) and issubclass(kind, BaseModel):
+        fields, spelled = kind.model_fields, {}
+        for typed, value in given.items():
+            require((key := _spelled_as(typed, fields)) not in spelled, f"{key} is given twice")
+            spelled[key] = _in_declared_case(value, fields[key].annotation) if key in fields else value
+        return spelled
+    for part in get_args(kind):
+        if get_origin(kind) in (list, tuple) and isinstance(given, list | tuple):
+            given = type(given)(_in_declared_case(item, part) for item in given)
+        else:
+            given = _in_declared_case(given, part)
+    return given
 
 
 class Setup(Settings):
@@ -33,6 +57,11 @@ class Setup(Settings):
 
     format: Format = 1
     mover: SeatNumber = Field(0, description="The seat that is to move")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_case(cls, given: Any) -> Any:
+        return _in_declared_case(given, cls)
 
     @abstractmethod
     def arrange(self, state: Any, options: Any) -> None:

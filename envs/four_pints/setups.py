@@ -183,7 +183,8 @@ class _Cards:
 
     def named(self, kind: str, name: str, among: range) -> int:
         listed = [card for card in among if self._copies[card] or card >= s.MAX_COINS]
-        name = unicodedata.normalize("NFC", name).removeprefix("£").replace("Happy Hour", "HappyHour")
+        name = unicodedata.normalize("NFC", name).removeprefix("£")
+        name = "HappyHour" if name.casefold() == "happy hour" and s.HAPPY_HOUR in among else name
         return listed[card_number(kind, name, [self._names[card] for card in listed])]
 
     def purchase(self, name: str) -> int:

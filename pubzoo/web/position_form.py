@@ -74,7 +74,7 @@ def _read(text: str, depth: int) -> Any:
         return text.strip()
     if depth == 1:
         return text.replace(",", " ").replace("£", "").split()
-    counts = [(re.fullmatch(r"\s*(\d{1,9}) cards?\s*", part), part) for part in text.split(_BETWEEN_LISTS)]
+    counts = [(re.fullmatch(r"\s*(\d{1,9}) cards?\s*", part, re.I), part) for part in text.split(_BETWEEN_LISTS)]
     return [int(count[1]) if count else _read(part, 1) for count, part in counts]
 
 
