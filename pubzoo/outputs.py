@@ -1,9 +1,11 @@
 """Files for results: finding out before the work that one cannot be saved, and writing spreadsheets."""
 
+import contextlib
 import csv
 import io
 import os
-import tempfile
+import secrets
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -40,13 +42,18 @@ def _fault(path: Path, folder: bool) -> str | None:
     home = next(place for place in (path if folder else path.parent, *path.parents) if place.exists())
     if not home.is_dir():
         return f"{home} is not a folder"
-    tempfile.TemporaryFile(dir=home).close()
+    try_writing(home)
     return None
 
 
-def write_csv(path: Path, rows: Iterable[Sequence[object]], encoding: str = "utf-8-sig") -> None:
-    """By default with the byte-order mark that tells spreadsheets it is UTF-8."""
+def try_writing(folder: Path) -> None:
+    """Raise the OSError that a new file there would. On Windows, `tempfile` would try again 2**31 times."""
+    trial = folder / f".{secrets.token_hex(4)}.partial"
+    trial.open("xb").close()
+    trial.unlink(missing_ok=True)
 
+
+def csv_text(rows: Iterable[Sequence[object]]) -> str:
     def as_text(cell: object) -> object:
         if not isinstance(cell, str):
             return cell
@@ -54,7 +61,31 @@ def write_csv(path: Path, rows: Iterable[Sequence[object]], encoding: str = "utf
 
     text = io.StringIO()
     csv.writer(text).writerows([as_text(cell) for cell in row] for row in rows)
-    write_whole(path, text.getvalue().encode(encoding))
+    return text.getvalue()
+
+
+def spare_for(path: Path) -> Path:
+    """Where a file's contents go while a spreadsheet has it open, which on Windows locks it."""
+    return path.with_name(f"{path.stem}.new{path.suffix}")
+
+
+def drop_spare(path: Path) -> None:
+    with contextlib.suppress(PermissionError):  # that may be open too
+        spare_for(path).unlink(missing_ok=True)
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    """With the byte-order mark that tells spreadsheets it is UTF-8."""
+    data = csv_text(rows).encode("utf-8-sig")
+    try:
+        write_whole(path, data)
+    except PermissionError:
+        if not path.is_file():
+            raise
+        write_whole(spare := spare_for(path), data)
+        print(plain(f"pubzoo: {path} is locked by another program, so its rows are in {spare.name}"), file=sys.stderr)
+    else:
+        drop_spare(path)
 
 
 def save_record(record: dict[str, Any], folder: Path, kind: str) -> Path:

@@ -1,7 +1,6 @@
 """What happens between updates: checks of the win rate, logs, the progress bar and checkpoints."""
 
 import contextlib
-import csv
 import numbers
 import signal
 import threading
@@ -14,10 +13,11 @@ from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputF
 
 from pubzoo.agents.loader import Player
 from pubzoo.envs.core.errors import plain
+from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.evaluate.compare import Comparison, play_match
 from pubzoo.evaluate.wording import result_in_words
-from pubzoo.outputs import write_csv
+from pubzoo.outputs import csv_text, drop_spare, spare_for
 from pubzoo.processes import STOP_SIGNALS
 from pubzoo.terminal import progress_bar, say
 from pubzoo.train import run_folder
@@ -30,29 +30,49 @@ from pubzoo.workers.pool import WorkerLost
 FIRST_COLUMNS = (DECISIONS, "time/choices", "time/seconds", "eval/win_rate", "eval/margin")
 
 
+class _LogFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._holds: tuple[list[str], int] | None = None  # its columns, and how many rows
+
+    def catch_up(self, columns: list[str], rows: list[dict[str, float]]) -> bool:
+        """Returns whether it could. A file that was locked is written anew, since it may have been saved over."""
+        held, self._holds = self._holds, None
+        start = held[1] if held and held[0] == columns and self.path.exists() else None
+        cells = ([_shortest(row.get(column)) for column in columns] for row in rows[start:])
+        try:
+            with self.path.open("a", newline="") as file:  # which finds a lock before a whole log is put in words
+                file.write("" if start is None else csv_text(cells))
+            if start is None:
+                write_whole(self.path, csv_text([columns, *cells]))
+        except PermissionError:
+            return False
+        self._holds = columns, len(rows)
+        return True
+
+
 class AppendingCsv(KVWriter):
     """SB3's own CSV writer would empty the log of a resumed run. This one keeps numbers; TensorBoard gets the rest."""
 
-    def __init__(self, path: Path, kept: list[dict[str, Any]]) -> None:
-        self._path = path
-        self._rewrite(kept)
+    def __init__(self, path: Path, kept: list[dict[str, float]]) -> None:
+        self._file, self._spare, self._rows = _LogFile(path), _LogFile(spare_for(path)), kept
+        self._columns = list(dict.fromkeys([*FIRST_COLUMNS, *(name for row in kept for name in row)]))
+        self._flush()
 
-    def _rewrite(self, rows: list[dict[str, Any]]) -> None:
-        self._columns = list(dict.fromkeys([*FIRST_COLUMNS, *(name for row in rows for name in row)]))
-        cells = ([_shortest(row.get(column)) for column in self._columns] for row in rows)
-        write_csv(self._path, [self._columns, *cells], "utf-8")
+    def _flush(self) -> None:
+        if self._file.catch_up(self._columns, self._rows):
+            drop_spare(self._file.path)
+        else:
+            self._spare.catch_up(self._columns, self._rows)
 
     def write(self, key_values: dict[str, Any], key_excluded: Any, step: int = 0) -> None:
         shown = {DECISIONS: step} | filter_excluded_keys(key_values, key_excluded, "csv")
-        row = {name: float(value) for name, value in shown.items() if isinstance(value, numbers.Real)}
-        if row.keys() - set(self._columns):
-            self._rewrite([*read_progress(self._path.parent), row])
-            return
-        with self._path.open("a", newline="") as file:
-            csv.writer(file).writerow([_shortest(row.get(column)) for column in self._columns])
+        self._rows.append({name: float(value) for name, value in shown.items() if isinstance(value, numbers.Real)})
+        self._columns = list(dict.fromkeys([*self._columns, *self._rows[-1]]))
+        self._flush()
 
     def close(self) -> None:
-        """The file is open only during a write."""
+        self._flush()
 
 
 def _shortest(number: float | None) -> float | None:

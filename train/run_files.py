@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, ValidationEr
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import check_format, read_json, read_toml
 from pubzoo.evaluate.compare import Comparison
+from pubzoo.outputs import spare_for
 from pubzoo.train.config import RECIPE
 
 RUN_FORMAT = 1
@@ -65,6 +66,8 @@ def read_progress(folder: Path) -> list[dict[str, float]]:
     """The log's rows, without their empty cells, and without a last line that a kill cut short."""
     path = folder / PROGRESS
     try:
+        if (spare := spare_for(path)).exists() and spare.stat().st_size:  # the log was locked when the run last wrote
+            path = max(spare, path, key=lambda file: file.exists() and file.stat().st_mtime_ns)
         rows = csv.DictReader(path.read_text("utf-8-sig").splitlines())
         whole = [row for row in rows if None not in row.values()]
         if any(None in row for row in whole):
