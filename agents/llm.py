@@ -24,6 +24,8 @@ SHORTEST_SECRET = 8  # a shorter key is a stand-in, and could be part of an hone
 FAILED = ("error", "abort", "insufficient_system_resource")  # servers' reasons for a reply that they gave up
 NO_COMPLETION = 599  # a status that no server uses, and that the client library retries
 OWN_FIELDS = ("model", "messages", "stream")  # of a request
+# OpenAI's reasoning models refuse the first name, and some local servers ignore the second without a word.
+LIMIT, NEWER_LIMIT = "max_tokens", "max_completion_tokens"
 
 
 class LlmSettings(Settings):
@@ -80,6 +82,12 @@ def _is_outage(body: Any) -> bool:
     return True
 
 
+def _wants_newer_limit(refusal: Any) -> bool:
+    """Not a limit that is only too large, whose refusal may name both."""
+    unsupported = refusal.code == "unsupported_parameter" and refusal.param == LIMIT
+    return unsupported or (NEWER_LIMIT in str(refusal) and "support" in str(refusal).casefold())
+
+
 def _reply_in(body: Any) -> Reply:
     choice = body["choices"][0]
     message, content = choice["message"], choice["message"].get("content")
@@ -100,7 +108,7 @@ class ChatModel:
         key = os.environ.get(KEY_VARIABLE, "").strip() or NO_KEY
         if not (key.isascii() and key.isprintable()):
             raise BadInput(f"{KEY_VARIABLE} holds a character that no key has")
-        self._model, self._settings = model, settings
+        self._model, self._settings, self._fields = model, settings, settings.fields
         self._counting, self._waiting, self._heard = threading.Lock(), 0, time.monotonic()
         hooks: Any = {"request": [self._allow_for_queue], "response": [self._notice_outage]}
         self._client = openai.OpenAI(
@@ -114,15 +122,28 @@ class ChatModel:
     def __call__(self, prompt: str) -> Reply:
         self._count(+1)
         try:
-            response = self._client.chat.completions.with_raw_response.create(
-                model=self._model, messages=[{"role": "user", "content": prompt}], extra_body=self._settings.fields
-            )
+            response = self._request(prompt, self._fields)
         except Exception as error:  # not chained, since a traceback would print what the server echoed
             raise BotFailure(f"llm:{self._model}", self._cause_of(error)) from None
         finally:
             self._count(-1)
         text, finish_reason, reasoning = _reply_in(response.http_response.json())
         return Reply(self._without_key(text), finish_reason, self._without_key(reasoning))
+
+    def _request(self, prompt: str, fields: dict[str, Any]) -> Any:
+        from openai import BadRequestError
+
+        try:
+            return self._client.chat.completions.with_raw_response.create(
+                model=self._model, messages=[{"role": "user", "content": prompt}], extra_body=fields
+            )
+        except BadRequestError as refusal:
+            if LIMIT not in fields or not _wants_newer_limit(refusal):
+                raise
+        renamed = {NEWER_LIMIT: fields[LIMIT]} | {key: value for key, value in fields.items() if key != LIMIT}
+        response = self._request(prompt, renamed)
+        self._fields = renamed
+        return response
 
     def _count(self, change: int) -> None:
         with self._counting:

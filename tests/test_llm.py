@@ -82,6 +82,27 @@ def test_a_request_has_the_model_the_prompt_and_the_key(server):
     assert [request[field] for field in ("model", "temperature", "max_tokens", "top_p")] == ["org/tiny:7b", 0, 9, 1]
 
 
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        {"message": "No such parameter", "param": "max_tokens", "code": "unsupported_parameter"},
+        {"message": "A proxy says: 'max_tokens' is not supported with this model. Use 'max_completion_tokens'."},
+    ],
+)
+def test_a_reasoning_model_gets_the_limit_by_the_name_that_it_takes(server, refusal):
+    server.script = [(400, {"error": refusal})]
+    assert match(server, max_tokens=9).invalid_replies == 0
+    limits = [(request.get("max_tokens"), request.get("max_completion_tokens")) for *_, request in server.requests]
+    assert len(limits) > 2 and limits == [(9, None)] + [(None, 9)] * (len(limits) - 1)
+
+
+def test_a_limit_that_is_too_large_is_not_sent_by_a_name_that_the_server_may_ignore(server):
+    server.script = [(400, {"error": {"message": "'max_tokens' or 'max_completion_tokens' is too large"}})]
+    with pytest.raises(pubzoo.BotFailure, match="too large"):
+        llm_agent("tiny", base_url=server.url, max_tokens=10**9).ask("## Your moves\n[call]")
+    assert len(server.requests) == 1
+
+
 def test_rate_limits_errors_and_time_outs_are_retried(server, tmp_path):
     expected, requests = match(server), len(server.requests)
     server.script = [(429, {"error": {}}), (500, {}), "hang"]
