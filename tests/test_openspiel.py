@@ -2,13 +2,15 @@
 
 import pickle
 import runpy
+import unittest
 from collections import defaultdict
 
 import numpy as np
 import pyspiel
 import pytest
+from open_spiel.integration_tests import api_test
 from open_spiel.python import policy as policies
-from open_spiel.python.algorithms import exploitability, ismcts, mcts
+from open_spiel.python.algorithms import exploitability, generate_playthrough, ismcts, mcts
 from open_spiel.python.bots.uniform_random import UniformRandomBot
 from open_spiel.python.observation import make_observation
 
@@ -47,6 +49,36 @@ def test_openspiels_own_simulation(name, options):
     assert pyspiel.load_game(str(game)).variant.options == game.variant.options
 
 
+@pytest.mark.parametrize(
+    ("suite", "name", "options"),
+    [
+        (api_test.EnforceAPIOnPartialTreeBase, "red_or_black", {}),
+        (api_test.EnforceAPIOnFullTreeBase, BLUFF, {"players": 4, "ranks": 2, "max_bet": 1}),
+    ],
+)
+def test_openspiels_own_api_test(suite, name, options):
+    case = type("Case", (suite,), {"game": pubzoo.make_openspiel(name, **options), "game_name": name})
+    case.test_number_of_nodes = case.test_game_is_perfect_recall = None  # these look up counts of its own games
+    result = unittest.defaultTestLoader.loadTestsFromTestCase(case).run(unittest.TestResult())
+    assert result.testsRun and not result.errors + result.failures
+
+
+@pytest.mark.parametrize("name", pubzoo.games())
+def test_openspiels_playthrough_tool(name):
+    game = str(pubzoo.make_openspiel(name, max_steps=12))
+    assert "IsTerminal() = True" in generate_playthrough.playthrough(game, None, seed=0)
+
+
+@pytest.mark.parametrize("name", [BLUFF, "red_or_black"])
+def test_past_chance_moves_keep_their_names(name):
+    state, names = pubzoo.make_openspiel(name).new_initial_state(), []
+    while state.is_chance_node():
+        names.append(state.action_to_string(action := state.legal_actions()[0]))
+        state.apply_action(action)
+    assert [state.action_to_string(step.player, step.action) for step in state.full_history()] == names
+    assert names[0] == "player_0 is first" != names[1]
+
+
 @pytest.mark.parametrize("name", pubzoo.games())
 def test_a_state_shows_each_seat_what_the_environment_does(name):
     rng, options = np.random.default_rng(0), {"max_steps": 40, "reward": "margin"}
@@ -71,7 +103,7 @@ def test_a_state_shows_each_seat_what_the_environment_does(name):
 
 def test_listed_deals_have_their_chances_and_a_tensor_recalls_what_the_string_does():
     game = pubzoo.make_openspiel(BLUFF, players=3, ranks=2, max_bet=2)
-    second_card = game.new_initial_state().child(0).child(0)
+    second_card = (start := game.new_initial_state()).child(start.legal_actions()[0]).child(0)
     assert [chance for _, chance in second_card.chance_outcomes()] == pytest.approx([3 / 7, 4 / 7])
     strings, tensors = defaultdict(set), set()
     for state in every_state(game.new_initial_state()):
@@ -138,13 +170,15 @@ def test_a_bot_that_reads_the_whole_state_learns_nothing_from_it():
     assert len(set(actions["2S"])) == 2
 
 
-def test_its_search_bots_play_games_with_hidden_hands():
+def test_its_search_bots_play_games_with_hidden_hands_and_repeat():
     def searcher(game, player, seed):
         rng = np.random.RandomState(seed)
         return ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(1, rng), 2, 8, random_state=rng)
 
     for name in ("bullshit", "ninety_nine"):
         assert pubzoo.compare(name, pubzoo.openspiel_agent(searcher), games=2, max_steps=12).games == 2
+    first, again = (pubzoo.compare(BLUFF, pubzoo.openspiel_agent(searcher), games=40, players=2) for _ in range(2))
+    assert first == again
 
 
 def cpp_search(game, player, seed):

@@ -28,6 +28,7 @@ except ModuleNotFoundError:
 
 MOST_LISTED_DEALS = 400_000
 SEED_BYTES = 4
+GRAIN = 2.0**-44  # of returns. Its multiples add up exactly, and OpenSpiel wants a zero sum to be exactly 0
 _DEFAULT, _AS_JSON = "default", "json-"  # for an option that is no number or word, such as a card list
 
 Outcomes = list[tuple[int, float]]
@@ -107,7 +108,9 @@ class _Play:
         self.position.play(action)
         self.chronicle.actions.append(action)
         self.rewards = self.position.rewards.copy()
-        self.returns = self.returns + self.rewards
+        self.returns = np.round((self.returns + self.rewards) / GRAIN) * GRAIN
+        if self.chronicle.variant.options.reward != "score":
+            self.returns[np.abs(self.returns).argmin()] -= self.returns.sum()
 
 
 class State(pyspiel.State):
@@ -134,9 +137,11 @@ class State(pyspiel.State):
         return self.play is not None and self.play.position.mover == NOBODY
 
     def chance_outcomes(self) -> Outcomes:
+        """The first seats are numbered after the other outcomes, so that a number has one name all through a game."""
+        luck, players = self.get_game().luck, self.num_players()
         if not self.luck:
-            return [(seat, 1 / self.num_players()) for seat in range(self.num_players())]
-        return [] if self.play else self.get_game().luck.outcomes(self.luck[1:])
+            return [(luck.kinds + seat, 1 / players) for seat in range(players)]
+        return [] if self.play else luck.outcomes(self.luck[1:])
 
     def _legal_actions(self, player: int) -> list[int]:
         return self.play.position.mask.nonzero()[0].tolist() if self.play else []
@@ -150,13 +155,14 @@ class State(pyspiel.State):
         self.luck += (action,)
         if not self.chance_outcomes():
             game = self.get_game()
-            deal = game.luck.deal(self.luck[0], self.luck[1:])
+            deal = game.luck.deal(self.luck[0] - game.luck.kinds, self.luck[1:])
             self.play = _Play(Chronicle(game.variant, deal), game.variant.seat_names)
 
     def _action_to_string(self, player: int, action: int) -> str:
         game = self.get_game()
         if player == pyspiel.PlayerId.CHANCE:
-            return game.luck.name(action) if self.luck else f"{seat_name(action)} is first"
+            first = action - game.luck.kinds
+            return game.luck.name(action) if first < 0 else f"{seat_name(first)} is first"
         return game.variant.move_names(self.play.position.record, player)[action] if self.play else str(action)
 
     def _pays_at_the_end(self) -> bool:
@@ -225,7 +231,7 @@ class Game(pyspiel.Game):
         most = 1.0 if variant.options.reward == "win" else 2 * LARGEST_FEATURE
         info = pyspiel.GameInfo(
             num_distinct_actions=variant.actions,
-            max_chance_outcomes=max(luck.kinds, variant.players),
+            max_chance_outcomes=luck.kinds + variant.players,
             num_players=variant.players,
             min_utility=-most,
             max_utility=most,
@@ -244,11 +250,12 @@ class Game(pyspiel.Game):
     def max_chance_nodes_in_history(self) -> int:
         return 1 + self.luck.draws
 
-    def make_py_observer(self, kind: Any = None, parameters: dict[str, Any] | None = None) -> _Observer:
-        if parameters or (
-            kind and not (kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER)
-        ):
-            raise BadInput("an observer shows all that one seat knows, and takes no parameters")
+    def make_py_observer(self, kind: Any = None, parameters: dict[str, Any] | None = None) -> _Observer | None:
+        """An observer shows all that one seat knows. For any other kind, OpenSpiel expects None."""
+        if parameters:
+            raise BadInput("an observer takes no parameters")
+        if kind and not (kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER):
+            return None
         return _Observer(self, bool(kind and kind.perfect_recall))
 
     def state_at(self, position: Position, seat: int, known: str) -> Any:
@@ -256,7 +263,8 @@ class Game(pyspiel.Game):
         seats = range(self.variant.players)
         before = [known if other == seat else table_text(position, other) for other in seats]
         state = State(self)
-        state.luck, state.play = (int(position.table.first),), _Play(Chronicle(self.variant, position.state), before)
+        state.luck = (self.luck.kinds + int(position.table.first),)
+        state.play = _Play(Chronicle(self.variant, position.state), before)
         return state
 
 

@@ -17,6 +17,9 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles
 from pubzoo.envs.variant import Variant
 
+# isort: split
+from open_spiel.python.algorithms.ismcts import ISMCTSBot  # after the adapter, which names the extra if it is missing
+
 _SEEDS = 2**31  # OpenSpiel's are C ints
 
 
@@ -77,6 +80,8 @@ class _SeatedBot(_Seated):
             raise BadInput(f"the bot of player {self.bot.player_id()} cannot sit as {self.seat.name}")
         if self._has_own("inform_action") and not self._has_own("restart_at"):
             raise BadInput("a bot that follows inform_action needs restart_at too, since others' moves may be hidden")
+        if made and isinstance(self.bot, ISMCTSBot) and not self.bot._resampler_cb:  # its own takes no seed
+            self.bot.set_resampler(lambda state, player: state.resample_from_infostate(player, self.seat.rng.random))
 
     def _has_own(self, method: str) -> bool:
         return getattr(type(self.bot), method) is not getattr(pyspiel.Bot, method)
