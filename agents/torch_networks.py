@@ -19,7 +19,7 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from pubzoo.agents.mlp import masked_softmax
+from pubzoo.agents.mlp import Network, masked_softmax
 from pubzoo.agents.policy import MemoryPolicy, Policy, Turns, checked_inputs
 from pubzoo.agents.policy_file import BUILT_IN_NETWORKS, GRU, MLP, Header
 from pubzoo.agents.user_bot import find_class, is_bot_name
@@ -41,11 +41,15 @@ def through_layers(observations: Tensor, parameters: Sequence[Tensor]) -> list[T
 
 
 class Mlp(nn.Module):
-    """The torch twin of `mlp.Network`: ReLU layers shared by the logits and the value."""
+    """The default network as a torch module, to train in a loop of your own: ReLU layers of the widths `hidden`.
+
+    It takes observations [rows, features], and gives logits [rows, actions] and values [rows]. It is taken as it is
+    wherever an agent is, by `export`, and as the `init` of a run.
+    """
 
     def __init__(self, features: int, actions: int, hidden: Sequence[int] = (128, 128)) -> None:
         super().__init__()
-        self._depth, self._actions = len(hidden), actions
+        self._depth, self._features, self._actions = len(hidden), features, actions
         for depth, (inputs, outputs) in enumerate(itertools.pairwise([features, *hidden, actions + 1])):
             gain = RELU_GAIN if depth < len(hidden) else OUTPUT_GAIN
             weight = nn.init.orthogonal_(torch.empty(outputs, inputs), gain)
@@ -57,6 +61,12 @@ class Mlp(nn.Module):
         outputs = through_layers(observations, [getattr(self, name) for name in names])[-1]
         logits, values = outputs.split([self._actions, 1], 1)
         return logits, values.squeeze(1)
+
+    def as_policy(self, temperature: float = 1) -> Policy:
+        """An agent with the weights as they are now. At a `temperature` of 0 it always plays its likeliest move."""
+        if type(self).forward is not Mlp.forward:
+            return TorchPolicy(cpu_copy(self), self._features, self._actions, temperature)
+        return Network({name: array.astype(np.float32) for name, array in weights_of(self).items()}, temperature)
 
 
 class Gru(nn.Module):

@@ -93,19 +93,22 @@ def exports() -> dict[str, Any]:
     return {name: getattr(pubzoo, name) for name in sorted({*pubzoo.__all__, *pubzoo._LAZY}, key=str.casefold)}
 
 
+class _Elided:
+    def __repr__(self) -> str:
+        return "..."
+
+
 def _signature(function: Any) -> str:
-    """Names and defaults only: the docstrings give the shapes."""
+    """Without the types: the docstrings give the shapes."""
 
-    def bare(parameter: inspect.Parameter) -> str:
-        shown = parameter.replace(annotation=parameter.empty)
-        if parameter.default is not parameter.empty and repr(parameter.default).startswith("<"):
-            return f"{parameter.name}=..."
-        return str(shown)
+    def bare(parameter: inspect.Parameter) -> inspect.Parameter:
+        has_no_words = parameter.default is not parameter.empty and repr(parameter.default).startswith("<")
+        return parameter.replace(annotation=parameter.empty, default=_Elided() if has_no_words else parameter.default)
 
-    if not inspect.isfunction(function):
+    if not inspect.isfunction(inspect.unwrap(function)):
         return ""
     parameters = inspect.signature(function).parameters.values()
-    return f"({', '.join(bare(one) for one in parameters if one.name not in ('self', 'cls'))})"
+    return str(inspect.Signature([bare(one) for one in parameters if one.name not in ("self", "cls")]))
 
 
 def own_docstring(thing: Any) -> str:
@@ -128,9 +131,14 @@ def _members(kind: type) -> Iterator[str]:
             yield f"- `{name}{_signature(member)}`: {text}".removesuffix(": ")
 
 
+def _own_constructor(kind: type) -> Any:
+    constructor = inspect.getattr_static(kind, "__init__")
+    return constructor if getattr(constructor, "__module__", "").startswith("pubzoo.") else None
+
+
 def _entry(title: str, name: str, thing: Any, called: bool = True) -> str:
     is_class = isinstance(thing, type)
-    signature = _signature(vars(thing).get("__init__") if is_class else thing) if called else ""
+    signature = _signature(_own_constructor(thing) if is_class else thing) if called else ""
     call = f"```python\n{name}{signature}\n```" if signature else ""
     parts = [f"### {title}", call, own_docstring(thing), "\n".join(_members(thing)) if is_class else ""]
     return "\n\n".join(filter(None, parts))

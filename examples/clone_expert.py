@@ -25,41 +25,35 @@ def read_choices(path: Path) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
     return observations, masks, actions.long()
 
 
-class Clone(pubzoo.Policy):
+class Clone(pubzoo.Mlp):
+    """The trainer's own kind of network, so `pubzoo.export` takes it, and `pubzoo.learn(GAME, init=clone)` too."""
+
     def __init__(self, features: int, actions: int) -> None:
-        layers = [nn.Linear(features, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, actions)]
-        self.net = nn.Sequential(*layers)
-
-    def logits(self, observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
-        return self.net(observations).masked_fill(~masks, -torch.inf)
-
-    @torch.no_grad()
-    def probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """All on the likeliest move."""
-        best = self.logits(torch.tensor(observations), torch.tensor(masks != 0)).argmax(1)
-        return np.eye(masks.shape[1])[best.numpy()]
+        super().__init__(features, actions, hidden=[WIDTH, WIDTH])
 
 
-def main(games: int = 3000, epochs: int = 4) -> None:
+def main(games: int = 3000, epochs: int = 4) -> Clone:
     with tempfile.TemporaryDirectory() as folder:
         path = pubzoo.collect(GAME, agents="expert", games=games, out=Path(folder, "games.parquet"))
         observations, masks, actions = read_choices(path)
 
     torch.manual_seed(0)
     clone = Clone(observations.shape[1], masks.shape[1])
-    optimizer = torch.optim.Adam(clone.net.parameters())
+    optimizer = torch.optim.Adam(clone.parameters())
     batches = [rows for _ in range(epochs) for rows in torch.randperm(len(actions)).split(BATCH_SIZE)]
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.005, total_steps=len(batches))
     for rows in batches:
-        loss = nn.functional.cross_entropy(clone.logits(observations[rows], masks[rows]), actions[rows])
+        logits, _ = clone(observations[rows])
+        loss = nn.functional.cross_entropy(logits.masked_fill(~masks[rows], -torch.inf), actions[rows])
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
         schedule.step()
 
-    result = pubzoo.compare(GAME, clone, against="expert", games=2 * games)
+    result = pubzoo.compare(GAME, clone.as_policy(temperature=0), against="expert", games=2 * games)
     low, high = result.win_rate_ci
     print(f"From {len(actions):,} choices, it wins {result.win_rate:.1%} ({low:.1%} to {high:.1%}); par is 25%")
+    return clone
 
 
 if __name__ == "__main__":

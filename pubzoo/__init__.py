@@ -21,6 +21,7 @@ _LAZY = {
     "load_agent": "pubzoo.agents.loader",
     "learn": "pubzoo.train.job",
     "SelfPlayPPO": "pubzoo.train.ppo",
+    "Mlp": "pubzoo.agents.torch_networks",
     "compute_gae": "pubzoo.train.gae",
     "exploit": "pubzoo.train.exploit",
     "load_run": "pubzoo.agents.trained",

@@ -1,5 +1,4 @@
 import json
-import runpy
 from unittest.mock import ANY
 
 import numpy as np
@@ -127,11 +126,6 @@ def test_a_stored_file_has_nothing_that_todays_lacks(version, tmp_path):
     today = pubzoo.collect(GAME, records=record, out=tmp_path / "g.parquet")
     assert pq.read_table(today).select(pq.read_schema(stored).names).to_pylist() == rows_of(stored)
     assert (header(stored)["format"], header(stored)["layout"]) == (version, header(today)["layout"])
-
-
-def test_the_example_clone(capsys):
-    runpy.run_path(str(ROOT / "examples/clone_expert.py"))["main"](games=20, epochs=1)
-    assert "it wins" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("agents", [["random", "casual", "pretrained:1"], ["random", "casual", "pretrained:1", Lowest]])

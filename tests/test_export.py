@@ -14,6 +14,7 @@ from pubzoo.agents.torch_networks import Gru, as_policy
 from pubzoo.cli import exporting
 from pubzoo.envs.variant import Variant
 from tests.helpers import ROOT
+from tests.training import SMALL
 
 GAME = "four_pints"
 
@@ -65,6 +66,33 @@ def test_a_network_with_memory_and_a_users_own(tmp_path, kind):
     check_plays_alike(GAME, policy, pubzoo.export(GAME, policy, tmp_path / "policy.onnx"))
 
 
+class CountsRows(nn.Linear):
+    def forward(self, observations):
+        logits = super().forward(observations) + self.bias.expand(len(observations), -1)
+        return logits, logits[:, 0]
+
+
+class FixesRows(nn.Linear):
+    def forward(self, observations):
+        logits = super().forward(observations) * torch.tensor([1.0 for _ in range(len(observations))])[:, None]
+        return logits, logits[:, 0]
+
+
+def test_a_network_that_asks_for_the_length_of_its_batch(tmp_path):
+    policy = network(CountsRows)
+    check_plays_alike(GAME, policy, pubzoo.export(GAME, policy, tmp_path / "policy.onnx"))
+
+
+def test_the_examples_clone_goes_on_to_onnx_and_to_ppo(tmp_path, capsys):
+    clone = runpy.run_path(str(ROOT / "examples/clone_expert.py"))["main"](games=20, epochs=1)
+    assert "it wins" in capsys.readouterr().out
+    check_plays_alike(GAME, clone, pubzoo.export(GAME, clone, tmp_path / "clone.onnx"))
+    settings = {key: value for key, value in SMALL.items() if key != "hidden"}
+    run = pubzoo.learn(GAME, init=clone, out=tmp_path / "run", steps=500, workers=1, quiet=True, **settings)
+    moved = np.abs(pubzoo.load_run(run).arrays["weight1"] - clone.weight1.detach().numpy())
+    assert 0 < moved.mean() < 0.01
+
+
 class Branches(nn.Linear):
     def forward(self, observations):
         logits = super().forward(observations)
@@ -78,6 +106,7 @@ class Branches(nn.Linear):
         (lambda: "ismcts", "policy.onnx", "ismcts is no network"),
         (lambda: "pretrained", "policy.safetensors", r"ends in \.onnx"),
         (lambda: network(Branches), "policy.onnx", "cannot be written as ONNX"),
+        (lambda: network(FixesRows), "policy.onnx", "do not loop over the rows"),
     ],
 )
 def test_what_cannot_be_exported_is_refused_in_one_line(tmp_path, capfd, agent, file, message):

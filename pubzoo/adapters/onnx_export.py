@@ -36,6 +36,7 @@ TOLERANCE = 1e-3
 TRIAL_TABLES, TRIAL_STEPS = 16, 20
 INPUTS = ("observations", "masks", "memory")
 OUTPUTS = ("probabilities", "next_memory")
+FIXED_ROWS = "its code fixes the number of rows; write x.shape[0] for len(x), and do not loop over the rows"
 
 
 class _Playing(nn.Module):
@@ -66,7 +67,7 @@ def _playing(player: Player, variant: Variant) -> _Playing:
         return _Playing(policy.net, policy.temperature).eval()
     if not isinstance(policy, Network):
         raise BadInput(
-            f"{player.name} is no network of pubzoo's trainer; export takes pretrained, a run or a policy file"
+            f"{player.name} is no network of pubzoo's; export takes pretrained, a run, a policy file or a pubzoo.Mlp"
         )
     with torch.random.fork_rng([]):  # the first weights must not move the caller's generator
         net = Mlp(variant.features, variant.actions, policy.hidden)
@@ -99,18 +100,22 @@ def _quietly() -> Iterator[None]:
 
 
 def _as_onnx(playing: _Playing, inputs: tuple[Tensor, ...], about: dict[str, Any]) -> bytes:
-    rows = torch.export.Dim("rows")
-    program: Any = torch.onnx.export(
-        playing,
-        inputs,
-        input_names=INPUTS[: len(inputs)],
-        output_names=OUTPUTS[: len(inputs) - 1],
-        dynamic_shapes=[{0: rows}] * len(inputs),
-        opset_version=OPSET,
-        dynamo=True,
-        verbose=False,
-    )
-    model = program.model_proto
+    shapes = [{0: torch.export.Dim("rows")}] * len(inputs)
+
+    def converted(source: Any) -> Any:
+        names: Any = {"input_names": INPUTS[: len(inputs)], "output_names": OUTPUTS[: len(inputs) - 1]}
+        program: Any = torch.onnx.export(
+            source, inputs, **names, dynamic_shapes=shapes, opset_version=OPSET, dynamo=True, verbose=False
+        )
+        return program.model_proto
+
+    model = converted(playing)
+    if model.graph.input[0].type.tensor_type.shape.dim[0].dim_value:
+        # The usual tracer turns `len(observations)` into a constant. The strict one does not, but takes less Python.
+        try:
+            model = converted(torch.export.export(playing, inputs, dynamic_shapes=shapes, strict=True))
+        except Exception:
+            raise ValueError(FIXED_ROWS) from None
     for part in (model.graph, *model.graph.node, *model.graph.value_info):
         del part.metadata_props[:]  # stack traces, with this machine's paths
     model.metadata_props.add(key="pubzoo", value=json.dumps(about))
