@@ -15,6 +15,15 @@ FEWEST_UNUSUAL = 10  # of those, that differ from the usual result
 _UPPER_TAIL = 0.975
 
 
+def within(interval: Interval | None, mean: float, possible: Interval) -> Interval | None:
+    """An end that the mean itself lies beyond is not true of this game, as after a house rule, and is passed over."""
+    if interval is None:
+        return None
+    low = max(interval[0], possible[0]) if mean >= possible[0] else interval[0]
+    high = min(interval[1], possible[1]) if mean <= possible[1] else interval[1]
+    return float(low), float(high)
+
+
 def _variance(values: np.ndarray) -> float:
     return float(values.var(axis=-1, ddof=1).mean()) if values.shape[-1] > 1 else 0.0
 
@@ -23,6 +32,7 @@ def mean_interval(values: np.ndarray, fewest: int = FEWEST_GAMES) -> Interval | 
     """Student's interval, or None where too few games show the spread.
 
     A small sample tends to miss a long tail, so that side is widened by Johnson's correction for skew.
+    No end lies beyond the most extreme game, so both are possible results.
     """
     strata = np.atleast_2d(values)
     freedom, unusual = values.size - len(strata), ~np.isclose(strata, np.median(strata, axis=1, keepdims=True))
@@ -33,7 +43,8 @@ def mean_interval(values: np.ndarray, fewest: int = FEWEST_GAMES) -> Interval | 
     skew = float((deviations**3).mean() / (deviations**2).mean() ** 1.5)
     lean = skew * (2 * t**2 + 1) / (6 * math.sqrt(values.size))
     lean *= abs(lean) > 0.1  # less does not move the coverage
-    return mean - error * (t - min(lean, 0)), mean + error * (t + max(lean, 0))
+    low, high = mean - error * (t - min(lean, 0)), mean + error * (t + max(lean, 0))
+    return max(low, float(values.min())), min(high, float(values.max()))
 
 
 def _wilsons_low(rate: float, flips: float) -> float:

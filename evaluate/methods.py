@@ -11,7 +11,7 @@ from scipy import special
 
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import Comparison
-from pubzoo.evaluate.intervals import Interval
+from pubzoo.evaluate.intervals import Interval, within
 from pubzoo.evaluate.wording import COUNTS, MEASURES, NOT_SCORED, in_words
 from pubzoo.terminal import Table, print_table, say
 
@@ -65,9 +65,11 @@ class Method:
 
     def figure(self, against: str, measure: str) -> Figure:
         mean, interval = mean_over_seeds([results[against].result(measure) for results in self.seeds])
-        if interval and measure == "win_rate":
-            interval = max(interval[0], 0.0), min(interval[1], 1.0)
-        return mean, interval
+        return mean, within(interval, mean, self._possible(measure))
+
+    def _possible(self, measure: str) -> Interval:
+        low, high = self.variant.game.score_range(self.variant.options)
+        return {"win_rate": (0, 1), "margin": (low - high, high - low), "reward": (low, high)}[measure]
 
     def is_scored(self, against: str) -> bool:
         """Not if too many of a language model's moves were random ones."""

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pubzoo.agents.analysis.values import loss_range
 from pubzoo.agents.shipped import PRETRAINED, shipped_files
 from pubzoo.arena.journal import SUFFIX, TABLES, Journal, JournalGame
 from pubzoo.envs.aec import replay
@@ -22,7 +23,7 @@ from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.game_notes import notes_path, read_notes
-from pubzoo.evaluate.intervals import Interval, mean_interval, share_interval
+from pubzoo.evaluate.intervals import Interval, mean_interval, share_interval, within
 
 PEOPLE_FORMAT = 1
 OTHER_PEOPLE = "other people"
@@ -271,7 +272,7 @@ def _summed(kind: _Kind, outcomes: list[_Outcome], losses: list[_Loss]) -> Perso
         margin_ci=mean_interval(margins) if scored else None,
         stand_in_share=float(stand_ins.sum() / max(opponents_choices.sum(), 1)),
         loss=float(amounts.mean()) if losses else None,
-        loss_ci=mean_interval(amounts) if losses else None,
+        loss_ci=within(mean_interval(amounts), amounts.mean(), loss_range(measure)) if measure else None,
         loss_games=len(amounts),
         loss_measure=measure,
     )

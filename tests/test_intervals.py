@@ -61,3 +61,9 @@ def test_a_rare_win_in_a_few_games():
 @pytest.mark.parametrize("values", [[1, 1], range(49), [0] * 1000, [0] * 1000 + [5, -3], np.eye(60)[:, :1]])
 def test_no_interval_is_given_where_too_few_games_show_the_spread(values):
     assert mean_interval(np.array(values, float)) is None
+
+
+def test_a_mean_near_a_limit_stays_within_it():
+    drinks = -np.array([0] * 40 + [1] * 9 + [500.0])
+    differences = np.array([1] * 40 + [0.99] * 9 + [-1.0])
+    assert mean_interval(drinks)[1] <= 0 and mean_interval(differences)[1] <= 1

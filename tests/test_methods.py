@@ -40,6 +40,27 @@ def test_seeds_that_differ_get_students_interval_and_those_without_their_own_get
     assert mean_over_seeds([(1, None), (3, (2, 4))]) == (2, None)
 
 
+@pytest.mark.parametrize(
+    ("measure", "values", "possible"),
+    [("win_rate", (0.1, 0.9), (0, 1)), ("margin", (-1, 2), (-6, 6)), ("reward", (-1, -3), (-6, 0))],
+)
+def test_an_interval_over_seeds_stays_within_what_the_game_allows(measure, values, possible):
+    played = pubzoo.compare("blind_mans_bluff", "random", "random", games=4)
+    figures = [{measure: value, f"{measure}_ci": (value - 0.05, value + 0.05)} for value in values]
+    seeds = [{"random": dataclasses.replace(played, **own)} for own in figures]
+    assert Method("", Variant("blind_mans_bluff", {}), seeds, frozenset()).figure("random", measure)[1] == possible
+
+
+@pytest.mark.parametrize("name", pubzoo.games())
+def test_scores_stay_within_their_declared_range(name):
+    tables = pubzoo.make_batch(name, 64, seed=0)
+    low, high = tables.variant.game.score_range(tables.variant.options)
+    for _ in range(500):
+        tables.step(tables.random_actions())
+        for scores in (tables.variant.named(tables.states).table.scores, tables.final_scores):
+            assert low <= scores.min() and scores.max() <= high
+
+
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory):
     out = tmp_path_factory.mktemp("sweep")

@@ -11,7 +11,7 @@ from pubzoo.agents.analysis.beliefs import Beliefs, DealtBeliefs, WeighedBeliefs
 from pubzoo.agents.analysis.hooks import Hooks
 from pubzoo.agents.analysis.networks import Networks
 from pubzoo.agents.analysis.rollouts import Rollouts
-from pubzoo.agents.analysis.values import WIN, Values
+from pubzoo.agents.analysis.values import RANGES, WIN, Values, loss_range
 from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.mlp import Layers
 from pubzoo.envs.core.engine import NO_ACTION
@@ -100,11 +100,15 @@ class Trials:
         """The standard error of the mean of each row of [..., deals]."""
         return samples.std(-1, ddof=1) / math.sqrt(self._worth)
 
-    def interval(self, samples: Doubles, lowest: float = -math.inf, highest: float = math.inf) -> Interval:
+    def interval(self, samples: Doubles, of_values: bool = False) -> Interval:
+        """For differences between two moves' results, or else for values. It stays within what is possible."""
+        lowest, highest = samples.min(), samples.max()  # of a margin or a score, no more is known to be possible
+        if (measure := self._analyser.measure) in RANGES:
+            lowest, highest = RANGES[measure] if of_values else loss_range(measure)
         mean, half = samples.mean(), stdtrit(len(samples) - 1, 0.975) * self.errors(samples)
-        if self._analyser.measure == WIN and not np.ptp(samples):
+        if measure == WIN and not np.ptp(samples):
             half = RULE_OF_THREE / len(samples)  # every deal ended alike, which a rare one may not
-        return float(max(mean - half, lowest)), float(min(mean + half, highest))
+        return float(np.clip(mean - half, lowest, highest)), float(np.clip(mean + half, lowest, highest))
 
 
 class Analyser:
@@ -145,12 +149,12 @@ class Analyser:
         if deals is None:
             trials.add(min(TRIAL_DEALS * CHOICES // trials.choices, MOST_DEALS) - TRIAL_DEALS)
         names, own, probs = list(legal), trials.own, self.probabilities(position)[trials.actions]
-        order, limits = np.lexsort((-probs, -own.mean(1))), (0, 1) if self.measure == WIN else ()
+        order = np.lexsort((-probs, -own.mean(1)))
         losses = own[order[0]] - own
         moves = {
             names[row]: Move(
                 float(own[row].mean()),
-                trials.interval(own[row], *limits),
+                trials.interval(own[row], of_values=True),
                 float(losses[row].mean()),
                 (0.0, 0.0) if row == order[0] else trials.interval(losses[row]),
                 float(probs[row]),

@@ -12,6 +12,7 @@ from pubzoo.envs.core.table import table_of
 from pubzoo.envs.variant import Variant
 
 WIN, PLACE = "win", "place"
+RANGES = {WIN: (0.0, 1.0), PLACE: (-1.0, 1.0)}
 
 
 def measure_of(variant: Variant) -> str:
@@ -19,6 +20,12 @@ def measure_of(variant: Variant) -> str:
     blank: Any = variant.game.state.blank()[1]
     variant.game.configure(blank, variant.options)
     return PLACE if variant.options.reward == WIN and blank.table.pays_by_place else variant.options.reward
+
+
+def loss_range(measure: str) -> tuple[float, float]:
+    """What one value less another can be."""
+    low, high = RANGES.get(measure, (-np.inf, np.inf))
+    return low - high, high - low
 
 
 @entry
@@ -70,4 +77,5 @@ class Values:
     def of(self, states: Longs) -> Doubles:
         """[rows, seats], for games that are over too."""
         read = Reading(self._variant, states)
-        return read.secured + self.ahead(read.observations, read.movers) * (read.movers >= 0)[:, None]
+        values = read.secured + self.ahead(read.observations, read.movers) * (read.movers >= 0)[:, None]
+        return values.clip(*RANGES[PLACE]) if self.measure == PLACE else values

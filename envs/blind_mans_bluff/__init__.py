@@ -23,6 +23,7 @@ GAME = Game(
     deals=options.deals,
     moves=words.moves,
     scene=words.scene,
+    score_range=lambda chosen: (-chosen.max_bet * chosen.hands, 0),
     habits=words.habits,
     unused_features=lambda chosen: (rules.HIGHEST_BET - chosen.max_bet) * _BET_FEATURES,
     guide=guide.GUIDE,

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from pubzoo.envs.aec import make
 from pubzoo.envs.bullshit import guide, rules, setups, state, view, words
+from pubzoo.envs.core.cards import CARDS
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.options import Options, seats
 
@@ -34,6 +35,7 @@ GAME = Game(
     move_context=lambda position: position["due"],
     overheard=words.overheard,
     scene=words.scene,
+    score_range=lambda chosen: (-CARDS, 0),
     habits=words.habits,
     guide=guide.GUIDE,
     position=setups.BullshitSetup,

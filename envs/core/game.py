@@ -1,5 +1,6 @@
 """The contract between a game and the drivers."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -91,6 +92,8 @@ class Game:
     deck: Callable[[Any], list[int]] = lambda options: list(range(CARDS))  # the cards that can be stacked
     vocabulary: Callable[[Any], Mapping[str, list[str]]] = lambda options: {}  # word lists for events
     unused_features: Callable[[Any], int] = lambda options: 0  # floats at the end of the view that are never written
+    # (options) -> no seat's score is below the first or above the second. An interval over seeds stays within them.
+    score_range: Callable[[Any], tuple[float, float]] = lambda options: (-math.inf, math.inf)
     # (finished states) -> name: (times it was done, chances to do it), each [tables, seats]
     habits: Callable[[Any], Mapping[str, tuple[Any, Any]]] = lambda states: {}
     # For exact solvers, where all luck is in the deal: (options) -> how many deals, and each with its chance

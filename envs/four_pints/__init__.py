@@ -4,7 +4,7 @@ from functools import partial
 
 from pubzoo.envs.aec import make
 from pubzoo.envs.core.game import Game
-from pubzoo.envs.four_pints import guide, options, rules, setups, state, view, words
+from pubzoo.envs.four_pints import guide, limits, options, rules, setups, state, view, words
 
 _BEER_FEATURES = len(list(view.BeerView.numbers()))
 
@@ -23,6 +23,7 @@ GAME = Game(
     deck=options.deck,
     moves=words.moves,
     scene=words.scene,
+    score_range=lambda chosen: (0, limits.game_score(chosen)),
     vocabulary=lambda chosen: {"card": words.card_names(chosen)},
     unused_features=lambda chosen: (state.MAX_BEERS - len(chosen.cards.beers)) * _BEER_FEATURES,
     guide=guide.GUIDE,

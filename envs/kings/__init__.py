@@ -6,6 +6,7 @@ from pubzoo.envs.aec import make
 from pubzoo.envs.core.cards import CARDS
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.kings import guide, options, rules, state, view, words
+from pubzoo.envs.parts.drinks import only_drinks
 
 GAME = Game(
     name="kings",
@@ -18,6 +19,7 @@ GAME = Game(
     observe=view.observe,
     moves=words.moves,
     scene=words.scene,
+    score_range=only_drinks,
     standing=rules.standing,
     configure=options.configure,
     move_context=lambda position: position["phase"],

@@ -5,6 +5,7 @@ from functools import partial
 from pubzoo.envs.aec import make
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.ninety_nine import guide, rules, state, view, words
+from pubzoo.envs.parts.drinks import only_drinks
 
 GAME = Game(
     name="ninety_nine",
@@ -17,6 +18,7 @@ GAME = Game(
     observe=view.observe,
     moves=words.moves,
     scene=words.scene,
+    score_range=only_drinks,
     configure=state.configure,
     guide=guide.GUIDE,
 )

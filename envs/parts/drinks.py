@@ -1,5 +1,7 @@
 """Drinks, which are penalty points, and handing them out."""
 
+import math
+
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.events import announce, event
 from pubzoo.envs.core.records import Mask, Record
@@ -7,6 +9,11 @@ from pubzoo.envs.core.table import NOBODY, Table, seat_at
 
 DRINKS = event("{seat} drinks {amount}")
 SOCIAL = event("Everyone drinks {amount}")
+
+
+def only_drinks(options: object) -> tuple[float, float]:
+    """The `score_range` of a game that has no other points."""
+    return -math.inf, 0
 
 
 @kernel

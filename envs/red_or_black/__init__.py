@@ -5,6 +5,7 @@ from functools import partial
 from pubzoo.envs.aec import make
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.options import Options
+from pubzoo.envs.parts.drinks import only_drinks
 from pubzoo.envs.red_or_black import guide, rules, view, words
 
 GAME = Game(
@@ -19,6 +20,7 @@ GAME = Game(
     observe=view.observe,
     moves=words.moves,
     scene=words.scene,
+    score_range=only_drinks,
     guide=guide.GUIDE,
 )
 env = partial(make, GAME.id)

@@ -4,6 +4,7 @@ from functools import partial
 
 from pubzoo.envs.aec import make
 from pubzoo.envs.core.game import Game
+from pubzoo.envs.parts.drinks import only_drinks
 from pubzoo.envs.screw_the_dealer import guide, options, rules, view, words
 
 GAME = Game(
@@ -17,6 +18,7 @@ GAME = Game(
     observe=view.observe,
     moves=words.moves,
     scene=words.scene,
+    score_range=only_drinks,
     configure=options.configure,
     guide=guide.GUIDE,
 )

@@ -2,6 +2,7 @@
 
 from pubzoo.envs.core.cards import RANKS
 from pubzoo.envs.core.game import Game, Rules
+from pubzoo.envs.parts.drinks import only_drinks
 from pubzoo.envs.parts.pyramid import state, view, words
 
 
@@ -20,5 +21,6 @@ def pyramid_game(
         configure=state.configure,
         moves=words.moves,
         scene=words.scene,
+        score_range=only_drinks,
         unused_features=lambda _: (state.SEATS - hands_in_view) * RANKS,
     )
