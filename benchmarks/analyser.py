@@ -14,11 +14,12 @@ import typer
 
 import pubzoo
 from pubzoo.agents.analysis.analyser import Analyser, Move
-from pubzoo.agents.analysis.library import SHIPPED
+from pubzoo.agents.analysis.library import shipped_path
 from pubzoo.agents.analysis.networks import Recipe, save_networks
 from pubzoo.agents.house_rules import agents_module
 from pubzoo.agents.loader import find_analyser, find_player, hooks_of
 from pubzoo.agents.met import lasting_name
+from pubzoo.agents.mlp import Network
 from pubzoo.agents.policy import Crowd
 from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.arena.played import play_games
@@ -186,8 +187,8 @@ def learn(game: str, players: int = 4) -> None:
     player, crowd = find_player(POLICY, variant), Crowd(agents_module(variant.game).crowd, variant)
     networks = learning.learn(player.checked(variant), crowd, hooks_of(variant.game).secrets, recipe, lambda done: None)
     name = lasting_name(player, variant)
-    path = SHIPPED / f"{variant.game.id}.{name.replace(':', '-')}.{players}-players.safetensors"
-    save_networks(path, networks, variant, name, recipe)
+    assert isinstance(player.source, Network)
+    save_networks(shipped_path(variant, name, player.source), networks, variant, name, recipe)
     print(f"{game}, {players} players: {time.process_time() - start:.0f} s")
 
 

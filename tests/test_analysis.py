@@ -9,6 +9,7 @@ from pubzoo.agents.analysis import beliefs, learning
 from pubzoo.agents.analysis.analyser import Analyser
 from pubzoo.agents.analysis.hooks import Hooks
 from pubzoo.agents.analysis.networks import Recipe, read_networks
+from pubzoo.agents.analysis.self_play import Games
 from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.loader import find_analyser, find_player, is_ready
 from pubzoo.agents.policy import sample
@@ -116,7 +117,7 @@ class Wrapped(pubzoo.Policy):
         raise NotImplementedError
 
 
-def test_any_policy_that_plays_as_the_shipped_one_gets_its_answers():
+def test_a_policy_that_only_hands_over_to_the_shipped_one_gets_its_answers():
     env = table("bullshit")
     own = pubzoo.analyse(env, Wrapped(find_player("pretrained", env.variant).source), deals=32)
     assert own.moves == pubzoo.analyse(env, "pretrained", deals=32).moves
@@ -161,6 +162,17 @@ def test_a_lost_game_has_intervals_of_some_width_and_the_agents_move_as_its_best
     assert best.value == 0 < best.value_ci[1] and all(move.probability < best.probability for move in others)
 
 
+def test_no_interval_passes_what_is_possible():
+    seats = [{"earlier_rounds": rounds} for rounds in ([10, 10, 10], [12, 12, 11], [5, 5, 5], [5, 5, 5])]
+    last_turn = {"players": seats, "keg": 1, "beers_to_draw": 0, "bar": ["Lager", "Ale", "Stout", "IPA"]}
+    passing = pubzoo.analyse(stated("four_pints", last_turn | {"centre": [5, 2]}), deals=200).moves["pass"]
+    assert passing.loss_ci[0] < passing.loss == passing.loss_ci[1] == 1
+    env = table("blind_mans_bluff")
+    trials = find_analyser(env.variant).trials(env.position, np.array([-1]), np.random.default_rng(0))
+    trials.add(32)
+    assert trials.interval(np.array([6.0] * 31 + [-6]), of_values=True)[1] == 6
+
+
 def test_beliefs_are_learned(monkeypatch):
     monkeypatch.setattr(learning, "BATCH", 128)
     variant = Variant("blind_mans_bluff", {"players": 2, "ranks": 4, "max_bet": 3})
@@ -171,6 +183,14 @@ def test_beliefs_are_learned(monkeypatch):
         analyser = Analyser(agent, learning.learn(agent, stranger, None, recipe, lambda done: None), Hooks())
         errors.append(np.abs(errors_against_the_tree(analyser)).mean())
     assert errors[1] < errors[0] / 2
+
+
+def test_every_turn_of_a_truncated_game_learns_its_result():
+    variant, rng = Variant("four_pints", {"max_steps": 100}), np.random.default_rng(0)
+    agent, values = find_player("random", variant).checked(variant), find_analyser(Variant("four_pints", {})).values
+    turns = Games(agent, agent.policy, 1, 0, rng).turns(shared=True)
+    _, returns = turns.returns(values, trace=0.6)
+    assert np.sort(returns) == pytest.approx(np.sort(turns.results).repeat(len(returns), 0))
 
 
 def test_learning_keeps_to_one_thread():

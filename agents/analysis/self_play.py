@@ -77,7 +77,8 @@ class Games:
             begun.append(_Begun(rows, Reading(self._variant, tables.states[rows]), exploring[rows]))
             before = tables.seats.copy()
             self._move(exploring & (rng.random(len(tables)) < WHILE_EXPLORING))
-        return Turns(begun, Reading(self._variant, tables.states).secured)
+        truncated = self._variant.named(tables.states).table.truncated.astype(bool)
+        return Turns(begun, Reading(self._variant, tables.states).secured, truncated)
 
 
 @dataclass(frozen=True)
@@ -91,15 +92,18 @@ class _Begun:
 class Turns:
     begun: list[_Begun]  # at each step
     results: Doubles  # [games, seats]
+    truncated: Bools  # [games]
 
     def returns(self, values: Values, trace: float) -> tuple[Floats, Doubles]:
         """The mover's observation as each turn began, and its TD(λ) return by place, with `trace` as λ.
 
         A turn that explores says nothing of the agent's play: it is left out, and the one before stops at its estimate.
+        A truncated game has a λ of 1: it may have gone round in circles, whose estimates lean only on each other.
         """
-        parts = [(turns.read.observations, turns.read.movers, turns.explores) for turns in self.begun]
-        observations, movers, explores = map(np.concatenate, zip(*parts, strict=True))
-        estimates, traces = values.ahead(observations, movers), trace * ~explores[:, None]
+        parts = [(turns.read.observations, turns.read.movers, turns.explores, turns.tables) for turns in self.begun]
+        observations, movers, explores, games = map(np.concatenate, zip(*parts, strict=True))
+        estimates = values.ahead(observations, movers)
+        traces = (np.where(self.truncated[games], 1, trace) * ~explores)[:, None]
         later, returns, end = self.results.copy(), np.empty(estimates.shape), len(movers)
         for turns in reversed(self.begun):
             rows, secured = slice(end - len(turns.tables), end), turns.read.secured

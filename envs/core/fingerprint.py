@@ -99,6 +99,11 @@ class _Walk:
         return getattr(value, "__module__", ""), getattr(value, "__name__", type(value).__name__)
 
 
+def kernel_digest(function: Any) -> str:
+    """Of a kernel as it is now, whatever it was when it was compiled."""
+    return _Walk().digest(function, is_compiled=True)
+
+
 def fingerprint(function: Any) -> str | None:
     """None if something that it reaches has changed in this process, since Numba may still hold the older code."""
     walk = _Walk()
