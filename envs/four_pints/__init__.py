@@ -4,7 +4,7 @@ from functools import partial
 
 from pubzoo.envs.aec import make
 from pubzoo.envs.core.game import Game
-from pubzoo.envs.four_pints import guide, levels, options, rules, setups, state, view, words
+from pubzoo.envs.four_pints import guide, levels, limits, options, rules, setups, state, view, words
 
 GAME = Game(
     name="four_pints",
@@ -21,6 +21,7 @@ GAME = Game(
     deck=options.deck,
     moves=words.moves,
     scene=words.scene,
+    score_range=lambda chosen: (0, limits.game_score(chosen)),
     vocabulary=lambda chosen: {"card": words.card_names(chosen)},
     unused_features=lambda chosen: (state.MAX_BEERS - len(chosen.cards.beers)) * view.BEER_FEATURES,
     guide=guide.GUIDE,
