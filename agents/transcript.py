@@ -37,7 +37,7 @@ class Transcript:
 
     def __init__(self, path: str | os.PathLike[str], agent: str, model: str, reuses: bool = True) -> None:
         check_output(path)
-        self.path, self._agent, self._model, self._reuses = Path(path).resolve(), agent, model, reuses
+        self.path, self._agent, self.model, self._reuses = Path(path).resolve(), agent, model, reuses
         self.replies: dict[str, Reply] = {}
         if self.path.exists():
             with _WRITING:
@@ -47,10 +47,10 @@ class Transcript:
     def _take(self, entries: list[dict[str, Any]]) -> None:
         own = [entry for entry in entries if entry.get("agent") == self._agent]
         # Format 1 has no model, so its replies belong to the first that went on from them.
-        heir = next((entry["model"] for entry in own if "model" in entry), self._model)
+        heir = next((entry["model"] for entry in own if "model" in entry), self.model)
         for entry in own:
             maybe_outage = "model" not in entry and not entry["reply"]
-            if entry.get("model", heir) == self._model and not maybe_outage:
+            if entry.get("model", heir) == self.model and not maybe_outage:
                 self.replies[entry["key"]] = Reply(entry["reply"], entry.get("finish_reason"))
 
     def _read(self) -> list[dict[str, Any]]:
@@ -72,7 +72,7 @@ class Transcript:
         return entries
 
     def add(self, key: str, reply: Reply, **about: Any) -> None:
-        entry = {"format": TRANSCRIPT_FORMAT, "key": key, "agent": self._agent, "model": self._model, **about}
+        entry = {"format": TRANSCRIPT_FORMAT, "key": key, "agent": self._agent, "model": self.model, **about}
         entry |= {"reply": reply.text, "finish_reason": reply.finish_reason, "reasoning": reply.reasoning}
         if self._reuses:
             self.replies[key] = reply

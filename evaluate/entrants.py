@@ -133,18 +133,16 @@ class _Search:
         with_bots = [file for file in tried if found[file]]
         helpers = {helper: file for file in with_bots for helper in needed[file] if file not in needed.get(helper, ())}
         entering = [file for file in with_bots if file not in helpers]
-        entries, left_out = (
-            [],
-            read.left_out([*entering, *helpers, *(read.files[n] for n in read.files.keys() - files)]),
-        )
+        named = set(read.files.values()) - set(files.values())
+        entries, left_out = [], read.left_out([*entering, *helpers, *named])
         for name, file in files.items():
-            is_alone = read.home(file) == file
-            if file in entering or (is_alone and file not in helpers and needed[file].isdisjoint(entering)):
-                entries += self.entries(name, file, found.get(file), read.edition(file), listed)
+            is_idle = read.home(file) == file and file not in helpers and needed[file].isdisjoint(entering)
+            if file in entering or (is_idle and file in found):
+                entries += self.entries(name, file, found[file], read.edition(file), listed)
+            elif is_idle:
+                left_out[file] = "it defines no class, and a bot is a class with an act method"
             elif file in with_bots and read.home(file) != read.home(helpers[file]):
-                left_out[file] = (
-                    f"{helpers[file].name} imports it, so it is taken for a helper; name it too to enter it"
-                )
+                left_out[file] = f"{helpers[file].name} imports it as a helper; to enter it, name it too"
         return entries, left_out
 
 

@@ -1,5 +1,6 @@
 """Exact exploitability: what a best response gains against an agent that gives probabilities."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,23 @@ from pubzoo.agents.loader import Player
 from pubzoo.agents.policy import Crowd, MemoryPolicy, Policy
 from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.agents.seat import start_game
+from pubzoo.arena.clock import MOVE_SECONDS, check_move_seconds, clocks, untimed
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import RESULT_FORMAT
+from pubzoo.evaluate.schedule import is_timed
 
 
-def _ask_at_a_table(tree: GameTree, player: Player) -> Doubles:
+def _ask_at_a_table(tree: GameTree, player: Player, ask: Callable[..., Any]) -> Doubles:
     """Bring a real table to each information set in turn, since the agent may read its Seat or remember."""
     env, policy = TableEnv(tree.variant), np.zeros(tree.masks.shape)
     env.start(tree.deals[0])
     try:
-        agents: dict[str, Any] = {name: player.take_seat(env, name, 0) for name in env.possible_agents}
+        agents: dict[str, Any] = {
+            name: ask(player.name, player.take_seat, env, name, 0, loading=True) for name in env.possible_agents
+        }
     except (Exception, SystemExit) as error:
         raise blame(player.name, error) from error
     if not all(hasattr(agent, "probabilities") for agent in agents.values()):
@@ -32,8 +37,8 @@ def _ask_at_a_table(tree: GameTree, player: Player) -> Doubles:
             env.step(action)
         agent = agents[env.agent_selection]
         try:
-            start_game(agent)
-            output = agent.probabilities(env.observe(env.agent_selection))
+            ask(player.name, start_game, agent)
+            output = ask(player.name, agent.probabilities, env.observe(env.agent_selection))
         except (Exception, SystemExit) as error:
             raise blame(player.name, error, env.record()) from error
         policy[number] = checked_probabilities(player.name, [output], tree.masks[number, None])[0]
@@ -44,21 +49,22 @@ def _needs_a_table(player: Player) -> bool:
     return isinstance(player.source, MemoryPolicy) or not isinstance(player.source, Policy)
 
 
-def tabulate(tree: GameTree, player: Player) -> Doubles:
+def tabulate(tree: GameTree, player: Player, ask: Callable[..., Any] = untimed) -> Doubles:
     """[information sets, actions]."""
     if _needs_a_table(player):
-        return _ask_at_a_table(tree, player)
-    return player.checked(tree.variant).probabilities(tree.observations, tree.masks)
+        return _ask_at_a_table(tree, player, ask)
+    return ask(player.name, player.checked(tree.variant).probabilities, tree.observations, tree.masks, loading=True)
 
 
-def exploit_exactly(variant: Variant, player: Player) -> dict[str, Any]:
+def exploit_exactly(variant: Variant, player: Player, move_seconds: float = MOVE_SECONDS) -> dict[str, Any]:
     """A plain policy plays alike whichever seat is first. Other agents know their seat, so each is tried."""
     if isinstance(player.source, Crowd):
         raise BadInput(f"{player.name} draws its habits afresh for each game, so it has no one policy to solve")
-    gains, values = [], []
+    gains, values, timed = [], [], {player.name: 0} if is_timed(player) else {}
     for first in range(variant.players if _needs_a_table(player) else 1):
         tree = GameTree(variant, first)
-        policy = tabulate(tree, player)
+        with clocks(timed, check_move_seconds(move_seconds), 1) as (clock,), clock.running():
+            policy = tabulate(tree, player, clock.ask)
         gains.append(np.roll(tree.gains(policy), -first))
         values.append(tree.walk(policy, first).value)
     return {

@@ -33,9 +33,8 @@ class Recording(Match):
     def generators(self, series: range) -> tuple[Longs, Longs]:
         starts = range(series.start - series.start % GAMES_A_SEED, series.stop, GAMES_A_SEED)
         rngs = np.concatenate([many_seeded(derive_seed(self.seed, "choices", start), GAMES_A_SEED) for start in starts])
-        return np.array([[self._deal(number)] for number in series]), rngs[series.start - starts.start :][
-            : len(series), None
-        ]
+        deals = np.array([[self._deal(number)] for number in series])
+        return deals, rngs[series.start - starts.start :][: len(series), None]
 
     def seating(self, part: Part, players: list[Player]) -> Longs:
         sources = [id(player.source) for player in players]

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from pubzoo.agents.analysis.analyser import Analyser
-from pubzoo.agents.analysis.values import measure_of
+from pubzoo.agents.analysis.values import loss_range, measure_of
 from pubzoo.agents.loader import AgentSpec, Player, find_analyser, find_player, strongest_policy
 from pubzoo.arena.clock import MOVE_SECONDS
 from pubzoo.arena.played import Played, Records, read_games
@@ -29,7 +29,7 @@ from pubzoo.envs.position import Position
 from pubzoo.envs.record import make_record
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import RESULT_FORMAT
-from pubzoo.evaluate.intervals import Interval, mean_interval
+from pubzoo.evaluate.intervals import Interval, mean_interval, within
 from pubzoo.evaluate.people import MOST_STAND_INS
 from pubzoo.evaluate.recording import Recorder
 from pubzoo.evaluate.schedule import Referee
@@ -166,17 +166,20 @@ class _Tally:
         closer = [self._looked_at_closer(*suspect) for suspect in self._suspects if suspect[0].loss > 0]
         if (share := self._stand_ins / max(self._choices, 1)) > MOST_STAND_INS:
             agent = f"random moves ({share:.0%}) in place of {agent}"
+        measure = next(iter(self._analysers.values())).measure
         return Review(
             game=game,
             agent=agent,
             reference=" or ".join(sorted({analyser.agent for analyser in self._analysers.values()})),
-            measure=next(iter(self._analysers.values())).measure,
+            measure=measure,
             games=len(totals),
             unfinished=self._unfinished,
             loss=float(totals.mean()),
-            loss_ci=mean_interval(totals, FEWEST_GAMES),
+            loss_ci=within(mean_interval(totals, FEWEST_GAMES), totals.mean(), loss_range(measure)),
             by_kind={kind: float(losses.mean()) for kind, losses in by_kind.items()},
-            by_kind_ci={kind: mean_interval(losses) for kind, losses in by_kind.items()},
+            by_kind_ci={
+                kind: within(mean_interval(own), own.mean(), loss_range(measure)) for kind, own in by_kind.items()
+            },
             worst=heapq.nlargest(WORST, (choice for choice in closer if choice.loss > 0), lambda choice: choice.loss),
         )
 

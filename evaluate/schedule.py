@@ -128,7 +128,7 @@ class Referee:
         self.failures: dict[str, BotFailure] = {}  # one of each agent that failed
         self.out: set[str] = set()  # the agents that stalled or died too often
         self.on_output: Callable[[str, str], None] = lambda entrant, printed: None
-        self._strikes = Counter[str]()
+        self.strikes = Counter[str]()
 
     @property
     def why_stopped(self) -> str | None:
@@ -147,16 +147,17 @@ class Referee:
 
     def note(self, outcomes: Outcomes) -> None:
         """Count the failures in some games."""
-        self._strikes += outcomes.strikes
-        self.out |= {name for name in self._strikes if self._strikes[name] >= STRIKES}
+        self.strikes += outcomes.strikes
+        self.out |= {name for name in self.strikes if self.strikes[name] >= STRIKES}
         self.failures = outcomes.failures | self.failures
 
     @contextlib.contextmanager
     def stopping(self, *kinds: type[BaseException]) -> Iterator[None]:
         """What stops the games is kept as `stopped`, so that those before it can still be scored."""
+        kinds = kinds or (KeyboardInterrupt, BadInput)
         try:
             yield
-        except kinds or (KeyboardInterrupt, BadInput) as error:
+        except kinds as error:
             self.stopped = error
 
     def play(
@@ -187,7 +188,7 @@ class Referee:
         return list(map(self._settled, matches, played))
 
     def waves(self, matches: Mapping[int, Match], workers: int | None, ray_address: str | None = None) -> Waves:
-        """Each match's games in order, as they end. Those that end out of turn wait, as they would be the short ones."""
+        """Each match's games in order, as they end. Any that end out of turn wait, being the short ones."""
         matches = {n: match for n, match in matches.items() if self.out.isdisjoint(p.name for p in match.players)}
         early: dict[tuple[int, int], Outcomes] = {}
         due, played, games = Counter[int](), 0, sum(match.games for match in matches.values())
@@ -206,7 +207,7 @@ class Referee:
 
     def _as_they_end(self, matches: Mapping[int, Match], workers: int | None, ray_address: str | None) -> Waves:
         count, (anywhere, here) = count_workers(workers), _plan(matches, bool(workers or ray_address))
-        timed = {p.name: self._strikes[p.name] for match in matches.values() for p in match.players if is_timed(p)}
+        timed = {p.name: self.strikes[p.name] for match in matches.values() for p in match.players if is_timed(p)}
         reloads = len(matches) > 1 or any(len(match.variant.members) > 1 for match in matches.values())
         with clocks(timed, self.move_seconds, len(anywhere + here)) as made:
             jobs = [_Job(parts, clock, reloads) for parts, clock in zip(anywhere + here, made, strict=True)]

@@ -20,6 +20,7 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from pubzoo.agents.checked import BotFailure
 from pubzoo.agents.loader import Player
 from pubzoo.arena.clock import MOVE_SECONDS
 from pubzoo.arena.entrant import close_servers
@@ -280,6 +281,8 @@ def play_tournament(
         played = summarised(matches, referee.play(matches, workers, ray_address, kept, journal.keep), referee)
     names, by_pair = list(entrants.entries), {(result.agent, result.against): result for result in played.values()}
     results = {pair: by_pair[pair] for pair in itertools.permutations(names, 2) if pair in by_pair}
+    firsts = (failure for match in [*results.values()][::-1] for failure in match.failures)
+    referee.failures |= {own.agent: BotFailure(own.agent, own.cause, own.record) for own in firsts}  # as on the page
     logs = {name: printed.decode(errors="replace") for name, printed in journal.logs.items() if printed}
     details = journal.about, referee.why_stopped, entrants.left_out, logs, journal.folder
     return Tournament(variant, names, games, seed, results, *details)

@@ -5,7 +5,7 @@ import hashlib
 import itertools
 import json
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -67,23 +67,15 @@ class About(Settings):
         return earlier.file == now.file or moved
 
     def difference(self, earlier: "About") -> str | None:
-        """None if this goes on from `earlier`. Entrants may come and be edited, and up to half of a folder may leave."""
+        """None if this goes on from `earlier`. Entrants may come or be edited, and half of a folder may leave."""
         for name in ("game", "rules", "options", "seed", "games"):
-            if getattr(self, name) not in (None, getattr(earlier, name)):
-                return (
-                    f"with other {name}" if name in ("rules", "options") else f"with {name} = {getattr(earlier, name)}"
-                )
-        groups = defaultdict(dict)  # type: ignore[var-annotated]
-        for name, entry in earlier.entrants.items():
-            groups[entry.listed][name] = self._has(name, entry)
-        gone = [
-            name
-            for group in groups.values()
-            if np.mean(list(group.values())) < 0.5
-            for name in group
-            if not group[name]
-        ]
-        return f"with other entrants, such as {gone[0]}" if gone else None
+            if getattr(self, name) not in (None, before := getattr(earlier, name)):
+                return f"with other {name}" if name in ("rules", "options") else f"with {name} = {before}"
+        listed = Counter(entry.listed for entry in earlier.entrants.values())
+        gone = {name: entry.listed for name, entry in earlier.entrants.items() if not self._has(name, entry)}
+        leaving = Counter(gone.values())
+        missed = [name for name, number in gone.items() if 2 * leaving[number] > listed[number]]
+        return f"with other entrants, such as {missed[0]}" if missed else None
 
     def write(self, folder: Path) -> None:
         write_whole(folder / ABOUT, json.dumps(self.model_dump(), indent=1) + "\n")

@@ -56,7 +56,7 @@ def test_a_file_that_ends_or_stalls_its_process_as_it_loads(tmp_path, monkeypatc
     result = pubzoo.tournament(GAME, [f"{tmp_path}/exits.py:Bot", "expert"], 4, workers=1)
     assert "ended its process (exit status 3)" in result.failures[0].cause
     monkeypatch.setattr("pubzoo.arena.clock.LOADING_SECONDS", 0)
-    (tmp_path / "exits.py").write_text("while True: pass")
+    (tmp_path / "exits.py").write_text(LAST + "while True: pass")
     (tmp_path / "fine.py").write_text(LAST)
     result = pubzoo.tournament(GAME, tmp_path, workers=0, move_seconds=0.5)
     assert result.standings()[1][1][1] == "exits" and "to load" in result.failures[0].cause

@@ -93,7 +93,7 @@ def test_objects_go_to_workers_only_when_asked_and_our_agents_only_for_long_matc
     pubzoo.compare(BLUFF, type("Free", (Guesser,), {"stateless": True}), games=24, workers=2)
     monkeypatch.setattr(schedule, "WORTH_WORKERS", 1000)
     pubzoo.compare(BLUFF, "casual", games=3000)
-    assert sent[3:] == [1, 3, 2]
+    assert sent == [1, 3, 2]
 
 
 def test_invalid_replies_are_counted_for_each_side():

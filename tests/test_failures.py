@@ -154,14 +154,16 @@ def test_workers_change_nothing_for_a_bot_that_learns_in_its_class(bots):
     assert here == apart
 
 
-def test_an_interrupted_tournament_says_so_and_keeps_its_games(run, tmp_path):  # noqa: F811
-    (tmp_path / "stop.py").write_text(BOTS + "class Stop(Last):\n    def act(self, o): raise KeyboardInterrupt")
-    status, out, _ = run(
-        f"tournament --env {BLUFF} --games 8 --workers 0 --json t.json --agents casual expert stop.py:Stop"
-    )
-    result = json.loads((tmp_path / "t.json").read_text())
-    assert (status, len(result["matches"])) == (130, 1)
-    assert result["stopped"] == "it was interrupted while stop.py:Stop was to move" and result["stopped"] in out
+def test_an_interrupted_tournament_says_so_and_rates_only_those_that_have_played_both_ways():
+    class Stops(Last):
+        def act(self, observation):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        pubzoo.tournament(BLUFF, ["casual", Stops, "random", "expert"], 8)
+    result = caught.value.result
+    assert result.stopped == "it was interrupted while Stops was to move"
+    assert {rating.agent for rating in result.ratings()} == {name for name, _ in result.matches} != set(result.agents)
 
 
 def model(reply, max_calls=None, **settings):

@@ -7,6 +7,7 @@ import typer
 from typer import Option
 
 from pubzoo.cli import shared
+from pubzoo.cli.refereeing import MoveSeconds, tell_of_trouble
 from pubzoo.cli.shared import Env, Games, Hypers, JsonFile, Players, Seed, Sets
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.files import write_json
@@ -97,28 +98,31 @@ def exploit(
     device: Device = None,
     games: Games = 20_000,
     seed: Seed = 0,
+    move_seconds: MoveSeconds = None,
     json: JsonFile = None,
     base_url: shared.BaseUrl = None,
 ) -> None:
     """Find what a best response gains against an agent: exactly, or as a lower bound by training and search."""
     from pubzoo.agents.loader import find_player
+    from pubzoo.evaluate.schedule import Referee
     from pubzoo.evaluate.wording import percent, signed
     from pubzoo.terminal import say
 
     check_output(json)
     variant = shared.chosen_variant(env, players, sets)
     player = find_player(f"{agent}@{network}" if network else agent, variant)
+    referee = Referee(**shared.given(move_seconds=move_seconds))
     if exact:
         for name in shared.settings(hyper, seconds=seconds, steps=steps, workers=workers, device=device):
             raise BadInput(f"--exact trains nothing, so it takes no {name}")
         from pubzoo.evaluate.exact import exploit_exactly
 
-        result = exploit_exactly(variant, player)
+        result = exploit_exactly(variant, player, referee.move_seconds)
     else:
         from pubzoo.train.exploit import exploit_by_training
 
         flags = shared.settings(hyper, seconds=seconds, steps=steps, workers=workers, device=device)
-        result = exploit_by_training(variant, player, {"seed": seed} | flags, games, search=search)
+        result = exploit_by_training(variant, player, {"seed": seed} | flags, games, search=search, referee=referee)
     if json:
         write_json(json, result)
     if exact:
@@ -126,8 +130,12 @@ def exploit(
         say(f"A best response gains, by place from the first seat: {', '.join(f'{g:.5f}' for g in result['gains'])}")
         say(f"The first seat earns {result['value_for_first']:+.5f}. The tree has {result['nodes']:,} nodes.")
     else:
-        response, gain = result["response"], signed(result["gain"], result["gain_ci"], 3)
+        response = result["response"]
+        gain = "an unknown amount" if result["gain"] is None else signed(result["gain"], result["gain_ci"], 3)
         say(f"After {result['train_seconds']:.0f} s of training, a response gains {gain} a game against {agent}.")
         wins = percent(response["win_rate"], response["win_rate_ci"])
         say(f"It is the candidate `{response['agent']}`, and wins {wins}; par is {response['par']:.1%}.")
         say("This is a lower bound: more training may find more, and a gain below zero shows nothing.")
+        if result["stopped"]:
+            say("It did not finish, so that is the best candidate so far, on the games by which it was chosen.")
+    tell_of_trouble([], referee, json and json.parent)
