@@ -30,9 +30,14 @@ class Seat:
         env = self.__env
         return env.legal_moves() if env.position.mover == env.seat_number(self.name) else {}
 
-    def _move_context(self) -> int:
-        """The public number on which the moves' names depend."""
-        return int(self.__env.variant.game.move_context(self.__env.position.record))
+    def _turn(self) -> tuple[bytes, bytes, int]:
+        """For another process: the observation, the mask, and the public number on which the moves' names depend."""
+        position = self.__env.position
+        return (
+            position.observation.tobytes(),
+            position.mask.tobytes(),
+            int(position.variant.game.move_context(position.record)),
+        )
 
     def view(self) -> dict[str, Any]:
         """The observation as named fields, in the game's own units."""

@@ -17,7 +17,7 @@ from pubzoo.envs.core.cache import compiling_ahead
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_flag, check_range, unknown
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.options import MAX_STEPS
-from pubzoo.envs.core.records import Floats, Ints, Longs
+from pubzoo.envs.core.records import Floats, Ints, Longs, Mask
 from pubzoo.envs.core.rng import WORDS, seeded
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position, compile_first_calls, resampling_seed
@@ -61,6 +61,7 @@ class TableEnv(AECEnv[str, Any, Any]):
         self._viewer = SPECTATOR if viewer is None else self.seat_number(viewer)
         self._position = Position(variant)
         self._chronicle: Chronicle | None = None
+        self._mirrored: Ints | None = None
 
     # Spaces are made on first use: most copies from `resample` never need them.
     @cached_property
@@ -95,6 +96,9 @@ class TableEnv(AECEnv[str, Any, Any]):
     def chronicle(self) -> Chronicle:
         if self._chronicle is None:
             raise BadInput(self._why_nobody_is_seated())
+        if self._mirrored is not None:
+            known = self._chronicle.actions
+            known += self._mirrored[len(known) : self._position.table.steps].tolist()
         return self._chronicle
 
     def _why_nobody_is_seated(self) -> str:
@@ -105,8 +109,14 @@ class TableEnv(AECEnv[str, Any, Any]):
     @property
     def position(self) -> Position:
         """The whole position, hidden cards included. For analysis, never for agents."""
-        self.chronicle  # noqa: B018 (raises before the first reset)
+        if self._chronicle is None:
+            raise BadInput(self._why_nobody_is_seated())
         return self._position
+
+    @property
+    def mover(self) -> int:
+        """The number of the seat that is to move, or NOBODY."""
+        return self._position.mover
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal a new game. `options` may fix the `first` seat and the top of the `deck`, or state a `position`.
@@ -187,12 +197,13 @@ class TableEnv(AECEnv[str, Any, Any]):
             raise IllegalMove(f"{self.agent_selection} cannot play {action!r:.80}; its legal moves: {moves}")
         return number
 
-    def follow(self, state: Longs, actions: Ints) -> None:
-        """Catch up with this game as it is played elsewhere. `actions` are all its moves so far. No reward is paid."""
-        self._position.take(state)
-        known = self._chronicle.actions  # type: ignore[union-attr]
-        known += actions[len(known) :].tolist()
-        self.agent_selection = self.possible_agents[self._position.mover]
+    def mirror(self, state: Longs, observation: Floats, mask: Mask, actions: Ints) -> None:
+        """Show a game that is played elsewhere, in these arrays. It is then told only of each new mover."""
+        self._position.share(state, observation, mask)
+        self._mirrored = actions
+
+    def follow(self, mover: int) -> None:
+        self._position.mover, self.agent_selection = mover, self.possible_agents[mover]
 
     def _leave(self, action: Any) -> None:
         """PettingZoo's `_was_dead_step`, made short by the fact that no game goes on without one of its seats."""

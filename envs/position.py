@@ -105,9 +105,11 @@ class Position:
     def _refresh(self) -> None:
         self.mover = int(_refresh(self._address, self.state, self.observation, self.mask))
 
-    def take(self, state: Longs) -> None:
-        self.state[:] = state
-        self._refresh()
+    def share(self, state: Longs, observation: Floats, mask: Mask) -> None:
+        """Use these arrays, which may be padded, in place of its own."""
+        self.state, self.observation, self.mask = state, observation[: len(self.observation)], mask[: len(self.mask)]
+        self.record = state.view(self.variant.game.state.dtype)[0]
+        self.table = self.record.table
 
     def deal(self, generator: Longs, first: int, stacked: Bytes) -> None:
         self.state[:WORDS] = generator

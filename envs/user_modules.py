@@ -24,7 +24,8 @@ _SOURCES: Sources = {}
 
 def known_sources(module: str = "") -> Sources:
     """The sources read so far: those of `module` and its siblings, or all of them."""
-    return {name: source for name, source in _SOURCES.items() if name.startswith(module.partition(".")[0])}
+    package = module.partition(".")[0]
+    return {name: source for name, source in _SOURCES.items() if package in ("", name.partition(".")[0])}
 
 
 def add_sources(sources: Sources) -> None:

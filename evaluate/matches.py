@@ -189,14 +189,14 @@ class Match:
 def _apart(
     players: list[Player], seating: Longs, variant: Variant, clock: Clock, seed: int, processes: contextlib.ExitStack
 ) -> tuple[list[Player], Longs]:
-    """A room's players and owners. An entrant is another player, in another process, at each seat of a table."""
+    """A room's players and owners. An entrant gets a process, and where seats have secrets, one for each seat."""
     players, owners = list(players), seating.copy()
     if isinstance(players[0].source, Policy):  # on both sides, it is asked once for all its seats
         owners = np.array([[p.source is player.source for p in players].index(True) for player in players])[owners]
     processes.callback(close_servers, keep=MOST_SERVERS)
     for owner in np.unique(owners).tolist():
         if isinstance(entrant := players[owner].source, Entrant):
-            copies = (owners == owner).cumsum(1) * (owners == owner)
+            copies = (owners == owner) * ((owners == owner).cumsum(1) if variant.game.has_secrets else 1)
             for copy in range(1, copies.max() + 1):
                 started = entrant.started(variant, clock, derive_seed(seed, "entrant", owner, copy))
                 owners[copies == copy] = len(players)

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from pubzoo.evaluate.compare import Comparison
 from pubzoo.evaluate.intervals import Interval
 from pubzoo.terminal import Table, print_table, say
@@ -65,6 +67,11 @@ def print_comparisons(results: Sequence[Comparison]) -> None:
     for result in results:
         if result.series and not result.unscored:
             _print_series(result)
+        if result.by_variant is not None and not result.unscored:
+            low, high = (in_words(result.measure, end(result.by_variant), None) for end in (np.nanmin, np.nanmax))
+            say(
+                f"Over {len(result.by_variant):,} variants, each one's mean is from {low} to {high}; --json has them all."
+            )
         if result.habits and not result.unscored:
             habits = ", ".join(f"{name.replace('_', ' ')} {rate:.1%}" for name, rate in result.habits.items())
             say(f"Against {result.against}: {habits}")

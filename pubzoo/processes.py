@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import IO, NoReturn, Self
 
 import numpy as np
+import psutil
 
 PARENT_CHECK_SECONDS = 0.2
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -162,6 +163,21 @@ def meanwhile(job: Callable[[], object]) -> Iterator[None]:
             pickle.load(fork.stdout)
     finally:
         _end(fork)
+
+
+@contextlib.contextmanager
+def on_one_core() -> Iterator[set[int]]:
+    """Keep this thread on its core, and give that core. It gives none where the system has no such call."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield set()
+        return
+    cores = os.sched_getaffinity(0)
+    own = {psutil.Process().cpu_num()} & cores or cores
+    os.sched_setaffinity(0, own)
+    try:
+        yield own
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 class Worker:

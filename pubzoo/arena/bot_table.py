@@ -12,6 +12,7 @@ from pubzoo.agents.loader import Player, seat_rng
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.seat import start_game
 from pubzoo.agents.text import TextPlayer
+from pubzoo.arena.entrant import SeatedEntrant
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.chronicle import Deal
 from pubzoo.envs.core.records import Longs
@@ -73,11 +74,18 @@ class BotTable:
         else:
             self._ask(player.name, start_game, agents[seat])
 
-    def move(self, seat: int) -> tuple[int, float] | None:
+    @property
+    def mover(self) -> Any:
+        return self.agents[self.env.mover]
+
+    def move(self) -> tuple[int, float] | None:
         """A legal action and its probability, or None if the agent fails."""
+        seat = self.env.mover
         env, agent, name = self.env, self.agents[seat], self.players[seat].name
         try:
-            if not isinstance(agent, CheckedPolicy):
+            if type(agent) is SeatedEntrant:
+                return env.action_number(self._ask(name, agent.answer)), math.nan
+            if type(agent) is not CheckedPolicy:
                 return env.action_number(self._ask(name, agent.act, env.observe(env.agent_selection))), math.nan
             shown = env.position.observation[None], env.position.mask[None], _ONLY_TABLE + seat
             (probs,) = self._ask(name, agent.answer, *shown, _ONLY_TABLE)

@@ -1,6 +1,6 @@
 """An agent from a file that plays in processes of its own, and what stands for it at the referee's tables.
 
-Each of its seats at a table has another process, which lasts one match and is sent only what that seat may know.
+A process lasts one match, and is sent only what its seat may know. Where seats have secrets, each has its own.
 """
 
 import base64
@@ -12,7 +12,7 @@ import os
 import pickle
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -24,17 +24,18 @@ from pubzoo.agents.seat import Seat
 from pubzoo.arena import entrant_side
 from pubzoo.arena.clock import Clock, Ended
 from pubzoo.arena.entrant_side import COMPILING, FAILURE, LOG_BYTES, QUESTION, RESULT
-from pubzoo.envs.aec import Observation
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles, Floats, Mask
 from pubzoo.envs.user_modules import known_sources
 from pubzoo.envs.variant import Variant
 from pubzoo.forkserver import ForkServer, Process
+from pubzoo.processes import on_one_core
 
 MOST_SERVERS = 3  # in one worker
 LONGEST_REPLY = 50_000_000
 LONGEST_CAUSE = 1200
 QUESTIONS = ("legal_moves", "view", "history", "scores", "winners", "text", "rules_text", "prompt", "resample")
+_NOTHING = object()
 _SERVERS: dict[tuple[int, bytes], ForkServer] = {}  # by process and by what they prepare, the last used last
 
 
@@ -61,16 +62,30 @@ class EntrantProcess:
         self._server, self._clock, self._process = _server(variant, libraries), clock, None
         self._output = tempfile.TemporaryFile()  # noqa: SIM115 (`close` closes it)
         self.first_requests: dict[object, tuple[Any, ...]] = {}  # what a new process is told, in order
+        self._unsent: list[tuple[Any, ...]] = []
+        self._ahead = 0
         self.seats: dict[int, Seat] = {}  # by the number that the process knows each by
 
+    @property
+    def is_asked(self) -> bool:
+        """Whether answers to requests that were sent ahead are still to come."""
+        return bool(self._ahead)
+
+    def send_ahead(self, requests: list[tuple[Any, ...]]) -> None:
+        """They go with the next call, which takes the first one's answer."""
+        self._unsent, self._ahead = (requests, len(requests)) if self._process else ([], 0)
+
     def call(self, *request: Any) -> Any:
+        """Without a request, it takes the next answer to those sent ahead."""
+        requests, self._unsent = [request] if request else self._unsent, []
+        self._ahead -= not request
         try:
             if not (process := self._process):
                 self._clock.allow_loading()
                 self._process = process = self._server.start(self._output)
                 for earlier in list(self.first_requests.values()):
-                    self._exchange(process, earlier)
-            return self._exchange(process, request)
+                    self._exchange(process, [earlier])
+            return self._exchange(process, requests or _NOTHING)
         except BotFailure:
             raise
         except (OSError, EOFError, ValueError, LookupError, TypeError, RecursionError):
@@ -83,8 +98,9 @@ class EntrantProcess:
         self._clock.kill = process.kill
         try:
             while True:
-                process.requests.write(pickle.dumps(message))
-                process.requests.flush()
+                if message is not _NOTHING:
+                    process.requests.write(pickle.dumps(message))
+                    process.requests.flush()
                 kind, *content = self._reply(process)
                 if kind == RESULT:
                     return content[0]
@@ -110,7 +126,7 @@ class EntrantProcess:
 
     def _end(self) -> str:
         self._clock.compiling(False)
-        process, self._process = self._process, None
+        process, self._process, self._ahead = self._process, None, 0
         return process.end() if process else "it could not be started"
 
     def output(self) -> str:
@@ -144,39 +160,57 @@ class Entrant:
     @contextlib.contextmanager
     def started(self, variant: Variant, clock: Clock, seed: int) -> Iterator[Self]:
         """`seed` is for bots that draw from `random` or `np.random`."""
-        with contextlib.closing(EntrantProcess(variant, clock, self.libraries)) as process:
-            process.first_requests["load"] = "load", self.maker, seed
+        # The two only take turns, and waking a process on another core takes several times as long.
+        with contextlib.closing(EntrantProcess(variant, clock, self.libraries)) as process, on_one_core() as cores:
+            process.first_requests["load"] = "load", self.maker, seed, cores
             yield replace(self, process=process)
 
 
 class EntrantBot(Entrant):
     _tables = itertools.count()
 
-    def __call__(self, seat: Seat) -> "_SeatedEntrant":
-        return _SeatedEntrant(self.process, next(self._tables), seat)
+    def __call__(self, seat: Seat) -> "SeatedEntrant":
+        return SeatedEntrant(self.process, next(self._tables), seat)
 
 
-class _SeatedEntrant:
+class SeatedEntrant:
     def __init__(self, process: EntrantProcess, table: int, seat: Seat) -> None:
-        self._process, self._table, self._seat = process, table, seat
+        self.process, self._table, self._seat = process, table, seat
         process.seats[table] = seat
         self._call_and_keep("seat", seat.name, seat.rng.bit_generator.state)
 
     def _call_and_keep(self, request: str, *arguments: Any) -> None:
         """So that if the process ends at another table, this one's game can go on with a new bot."""
-        self._process.first_requests.pop((request, self._table), None)
-        self._process.call(request, self._table, *arguments)
-        self._process.first_requests[request, self._table] = request, self._table, *arguments
+        self.process.first_requests.pop((request, self._table), None)
+        self.process.call(request, self._table, *arguments)
+        self.process.first_requests[request, self._table] = request, self._table, *arguments
 
     def reset(self) -> None:
         self._call_and_keep("reset", self._seat.rng.bit_generator.state)
 
-    def act(self, observation: Observation) -> Any:
-        shown = observation["observation"].tobytes(), observation["action_mask"].tobytes(), self._seat._move_context()
-        return self._process.call("act", self._table, *shown)
+    def turn(self) -> tuple[Any, ...]:
+        return "act", self._table, *self._seat._turn()
+
+    def answer(self) -> Any:
+        """Its move, for which `ask_ahead` has asked. If that process has ended since, a new one is asked."""
+        return self.process.call() if self.process.is_asked else self.process.call(*self.turn())
 
     def finish(self) -> None:
-        self._process.call("finish", self._table)
+        self.process.call("finish", self._table)
+
+
+def ask_ahead(movers: dict[int, Any]) -> Collection[int]:
+    """Of the tables that wait for these bots, those that are to move next.
+
+    Waking a process costs more than a simple bot's move. So one is sent all its turns at once: the one with the most.
+    """
+    by_process: dict[EntrantProcess | None, list[int]] = {}
+    for row, mover in movers.items():
+        by_process.setdefault(mover.process if type(mover) is SeatedEntrant else None, []).append(row)
+    process = None if None in by_process else max(by_process, key=lambda own: len(by_process[own]))
+    if process:
+        process.send_ahead([movers[row].turn() for row in by_process[process]])
+    return by_process[process]
 
 
 class EntrantPolicy(Entrant, MemoryPolicy):

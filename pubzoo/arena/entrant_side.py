@@ -1,6 +1,6 @@
 """What runs in an entrant's own process: its agent, and Seats that must ask the referee for all that they show.
 
-Requests come as pickles. Replies go as lines of JSON, since unpickling one could run this entrant's code there.
+Requests come in pickled lists. Replies go as lines of JSON, since unpickling one could run this entrant's code there.
 """
 
 import base64
@@ -9,6 +9,7 @@ import functools
 import importlib
 import inspect
 import io
+import itertools
 import json
 import operator
 import os
@@ -60,9 +61,9 @@ class _Line:
     def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
         self.receive, self._replies = functools.partial(pickle.load, requests), replies
 
-    def send(self, *message: Any) -> None:
-        kind, first = message[:2]
-        self._replies.write(b"%d\n" % first if kind == RESULT and type(first) is int else _as_line(message))
+    def send(self, kind: str, first: Any, *more: Any) -> None:
+        is_action = kind == RESULT and type(first) is int
+        self._replies.write(b"%d\n" % first if is_action else json.dumps([kind, first, *more]).encode() + b"\n")
         self._replies.flush()
 
     def ask(self, *question: Any) -> Any:
@@ -70,10 +71,6 @@ class _Line:
         if isinstance(answer := self.receive(), BadInput):
             raise answer
         return answer
-
-
-def _as_line(message: Any) -> bytes:
-    return json.dumps(message).encode() + b"\n"
 
 
 def _asking(method: Callable[[Seat], Any]) -> Any:
@@ -141,7 +138,9 @@ class _Entrant:
         packed = base64.b64encode(pickle.dumps(maker)).decode()
         return {"maker": packed, "batched": batched, "libraries": sorted(_libraries() - self._preloaded)}
 
-    def load(self, packed: bytes, seed: int) -> None:
+    def load(self, packed: bytes, seed: int, cores: set[int]) -> None:
+        if cores:
+            os.sched_setaffinity(0, cores)
         random.seed(seed)
         np.random.seed(seed % 2**32)
         if "torch" in sys.modules:
@@ -196,8 +195,7 @@ def _serve(variant: Variant, requests: IO[bytes], replies: IO[bytes]) -> None:
         contextlib.suppress(EOFError, BrokenPipeError),
         OnCompiling(functools.partial(line.send, COMPILING)).listening(),
     ):
-        while True:
-            request, *arguments = line.receive()
+        for request, *arguments in itertools.chain.from_iterable(iter(line.receive, None)):
             try:
                 result = getattr(entrant, request)(*arguments)
             except BaseException as error:

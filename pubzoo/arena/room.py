@@ -13,6 +13,7 @@ from pubzoo.agents.text import NoReply, TextAgent, TextPlayer
 from pubzoo.arena import room_loops as loops
 from pubzoo.arena.bot_table import BotTable
 from pubzoo.arena.clock import Clock, untimed
+from pubzoo.arena.entrant import Entrant, ask_ahead
 from pubzoo.arena.replies import Replies
 from pubzoo.envs.core.engine import NO_ACTION
 from pubzoo.envs.core.errors import BadInput
@@ -84,7 +85,6 @@ class Room:
         # Stored transcripts rest on the random numbers that a text agent's opponents draw at seats of their own.
         self._seated |= (in_words.any(1, keepdims=True) | seats_all) & (owners != CALLER)
         self._skips_forced = np.where(self._seated, in_words, skips_forced | (self._baselines > 0))
-        self.bot_tables = {row: self._bot_table(row) for row in self._seated.any(1).nonzero()[0].tolist()}
         rng = np.random.default_rng(derive_seed(seed, "memories"))
         self.policies = {
             owner: self._ask(player.name, player.checked, variant, tables, rng, loading=True)
@@ -95,16 +95,22 @@ class Room:
         }
         for checked in self.policies.values():
             checked.members = self.members
+        self._has_entrants = any(isinstance(player.source, Entrant) for player in players)
         self._trait_counts = self._by_seat([TRAITS * isinstance(player.source, Crowd) for player in players])
         self._traits = np.zeros((*owners.shape, self._trait_counts.max()))
-        longest = max(member.options.max_steps for member in variant.members) if logs or self.bot_tables else 0
+        longest = max(member.options.max_steps for member in variant.members) if logs or self._seated.any() else 0
         self._moves, self._probabilities = (np.zeros((tables, longest), kind) for kind in (np.int32, np.float32))
+        self.bot_tables = {row: self._bot_table(row) for row in self._seated.any(1).nonzero()[0].tolist()}
 
     def _bot_table(self, row: int) -> BotTable:
         variant = self.variant.members[self.members[row]]
         seats = self._seated[row, : variant.players].nonzero()[0].tolist()
         players = {seat: self.players[self.owners[row, seat]] for seat in seats}
-        return BotTable(variant, players, derive_seed(self._seed, row), self._series, self._ask)
+        return self._mirrored(row, BotTable(variant, players, derive_seed(self._seed, row), self._series, self._ask))
+
+    def _mirrored(self, row: int, table: BotTable) -> BotTable:
+        table.env.mirror(self.states[row], self.observations[row], self.masks[row], self._moves[row])
+        return table
 
     def _by_seat(self, by_player: list[int]) -> Longs:
         return np.array([*by_player, 0], np.int64)[self.owners]  # CALLER indexes the last
@@ -112,6 +118,11 @@ class Room:
     def __getstate__(self) -> dict[str, Any]:
         """A copy works out its own views of the states, and its own addresses."""
         return {key: value for key, value in vars(self).items() if not hasattr(Room, key)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for row, table in self.bot_tables.items():
+            self._mirrored(row, table)
 
     @cached_property
     def tables(self) -> Any:
@@ -131,6 +142,13 @@ class Room:
         return self._by_seat(addresses) * ~self._seated
 
     @cached_property
+    def _loop_arguments(self) -> tuple[np.ndarray, ...]:
+        game = self.engine.view(np.int64), self.states, self.variant.undealt, self.members
+        players = self._baselines, self._traits, self._trait_counts, self._skips_forced, self.rngs
+        shown = np.zeros(self.variant.actions), self.observations, self.masks, self.seats
+        return *game, *players, self._moves, self._probabilities, *shown
+
+    @cached_property
     def _steps(self) -> Ints:
         return np.asarray(self.tables.steps)
 
@@ -147,7 +165,8 @@ class Room:
             if self.bot_tables[row].env.variant is not self.variant.members[self.members[row]]:
                 self.bot_tables[row] = self._bot_table(row)
             rng = None if rngs is None else self.rngs[row]
-            self.bot_tables[row].deal(self.states[row, :WORDS].copy(), rng, self.game_numbers[row])
+            self.bot_tables[row].deal(generator := self.states[row, :WORDS].copy(), rng, self.game_numbers[row])
+            self.states[row, :WORDS] = generator  # the bots were shown the deal, which the loop makes again
         self.play(rows, np.full(len(rows), NO_ACTION))
 
     def series_is_over(self, rows: Longs) -> Bools:
@@ -183,11 +202,7 @@ class Room:
         return [row for row in rows.tolist() if row in self.bot_tables] if self.bot_tables else []
 
     def _advance(self, rows: Longs, actions: Longs, by_bots: bool = False) -> None:
-        game = self.engine.view(np.int64), self.states, self.variant.undealt, self.members
-        players = self._baselines, self._traits, self._trait_counts, self._skips_forced, self.rngs
-        shown = np.zeros(self.variant.actions), self.observations, self.masks, self.seats
-        logs = self._moves, self._probabilities
-        self.decisions += loops.play(rows, actions, by_bots, *game, *players, *logs, *shown)
+        self.decisions += loops.play(rows, actions, by_bots, *self._loop_arguments)
 
     def _play_bots(self, rows: list[int]) -> None:
         """Text agents are asked side by side, and a table goes on as its reply comes."""
@@ -201,25 +216,35 @@ class Room:
                 self._play_until_replies([row], replies)
 
     def _play_until_replies(self, rows: list[int], replies: Replies) -> None:
-        while moves := {row: action for row in rows if (action := self._bots_action(row, replies)) != NO_ACTION}:
-            rows = list(moves)
-            self._advance(np.array(rows), np.array(list(moves.values())), by_bots=True)
+        tables, waiting = self.bot_tables, [row for row in rows if self._waits_for_bot(row, replies)]
+        while waiting:
+            asked, moved, actions = (
+                ask_ahead({row: tables[row].mover for row in waiting}) if self._has_entrants else waiting,
+                [],
+                [],
+            )
+            for row in asked:
+                if move := tables[row].move():
+                    moved.append(row)
+                    actions.append(move[0])
+                    self._probabilities[row, self._steps.item(row)] = move[1]
+            self._advance(np.array(moved, int), np.array(actions, int), by_bots=True)
+            waiting = [row for row in waiting if row not in asked or self._waits_for_bot(row, replies)]
 
-    def _bots_action(self, row: int, replies: Replies) -> int:
-        """NO_ACTION if the game has ended, or waits for a reply, a policy or the caller."""
-        table, seat, step = self.bot_tables[row], self.seats.item(row), self._steps.item(row)
+    def _waits_for_bot(self, row: int, replies: Replies) -> bool:
+        """False if the game has ended, or waits for a reply, a policy or the caller."""
+        table, seat = self.bot_tables[row], self.seats.item(row)
         if not table.failure and (seat == NOBODY or seat in table.players):
-            table.env.follow(self.states[row], self._moves[row, :step])
+            table.env.follow(seat)
             if seat == NOBODY:
                 table.finish()
-            elif isinstance(agent := table.agents[seat], TextPlayer):
+            elif isinstance(agent := table.mover, TextPlayer):
                 replies.ask(row, agent.agent, agent.question())
-            elif move := table.move(seat):
-                action, self._probabilities[row, step] = move
-                return action
+            else:
+                return True
         if table.failure:
             self._fail(row, *table.failure)
-        return NO_ACTION
+        return False
 
     def _fail(self, row: int, seat: int, failure: BotFailure) -> None:
         if not self.clock or isinstance(failure, NoReply):
