@@ -11,9 +11,13 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
 from pubzoo.envs.variant import Variant
 
+UNKNOWN_LOGIT = -30  # for an action that a network has no output for
+
 
 class Span(NamedTuple):
-    """What a policy takes. One that has a `span` plays any variant that is no wider."""
+    """What a policy takes. One that has a `span` plays any variant. Of a wider one, it never sees the last features,
+    and plays the last actions only where it has no other.
+    """
 
     features: int
     actions: int
@@ -36,15 +40,19 @@ def _orders(span: Span, variant: Variant) -> tuple[Longs, Longs]:
 def _cut(network: Network, features: Longs, actions: Longs) -> Network:
     """The default network stays one, so it is as fast, and can be exported or trained on."""
     arrays, last = dict(network.arrays), len(network.arrays) // 2 - 1
-    arrays["weight0"] = np.ascontiguousarray(arrays["weight0"][:, features.argsort()])
-    for name in (f"weight{last}", f"bias{last}"):
-        arrays[name] = arrays[name][[*actions.argsort(), -1]]
+    first = np.pad(arrays["weight0"], ((0, 0), (0, max(len(features) - arrays["weight0"].shape[1], 0))))
+    arrays["weight0"] = np.ascontiguousarray(first[:, features.argsort()])
+    for name, unknown in ((f"weight{last}", 0), (f"bias{last}", UNKNOWN_LOGIT)):
+        known = len(arrays[name]) - 1  # the value comes last
+        rows = np.insert(arrays[name], [known] * max(len(actions) - known, 0), unknown, axis=0)
+        arrays[name] = rows[[*actions.argsort(), -1]]
     return Network(arrays, network.temperature)
 
 
 class Padded(Policy):
     def __init__(self, policy: Any, span: Span, features: Longs, actions: Longs) -> None:
-        self.policy, self._span, self._features, self._actions = policy, span, features, actions
+        self.policy, self._span = policy, span
+        self._features, self._actions = features[:, : span.features], actions[:, : span.actions]
 
     def probabilities(self, observations: Floats, masks: Mask) -> Doubles:
         return self._ask(self.policy.probabilities, observations, masks, np.zeros(len(masks), int))
@@ -53,10 +61,12 @@ class Padded(Policy):
         rows, features, actions = np.arange(len(masks))[:, None], self._features[members], self._actions[members]
         shown = np.pad(observations[rows, features], ((0, 0), (0, self._span.features - features.shape[1])))
         legal = np.pad(masks[rows, actions], ((0, 0), (0, self._span.actions - actions.shape[1])))
+        legal[stuck := ~legal.any(1), 0] = 1
         answer, probs = np.asarray(method(shown, legal, *turns)), np.zeros(masks.shape)
         if answer.shape != legal.shape:
             raise BadInput(f"its probabilities must have the masks' shape {legal.shape}, not {answer.shape}")
         probs[rows, actions] = answer[:, : actions.shape[1]]
+        probs[stuck] = masks[stuck]
         return probs
 
 
@@ -75,15 +85,10 @@ class PaddedAtTables(MemoryPolicy, Padded):
         return self._ask(self.policy.probabilities, observations, masks, members)
 
 
-def fitted(policy: Any, variant: Variant, name: object, span: Span | None = None) -> Any:
+def fitted(policy: Any, variant: Variant, span: Span | None = None) -> Any:
     """`span` stands in for a policy that has none. Without either, the policy is returned as it is."""
     if not (span := getattr(policy, "span", span)):
         return policy
-    if variant.features > span.features or variant.actions > span.actions:
-        raise BadInput(
-            f"{name} takes at most {span.features} features and {span.actions} actions, since no variant that it "
-            f"trained on had more; these options give {variant.features} and {variant.actions}"
-        )
     if span[:2] == (variant.features, variant.actions) and (variant.in_order or not span.in_order):
         return policy
     features, actions = _orders(span, variant)

@@ -55,7 +55,7 @@ class Player:
             return self
         if self.spec:
             return replace(find_player(self.spec, member), name=self.name)
-        return Player(self.name, fitted(self.source, member, self.name, Span(mix.features, mix.actions, False)))
+        return Player(self.name, fitted(self.source, member, Span(mix.features, mix.actions, False)))
 
     @property
     def met(self) -> list[str] | None:
@@ -227,7 +227,7 @@ def find_player(spec: AgentSpec | Player, variant: Variant) -> Player:
             check_fits(header, variant, name)
         elif not hasattr(spec, "span"):  # any options were allowed
             check_layout(header, variant, name)
-    return Player(name, fitted(spec, variant, name), spec if header or hasattr(spec, "span") else None)
+    return Player(name, fitted(spec, variant), spec if header or hasattr(spec, "span") else None)
 
 
 def load_agent(name: AgentSpec, env: Any, seat: str, seed: int = 0) -> Agent:

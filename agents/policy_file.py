@@ -84,7 +84,7 @@ def check_fits(header: Header, variant: Variant, name: object) -> None:
 
 
 def check_layout(header: Header, variant: Variant, name: object) -> None:
-    """A policy for several variants also takes one whose layout is the start of its own."""
+    """A policy for several variants also takes one that is narrower or wider than they were."""
     if header.layout == (widest_of(header, variant) or variant).layout:
         return
     if header.game != variant.game.id:

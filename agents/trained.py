@@ -96,7 +96,7 @@ def find_trained(name: str, variant: Variant) -> Policy | None:
             continue
         if is_general(path):
             _warn_if_unusual(variant)
-        return fitted(policy, variant, request.stored)
+        return fitted(policy, variant)
     raise refusals[0]
 
 

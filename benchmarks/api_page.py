@@ -36,7 +36,7 @@ IN_MODULES = [
 ]
 # By module of `pubzoo.envs`: what it is for, and its public names.
 FOR_GAMES = {
-    "core.game": ("The contract", "Game Guide Seen"),
+    "core.game": ("The contract", "Game Guide Levels Seen"),
     "core.compiled": ("Compiled functions", "kernel widen"),
     "core.pointers": ("Working space in a kernel", "scratch"),
     "core.records": (

@@ -69,9 +69,7 @@ def print_comparisons(results: Sequence[Comparison]) -> None:
             _print_series(result)
         if result.by_variant is not None and not result.unscored:
             low, high = (in_words(result.measure, end(result.by_variant), None) for end in (np.nanmin, np.nanmax))
-            say(
-                f"Over {len(result.by_variant):,} variants, each one's mean is from {low} to {high}; --json has them all."
-            )
+            say(f"Over {len(result.by_variant):,} variants, the means run from {low} to {high}; --json has each.")
         if result.habits and not result.unscored:
             habits = ", ".join(f"{name.replace('_', ' ')} {rate:.1%}" for name, rate in result.habits.items())
             say(f"Against {result.against}: {habits}")

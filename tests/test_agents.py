@@ -70,7 +70,7 @@ def test_the_shipped_policy_beats_casual_and_holds_its_own_against_expert(name):
 @pytest.mark.parametrize("name", ["four_pints", "bullshit"])
 def test_the_policy_before_the_newest_stays_and_both_can_be_analysed_at_once(name):
     variant = Variant(name, {})
-    assert shipped_files(variant.game)["pretrained"] == shipped_files(variant.game)["pretrained:3"]
+    assert shipped_files(variant.game)["pretrained"][:1] == shipped_files(variant.game)["pretrained:3"]
     assert [agent for agent, _ in shipped_networks(variant)] == ["pretrained:2", "pretrained:3"]
 
 

@@ -72,7 +72,7 @@ def read_run(folder: Path, network: Any = None) -> Run:
             f"{folder / SUMMARY} is from {summary.decisions:,} decisions, but the policy is from {trained:,}; "
             f"finish the run with: pubzoo train --resume {folder}"
         )
-    player = Player(str(folder), fitted(load_network(folder / POLICY_FILE, variant, folder, network), variant, folder))
+    player = Player(str(folder), fitted(load_network(folder / POLICY_FILE, variant, folder, network), variant))
     size = summary.decisions, summary.train_seconds
     results = [
         result if result.games >= FEWEST_GAMES else replace(result, margin_ci=None, reward_ci=None)

@@ -51,7 +51,7 @@ def find_start(init: Any, variant: Variant) -> Start:
 
 
 def _fitted(arrays: dict[str, np.ndarray], span: Span | None, variant: Variant, name: object) -> dict[str, np.ndarray]:
-    if not isinstance(network := fitted(Network(arrays), variant, name, span), Network):
+    if not isinstance(network := fitted(Network(arrays), variant, span), Network):
         raise BadInput(f"{name} reads a list in order, so to train on from it, put each variant's list in that order")
     return network.arrays
 

@@ -27,7 +27,7 @@ from pubzoo.agents.checked import blame, checked_probabilities
 from pubzoo.agents.loader import find_player
 from pubzoo.agents.policy import MemoryPolicy, Policy, Turns
 from pubzoo.agents.seat import Seat, start_game
-from pubzoo.agents.user_bot import UserClass, import_file
+from pubzoo.agents.user_bot import UserClass, import_file, is_from_file
 from pubzoo.arena.clock import OnCompiling
 from pubzoo.envs.aec import TableEnv, playing_on
 from pubzoo.envs.core.errors import BadInput
@@ -132,7 +132,9 @@ class _Entrant:
 
     def describe(self, spec: str) -> dict[str, Any]:
         source = find_player(spec, self._variant).source
-        return self._described(source if isinstance(source, UserClass) else spec, isinstance(source, Policy))
+        kind = source.load() if isinstance(source, UserClass) else type(source)
+        maker = UserClass(kind.__module__, kind.__name__) if is_from_file(source) else spec  # which brings its files
+        return self._described(maker, isinstance(source, Policy))
 
     def _described(self, maker: UserClass | str, batched: bool) -> dict[str, Any]:
         packed = base64.b64encode(pickle.dumps(maker)).decode()

@@ -29,6 +29,7 @@ _FIRST = ("pretrained", "pretrained@any", "expert", SEARCH)
 _SOLVER = "cfr"
 _ABOUT = {
     "pretrained": "A network that learned by playing against itself.",
+    "general": "A network that learned on thousands of card lists, and plays any.",
     "rival": "A network that learned apart from pretrained.",
     "crowd": "A rule-based player with new habits in each game.",
     SEARCH: "The strongest: it tries its moves on many possible deals. Under new rules it first learns for a minute.",
