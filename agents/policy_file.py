@@ -40,7 +40,7 @@ class Header(Settings):
 
 def save_policy(path: Path, variant: Variant, arrays: dict[str, Floats], **about: Any) -> None:
     """`about` holds the fields of the Header that the variant does not give."""
-    game = {"game": variant.game.id, "options": variant.option_values(), "layout": variant.layout}
+    game: dict[str, Any] = {"game": variant.game.id, "options": variant.option_values(), "layout": variant.layout}
     game |= {"varied": variant.varied, "in_order": bool(variant.varied) and variant.in_order}
     save_arrays(path, Header(format=POLICY_FORMAT, **game, **about).model_dump(), arrays)
 

@@ -122,7 +122,7 @@ def listed(game: Game, variants: Variants, seed: int) -> list[dict[str, Any]]:
     if not isinstance(variants, Sequence) or not all(isinstance(options, Mapping) for options in variants):
         raise BadInput(f"variants must be a list of dicts of options, a number or a folder, not {variants!r:.80}")
     check_range("the number of variants", len(variants), 1, MAX_VARIANTS)
-    return list(map(dict, variants))
+    return [{**options} for options in variants]  # type: ignore[dict-item]
 
 
 def find_variant(name: GameName, options: Mapping[str, Any], variants: Variants | None, seed: int) -> Variant:

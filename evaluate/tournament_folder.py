@@ -8,7 +8,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 from urllib.parse import quote
 
 import filelock
@@ -50,13 +50,13 @@ class About(Settings):
     entrants: dict[str, _Entry]
 
     @classmethod
-    def of(cls, variant: Variant, entrants: Field, games: int | None, seed: int) -> Self:
+    def of(cls, variant: Variant, entrants: Field, games: int | None, seed: int) -> "About":
         rules = b"".join(sorted(source for _, source in known_sources(listing_of(variant.game.id).rules).values()))
         entries = {
             name: _Entry(edition=entry.edition, listed=entry.listed, file=entry.file and plain(entry.file.resolve()))
             for name, entry in entrants.entries.items()
         }
-        game = {"game": variant.game.id, "rules": hashlib.sha256(rules).hexdigest()[:16]}
+        game: dict[str, Any] = {"game": variant.game.id, "rules": hashlib.sha256(rules).hexdigest()[:16]}
         return cls.model_construct(**game, options=variant.option_values(), seed=seed, games=games, entrants=entries)
 
     def _has(self, name: str, earlier: _Entry) -> bool:
@@ -118,7 +118,8 @@ def _as_line(key: list[str], outcomes: Outcomes, move_seconds: float) -> bytes:
 def _from_line(line: dict[str, Any]) -> Outcomes:
     games = np.array(list(zip(*(line[name] for name in PER_GAME.names or ()), strict=True)), PER_GAME)[:, None]
     failures = {failure[0]: BotFailure(*failure) for failure in line["failures"]}
-    return Outcomes(0, games, **{name: Counter(line[name]) for name in COUNTERS}, failures=failures, out={*line["out"]})
+    counters: dict[str, Any] = {name: Counter(line[name]) for name in COUNTERS}
+    return Outcomes(0, games, **counters, failures=failures, out=set(line["out"]))
 
 
 class Journal:

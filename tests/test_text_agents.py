@@ -1,4 +1,5 @@
 import functools
+import hashlib
 import json
 import re
 import threading
@@ -221,3 +222,16 @@ def test_bad_arguments_are_refused():
     for ask, settings in (("model", {}), (later, {}), (sloppy, {"retries": -1}), (sloppy, {"at_once": 0})):
         with pytest.raises(pubzoo.BadInput):
             pubzoo.text_agent(ask, **settings)
+
+
+def test_a_text_agent_is_asked_what_stored_transcripts_hold():
+    """The replies of an earlier release are reused only if its opponents still draw the same numbers."""
+    prompts = []
+
+    def ask(prompt):
+        prompts.append(prompt)
+        return "[" + prompt.rpartition("## Your moves")[2].split("[")[1].partition("]")[0] + "]"
+
+    agent = pubzoo.text_agent(ask, at_once=3)
+    pubzoo.compare("blind_mans_bluff", agent, ["crowd", "pretrained:2", "casual"], 24, series=2)
+    assert hashlib.md5("".join(sorted(prompts)).encode()).hexdigest()[:8] == "235b003b"

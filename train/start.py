@@ -34,7 +34,7 @@ def find_start(init: Any, variant: Variant) -> Start:
         header, arrays = max(stored, key=lambda one: _alike(one[0], variant))
         check_layout(header, variant, name)
         widest = widest_of(header, variant)
-        span = widest and Span(widest.features, widest.actions, header.in_order)
+        span = Span(widest.features, widest.actions, header.in_order) if widest else None
     else:
         policy = init.as_policy() if hasattr(init, "as_policy") else init
         if not isinstance(arrays := getattr(policy, "arrays", {}), dict) or not arrays:

@@ -90,7 +90,8 @@ class BotTable:
             shown = env.position.observation[None], env.position.mask[None], _ONLY_TABLE + seat
             (probs,) = self._ask(name, agent.answer, *shown, _ONLY_TABLE)
         except (Exception, SystemExit) as error:
-            return self._fail(seat, error)
+            self._fail(seat, error)
+            return None
         running = probs.cumsum()
         action = int(running.searchsorted(self._rngs[seat].random() * running[-1], "right"))
         return action, probs[action]

@@ -59,7 +59,8 @@ class EntrantProcess:
     """Its calls must be made under the clock. After a death or a stall, the next call starts another process."""
 
     def __init__(self, variant: Variant, clock: Clock, libraries: tuple[str, ...] = ()) -> None:
-        self._server, self._clock, self._process = _server(variant, libraries), clock, None
+        self._server, self._clock = _server(variant, libraries), clock
+        self._process: Process | None = None
         self._output = tempfile.TemporaryFile()  # noqa: SIM115 (`close` closes it)
         self.first_requests: dict[object, tuple[Any, ...]] = {}  # what a new process is told, in order
         self._unsent: list[tuple[Any, ...]] = []

@@ -186,7 +186,7 @@ class _Entrant:
             output = self._source.probabilities_at(observations, masks.copy(), turns)
         else:
             output = self._source.probabilities(observations, masks.copy())
-        return base64.b64encode(checked_probabilities("", output, masks)).decode()
+        return base64.b64encode(checked_probabilities("", output, masks).tobytes()).decode()
 
 
 def _serve(variant: Variant, requests: IO[bytes], replies: IO[bytes]) -> None:

@@ -100,7 +100,7 @@ class Room:
         self._traits = np.zeros((*owners.shape, self._trait_counts.max()))
         longest = max(member.options.max_steps for member in variant.members) if logs or self._seated.any() else 0
         self._moves, self._probabilities = (np.zeros((tables, longest), kind) for kind in (np.int32, np.float32))
-        self.bot_tables = {row: self._bot_table(row) for row in self._seated.any(1).nonzero()[0].tolist()}
+        self.bot_tables = {row: self._bot_table(row) for row in np.flatnonzero(self._seated.any(1)).tolist()}
 
     def _bot_table(self, row: int) -> BotTable:
         variant = self.variant.members[self.members[row]]
@@ -159,12 +159,13 @@ class Room:
             self.states[rows, :WORDS] = generators
         if rngs is not None:
             self.rngs[rows] = rngs
+        given = self.rngs.copy() if self.bot_tables else self.rngs  # before the crowd draws its traits
         self.forget(rows)
         self.failures = {row: failure for row, failure in self.failures.items() if row not in rows}
         for row in self._with_bots(rows):
             if self.bot_tables[row].env.variant is not self.variant.members[self.members[row]]:
                 self.bot_tables[row] = self._bot_table(row)
-            rng = None if rngs is None else self.rngs[row]
+            rng = None if rngs is None else given[row]
             self.bot_tables[row].deal(generator := self.states[row, :WORDS].copy(), rng, self.game_numbers[row])
             self.states[row, :WORDS] = generator  # the bots were shown the deal, which the loop makes again
         self.play(rows, np.full(len(rows), NO_ACTION))
