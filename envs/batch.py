@@ -99,8 +99,6 @@ class Batch:
         _check_memory(variant, tables)
         self.variant, self.auto_reset = variant, check_flag("auto_reset", auto_reset)
         self._threads = _Threads(variant, min(check_range("threads", threads, 1, MAX_THREADS), -(-tables // CHUNK)))
-        if len(variant.members) > tables:
-            raise BadInput(f"{len(variant.members):,} variants need as many tables, not {tables:,}")
         self._members = variant.share_tables(tables)
         self.states = variant.new_states(generators, self._members)
         self._observations = np.zeros((tables, variant.features), np.float32)

@@ -34,6 +34,8 @@ def make_batch(
         options = {"players": len(agents)} | options
     generators = table_generators(tables, seed, seeds)
     variant = find_variant(name, options, variants, seed or 0)
+    if len(variant.members) > len(generators):
+        raise BadInput(f"{len(variant.members):,} variants need as many tables, not {len(generators):,}")
     for players in {member.players for member in variant.members} - {len(agents)} if agents else ():
         raise BadInput(f"agents must have one entry for each of {players} seats, not {len(agents or ())}")
     if agents is None or all(agent is None for agent in agents):
