@@ -87,14 +87,6 @@ class Critic(Mlp):
         return super().forward(torch.cat((observations, others_views), 1))[1]
 
 
-def others_head(width: int, players: int) -> nn.Linear:
-    """For training alone: the other seats' values, from the last hidden layer of an `Mlp`."""
-    head = nn.Linear(width, players - 1)
-    nn.init.orthogonal_(head.weight, OUTPUT_GAIN)
-    nn.init.zeros_(head.bias)
-    return head
-
-
 def memory_size(net: nn.Module) -> int:
     return getattr(net, "memory_size", 0)
 

@@ -33,7 +33,6 @@ WITHOUT: dict[str, dict[str, Any]] = {
     "`margin_bonus`": {"margin_bonus": 0},
     "`log_barrier`": {"log_barrier": 0},
     "`entropy_reward`": {"entropy_reward": 0},
-    "a value for every seat": {"critic": "observation"},
     "`value_lambda`": {"value_lambda": None},
     "`gamma`": {"gamma": 1},
 }

@@ -15,7 +15,7 @@ from pubzoo.agents.panel import panel
 from pubzoo.agents.policy_file import POLICY_FILE, check_fits, read_policy
 from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.core.errors import BadInput, unknown
-from pubzoo.envs.core.files import CONFIGS, read_json, read_toml, write_json
+from pubzoo.envs.core.files import read_json, read_toml, write_json
 from pubzoo.envs.core.options import Format, Settings
 from pubzoo.envs.registry import find_game, games
 from pubzoo.envs.variant import Variant
@@ -41,7 +41,7 @@ class Plan(Settings):
     search_games: PositiveInt
     exploit_games: PositiveInt
     exploit_seconds: dict[str, PositiveFloat] = Field({})
-    exact_recipe: str
+    exact: _Panel
     pictured: list[str] = Field([])
     more_panels: dict[str, _Panel] = Field({})
 
@@ -86,8 +86,7 @@ class Measurements:
         for game in (name for name in games() if shipped_files(find_game(name))):
             more = [Row(name, game, own.options) for name, own in self.plan.more_panels.items() if own.env == game]
             self.rows += [Row(game, game, {}), *more]
-        recipe = read_toml(CONFIGS / self.plan.exact_recipe)
-        self.exact_row = Row(EXACT_RUN, find_game(recipe["env"]).name, recipe["options"])
+        self.exact_row = Row(EXACT_RUN, find_game(self.plan.exact.env).name, self.plan.exact.options)
 
     def runs(self, row: Row) -> list[Path]:
         """The finished runs of a recipe, by seed."""
@@ -123,7 +122,7 @@ class Measurements:
         for name in (*baselines(row.variant.game), "cfr"):
             yield Task(row, "exact", name, partial(_exploit_exactly, row.variant, name))
         if (run / SUMMARY).exists():
-            yield Task(row, "exact", "PPO", partial(_exploit_exactly, row.variant, str(run)), run / POLICY_FILE)
+            yield Task(row, "exact", "MMD", partial(_exploit_exactly, row.variant, str(run)), run / POLICY_FILE)
 
     def tasks(self, part: str, row: Row) -> list[Task]:
         return [
@@ -151,7 +150,7 @@ class Measurements:
         """By label, those that the work folder has."""
         return {task.label: result for task in self.tasks(part, row) if (result := self._kept(task))}
 
-    def _train(self, name: str, flags: dict[str, Any], recipe: Path | None = None) -> None:
+    def _train(self, name: str, flags: dict[str, Any], preset: str | None = None) -> None:
         """One run at a time, with every core, as a user would. A run that was stopped goes on."""
         run = self.work / name
         if (run / SUMMARY).exists():
@@ -162,7 +161,7 @@ class Measurements:
         if (run / CHECKPOINT).exists():
             job.resume(run, {}, quiet=True)
         else:
-            job.train(resolve(flags, recipe), run, "python benchmarks/results_page.py", quiet=True)
+            job.train(resolve(flags, preset), run, "python benchmarks/results_page.py", quiet=True)
         say(f"finished {run}")
 
     def measure(self, parts: Collection[str] = PARTS, only_games: Collection[str] = ()) -> None:
@@ -179,7 +178,7 @@ class Measurements:
             elif part != "exact":
                 self._make([task for row in rows for task in self.tasks(part, row)])
             elif self.exact_row.game in chosen:
-                self._train(EXACT_RUN, {}, CONFIGS / self.plan.exact_recipe)
+                self._train(EXACT_RUN, {"env": self.exact_row.game, "options": self.exact_row.options}, "mmd")
                 self._make(self.tasks(part, self.exact_row))
 
     def _make(self, tasks: list[Task]) -> None:

@@ -89,7 +89,7 @@ def nfsp(game: str, seed: int, seconds: float) -> Any:
 
 
 @contextlib.contextmanager
-def _cpu_stopwatch(start: float) -> Iterator[Callable[[], float]]:
+def cpu_stopwatch(start: float) -> Iterator[Callable[[], float]]:
     began = time.process_time() - start
     yield lambda: time.process_time() - began
 
@@ -99,7 +99,7 @@ def our_run(config: str | None, game: str, seed: int, work: Path) -> Path:
     folder = work / f"{game}-{config or 'recipe'}-seed{seed}"
     settings = {"config": config, "seed": seed, "workers": 1, "checks": 1, "final_games": 100, "quiet": True}
     if not (folder / SUMMARY).exists():
-        with tempfile.TemporaryDirectory() as scratch, mock.patch("pubzoo.train.ppo.stopwatch", _cpu_stopwatch):
+        with tempfile.TemporaryDirectory() as scratch, mock.patch("pubzoo.train.ppo.stopwatch", cpu_stopwatch):
             pubzoo.learn(game, out=scratch, steps=1, **settings, **OPTIONS.get(game, {}))  # compiles, off the clock
             pubzoo.learn(game, out=folder, seconds=CPU_SECONDS, **settings, **OPTIONS.get(game, {}))
     return folder

@@ -75,7 +75,7 @@ def _exact(found: Measurements) -> str:
         ["agent", "NashConv"], [[f"`{name}`", f"{r['nash_conv']:.4f}"] for name, r in results.items()]
     )
     text = f"## Exact exploitability\n\n{link(row)}. NashConv is 0 at an equilibrium."
-    recipe = f" `PPO` is the policy from `configs/{found.plan.exact_recipe}`." * ("PPO" in results)
+    recipe = " `MMD` is the policy from [`--config mmd`](training.md#magnetic-mirror-descent)." * ("MMD" in results)
     return f"{text}{recipe}\n\n{table}" if results else ""
 
 

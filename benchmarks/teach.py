@@ -18,8 +18,8 @@ from pubzoo.agents.mlp import Network
 from pubzoo.agents.policy_file import POLICY_FILE, save_policy
 from pubzoo.agents.stored import load_arrays, save_arrays
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.files import read_toml
 from pubzoo.train.config import TrainConfig
+from pubzoo.train.config_file import read_config_file
 from pubzoo.train.lessons import Lessons, find_lessons, joined
 from pubzoo.train.teaching import Course, teach
 
@@ -27,7 +27,7 @@ LESSONS_FORMAT = 1
 
 
 def main(settings: Path, out: Path) -> None:
-    given = read_toml(settings)
+    given = read_config_file(settings)
     course = Course.check(given.pop("course", {}), settings)
     config = TrainConfig.check(given | {"steps": 1}, settings)  # the course's games are the budget
     variant, rounds, seconds = config.variant(), list[Lessons](), 0.0

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import LogLocator, PercentFormatter
 
 from pubzoo.agents.analysis.values import WIN
 from pubzoo.agents.baselines.charts import Chart
@@ -39,6 +39,13 @@ def as_png(axes: Any) -> bytes:
     return file.getvalue()
 
 
+def log_scale(axes: Any) -> None:
+    """With plain numbers at 1, 2 and 5 times each power of ten. Values that are all 0 keep their linear scale."""
+    if axes.dataLim.ymax > 0:
+        axes.set_yscale("log")
+        axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter="")
+
+
 def _band(axes: Any, x: Any, runs: Any, label: str, colour: str, marker: str = "") -> None:
     axes.plot(x, np.mean(runs, 0), color=colour, label=label, marker=marker, markersize=4)
     if len(runs) > 1:
@@ -46,7 +53,12 @@ def _band(axes: Any, x: Any, runs: Any, label: str, colour: str, marker: str = "
 
 
 def curves(
-    title: str, y_label: str, logs: Sequence[list[dict[str, float]]], columns: list[str], par: float | None
+    title: str,
+    y_label: str,
+    logs: Sequence[list[dict[str, float]]],
+    columns: list[str],
+    par: float | None,
+    logarithmic: bool = False,
 ) -> bytes:
     """Columns of the training logs against decisions, as far as every run got."""
     axes = new_axes(title, "decisions (millions)", y_label)
@@ -63,6 +75,8 @@ def curves(
             _band(axes, x, [np.interp(x, *run.T) for run in runs], label, f"C{number}", "o" * (len(x) < 30))
     if par is not None:
         axes.axhline(par, color=GREY, linestyle=":", label="par")
+    if logarithmic:
+        log_scale(axes)
     if y_label.endswith("rate"):
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     return as_png(axes)

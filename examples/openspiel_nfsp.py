@@ -39,21 +39,31 @@ class AveragePolicy(rl_agent_policy.JointRLAgentPolicy):
             return super().action_probabilities(state, player_id)
 
 
-def train(games, seed=0, **options):
-    """Plays a game for each item of `games`."""
+def self_play(seed=0, **options):
+    """Plays one game at a time, and gives the average policy before each."""
     torch.set_num_threads(1)
     game = pubzoo.make_openspiel("blind_mans_bluff", players=2, **options)
     env = rl_environment.Environment(game)
     env.seed(seed)
     sizes = game.information_state_tensor_size(), game.num_distinct_actions()
     agents = [nfsp.NFSP(player, *sizes, seed=10 * seed + 5 * player, **SETTINGS) for player in range(2)]
-    for _ in games:
+    policy = AveragePolicy(game, agents)
+    while True:
+        yield policy
         step = env.reset()
         while not step.last():
             step = env.step([agents[step.current_player()].step(step).action])
         for agent in agents:
             agent.step(step)
-    return AveragePolicy(game, agents)
+
+
+def train(games, seed=0, **options):
+    """Plays a game for each item of `games`."""
+    playing = self_play(seed, **options)
+    policy = next(playing)
+    for _ in games:
+        next(playing)
+    return policy
 
 
 if __name__ == "__main__":

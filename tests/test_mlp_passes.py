@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from pubzoo.agents.torch_networks import Mlp, others_head
+from pubzoo.agents.torch_networks import Mlp
 from pubzoo.train.distribution import MaskedCategorical, list_legal
 from pubzoo.train.mlp_passes import MlpPasses
 
@@ -13,26 +13,26 @@ ACTIONS = 7
 
 def network(features, hidden, rows):
     torch.manual_seed(0)
-    net, head = Mlp(features, ACTIONS, hidden), others_head(hidden[-1], 4)
-    parameters = [*net.parameters(), *head.parameters()]
+    net = Mlp(features, ACTIONS, hidden)
+    parameters = list(net.parameters())
     for parameter in parameters:
         parameter.data += 0.1 * torch.randn_like(parameter)
-    return net, head, parameters, torch.randn(rows, features) * (torch.rand(rows, features) < 0.5)
+    return net, parameters, torch.randn(rows, features) * (torch.rand(rows, features) < 0.5)
 
 
 def loss_of(passes, observations):
     logits, values = passes(observations)
-    others_values, activity = passes.extras(observations)
+    activity = passes.activity(observations)
     weights = torch.linspace(0, 1, len(values))
-    return (logits[:, :3].sin().sum(1) + values.square() + others_values.cos().sum(1) + 0.1 * activity) @ weights
+    return (logits[:, :3].sin().sum(1) + values.square() + 0.1 * activity) @ weights
 
 
 @pytest.mark.parametrize(
     ("features", "hidden", "rows"), [(5, [3], 1), (64, [64, 128], 64), (126, [70, 1, 130], 131), (287, [96, 64], 200)]
 )
 def test_answers_and_gradients_are_torchs(features, hidden, rows):
-    net, head, parameters, observations = network(features, hidden, rows)
-    compiled, plain = MlpPasses(net, head, compiled=True), MlpPasses(net, head, compiled=False)
+    net, parameters, observations = network(features, hidden, rows)
+    compiled, plain = MlpPasses(net, compiled=True), MlpPasses(net, compiled=False)
     for _ in range(2):
         with torch.no_grad():
             for passes in (compiled, plain):
@@ -44,11 +44,11 @@ def test_answers_and_gradients_are_torchs(features, hidden, rows):
 
 
 def test_gradients_of_gradients_and_of_the_observations():
-    net, head, parameters, observations = network(20, [16, 16], 30)
+    net, parameters, observations = network(20, [16, 16], 30)
     net.bias0.requires_grad_(False)
     learning, found = [parameter for parameter in parameters if parameter.requires_grad], []
     for compiled in (True, False):
-        passes, asked = MlpPasses(net, head, compiled), observations.clone().requires_grad_()
+        passes, asked = MlpPasses(net, compiled), observations.clone().requires_grad_()
         first = torch.autograd.grad(loss_of(passes, observations), learning, create_graph=True)
         second = torch.autograd.grad(sum(gradient.square().sum() for gradient in first), learning)
         found.append([*second, *torch.autograd.grad(loss_of(passes, asked), asked)])
@@ -56,9 +56,9 @@ def test_gradients_of_gradients_and_of_the_observations():
 
 
 def test_observations_of_another_width_never_reach_compiled_code():
-    net, _, _, observations = network(20, [16], 3)
+    net, _, observations = network(20, [16], 3)
     with pytest.raises(RuntimeError, match="shapes"):
-        MlpPasses(net, None, compiled=True)(observations[:, :19])
+        MlpPasses(net, compiled=True)(observations[:, :19])
 
 
 def test_the_distribution_is_that_of_masked_logits():

@@ -80,17 +80,16 @@ def test_compute_gae_refuses_odd_arrays(change, message):
         pubzoo.compute_gae(**sound | change)
 
 
-@pytest.mark.parametrize("critic", ["observation", "seats"])
-def test_a_choice_left_open_is_learned_from_once_in_a_later_rollout(critic):
+def test_a_choice_left_open_is_learned_from_once_in_a_later_rollout():
     """With λ = 0, short rollouts must give the very advantages of one long one."""
 
     def learned(rollouts, length):
-        model, found = model_for(rollout=length, reward="score", critic=critic), []
+        model, found = model_for(rollout=length, reward="score"), []
         for _ in range(rollouts):
             model.collect_rollouts(model._init_callback(None))
             advantages, usable = model.buffer.compute_gae(0.9, 0)
             rows = (usable.nonzero()[1], model.buffer.actions[usable], model.buffer.logprobs[usable])
-            found += zip(*rows, model.buffer.observations.numpy()[usable].sum(1), *advantages[usable].T, strict=True)
+            found += zip(*rows, model.buffer.observations.numpy()[usable].sum(1), advantages[usable], strict=True)
         return np.array(sorted(found))
 
     whole = learned(1, 60)
@@ -103,7 +102,7 @@ def a_minibatch(model):
     advantages, usable = model.buffer.compute_gae(1, 1)
     sequences = model.buffer.sequences(usable, 4 if model.recurrent else 1)
     assert sorted(sequences.places[sequences.places >= 0]) == np.flatnonzero(usable).tolist()
-    return model.buffer.minibatch(sequences, advantages[..., 0], model.buffer.values)
+    return model.buffer.minibatch(sequences, advantages, model.buffer.values)
 
 
 @pytest.mark.parametrize(("ratio", "advantage", "loss", "learns"), [
@@ -324,7 +323,7 @@ def test_values_may_learn_with_another_lambda_than_advantages():
     class Checked(pubzoo.SelfPlayPPO):
         def train(self):
             buffer, minibatch = self.buffer, self.buffer.minibatch
-            self.wanted = buffer.compute_gae(1, 0)[0][..., 0], buffer.compute_gae(1, 1)[0] + buffer.values
+            self.wanted = buffer.compute_gae(1, 0)[0], buffer.compute_gae(1, 1)[0] + buffer.values
             buffer.minibatch = lambda part, *given: (setattr(self, "given", given), minibatch(part, *given))[1]
             super().train()
 

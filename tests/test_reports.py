@@ -26,7 +26,7 @@ gauntlet_games = 20
 leaderboard_games = 20
 search_games = 2
 exploit_games = 20
-exact_recipe = "blind_mans_bluff_equilibrium.toml"
+exact = { env = "blind_mans_bluff", options = { players = 2 } }
 """
 
 

@@ -5,8 +5,10 @@ import shutil
 import pytest
 
 import pubzoo
-from pubzoo.envs.core.files import read_json
+from pubzoo.agents.shipped import SHIPPED
+from pubzoo.envs.core.files import read_json, read_toml
 from pubzoo.train import job
+from pubzoo.train.config import resolve
 from pubzoo.train.report import write_report
 from pubzoo.train.run_files import read_progress, read_summary
 from tests.helpers import ROOT, is_over
@@ -24,7 +26,7 @@ def test_a_format_1_record(name):
     assert env.scores() == stored["scores"] | CORRECTED.get(name, {})
 
 
-@pytest.mark.parametrize("stored", ["run-1", "run-1-soap", "run-2", "run-2-gru", "run-3"])
+@pytest.mark.parametrize("stored", ["run-1", "run-1-soap", "run-2", "run-2-gru", "run-3", "run-4"])
 def test_a_run_folder(stored, tmp_path):
     options = {} if stored == "run-1" else {"max_bet": 2}
     folder = shutil.copytree(STORED / stored, tmp_path / "run")
@@ -33,6 +35,31 @@ def test_a_run_folder(stored, tmp_path):
     before = read_summary(folder)["decisions"]
     job.resume(folder, {"steps": 2 * before}, quiet=True)
     assert read_summary(folder)["decisions"] >= 2 * before
+
+
+def test_a_run_with_settings_that_are_gone_says_so_and_learns_on(tmp_path):
+    folder = shutil.copytree(STORED / "run-3-dropped-settings", tmp_path / "run")
+    assert write_report([folder], folder).exists()
+    gone = r"mix_opponents = True, learner_seats = \[1, 2\], imitation_span = 0.5, critic = 'seats', which this"
+    with pytest.warns(UserWarning, match=gone):
+        assert pubzoo.SelfPlayPPO.load(folder).num_timesteps == read_summary(folder)["decisions"]
+    with pytest.warns(UserWarning, match=gone):
+        job.resume(folder, {"steps": 2000}, quiet=True)
+    assert read_summary(folder)["decisions"] >= 2000 and read_toml(folder / "config.toml")["format"] == 2
+
+
+@pytest.mark.filterwarnings("ignore:.*has imitation_span")
+def test_every_shipped_config_opens():
+    for file in SHIPPED.glob("*.toml"):
+        if "course" not in (stored := read_toml(file)):
+            assert resolve({}, file).hidden == stored["hidden"], file
+
+
+def test_a_setting_that_is_gone_is_refused_in_a_new_config(tmp_path):
+    (tmp_path / "new.toml").write_text("format = 2\nmix_opponents = false")
+    for flags, file in (({}, tmp_path / "new.toml"), ({"mix_opponents": True}, None)):
+        with pytest.raises(pubzoo.BadInput, match="mix_opponents"):
+            resolve({"env": "kings"} | flags, file)
 
 
 def test_a_saved_model():

@@ -24,7 +24,7 @@ from pubzoo.agents.panel import panel
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.stored import load_arrays
 from pubzoo.agents.torch_networks import Mlp, torch_threads
-from pubzoo.arena.room import CALLER, Room
+from pubzoo.arena.room import Room
 from pubzoo.envs.core.files import CONFIGS
 from pubzoo.envs.variant import Variant
 from pubzoo.train import job, run_folder
@@ -35,7 +35,7 @@ from pubzoo.train.machine import stopwatch
 from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.report import write_report
 from pubzoo.train.run_files import read_progress
-from pubzoo.train.tables import TrainingTables, seating_plan
+from pubzoo.train.tables import TrainingTables
 from tests.helpers import ROOT, python
 from tests.training import SMALL, train, weights
 
@@ -348,16 +348,6 @@ def test_sb3s_spellings_and_single_numbers_are_settings_too():
         resolve({"env": "kings", "n_steps": 5, "rollout": 6})
 
 
-def test_different_opponents_share_a_table_on_request():
-    config = resolve({"env": "kings", "opponents": ["a", "b", "c"], "mix_opponents": True})
-    mixed, plain = (
-        seating_plan(own, 3, np.full(400, 4), np.random.default_rng(0))
-        for own in (config, config.model_copy(update={"mix_opponents": False}))
-    )
-    assert (np.sort(mixed) == [CALLER, 0, 1, 2]).all() and len(np.unique(mixed, axis=0)) == 24
-    assert {len(set(table)) for table in plain.tolist()} == {2}
-
-
 @pytest.mark.parametrize("share", [0, 0.7, 1])
 def test_a_share_of_the_crowds_tables_have_one_set_of_habits_which_is_new_each_game(share):
     config = resolve({"env": "bullshit", "tables": 400, "opponent_share": 1, "alike_share": share})
@@ -370,18 +360,33 @@ def test_a_share_of_the_crowds_tables_have_one_set_of_habits_which_is_new_each_g
 
 
 @pytest.mark.parametrize(
-    ("in_file", "flags", "short"),
+    ("in_file", "flags", "sizes"),
     [
-        ("", {}, False),
-        ("", {"seconds": 90}, True),
-        ("", {"seconds": 91}, False),
-        ("", {"total_timesteps": 1000}, True),
-        ("steps = 1000", {}, True),
-        ("steps = 1000", {"seconds": 600}, False),
+        ("", {}, (2048, 2048)),
+        ("", {"steps": 10**10}, (2048, 2048)),
+        ("", {"steps": 37_500_000}, (1024, 1024)),
+        ("", {"seconds": 37.5}, (1024, 1024)),
+        ("", {"total_timesteps": 1000}, (512, 512)),
+        ("", {"steps": 1000, "tables": 2000}, (2000, 512)),
+        ("steps = 1000\nminibatch = 100", {}, (512, 100)),
+        ("steps = 1000", {"seconds": 600}, (2048, 2048)),
     ],
 )
-def test_a_short_budget_gets_the_recipe_for_short_runs(tmp_path, in_file, flags, short):
-    (tmp_path / "own.toml").write_text(f"value_weight = 3\n{in_file}")
+def test_a_short_budget_shrinks_the_sizes_that_are_not_named(tmp_path, in_file, flags, sizes):
+    (tmp_path / "own.toml").write_text(in_file)
     config = resolve({"env": "bullshit"} | flags, tmp_path / "own.toml")
-    assert (config.gae_lambda, config.value_weight) == (0.6 if short else 0.9, 3)
+    assert (config.tables, config.minibatch) == sizes
     assert (config.steps is None) == ("seconds" in flags) != (config.seconds is None)
+
+
+@pytest.mark.parametrize("name", ["four_pints", "bullshit"])
+def test_a_budget_changes_nothing_else_and_no_size_jumps(name):
+    configs = [resolve({"env": name, "steps": int(steps)}) for steps in np.geomspace(5e6, 4e8, 150)]
+    assert len({config.model_dump_json(exclude={"steps", "tables", "minibatch"}) for config in configs}) == 1
+    growth = np.diff(np.log([(config.tables, config.minibatch) for config in configs]), axis=0)
+    assert growth.min() == 0 and growth.max() < 0.04
+
+
+def test_a_resumed_run_keeps_its_sizes(tmp_path):
+    run = pubzoo.learn("bullshit", steps=1, out=tmp_path, quiet=True, choose_form=False, check_games=2, final_games=2)
+    assert SelfPlayPPO.load(run, steps=10**9).config.tables == run_folder.read_config(run).tables == 512

@@ -11,7 +11,7 @@ from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.records import Bools, Floats, Longs
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.train.distribution import list_legal
-from pubzoo.train.gae import NO_STEP, credit_by_seat, seats_by_place
+from pubzoo.train.gae import NO_STEP, credit_by_seat
 from pubzoo.train.tables import Rows, TrainingTables
 
 NO_CHOICE = -1
@@ -32,7 +32,6 @@ class Minibatch:
     logprobs: Tensor
     advantages: Tensor
     returns: Tensor
-    others_returns: Tensor  # clockwise from the mover, with `critic="seats"`
     weights: Tensor
     memory: Tensor
     rows_a_step: list[int]
@@ -98,8 +97,8 @@ class RolloutBuffer:
     What the networks read stays on their device, from playing to learning.
     """
 
-    def __init__(self, tables: TrainingTables, length: int, memory: int, places: int, device: torch.device) -> None:
-        """A choice has a `memory` of so many numbers, and values for so many `places`, the mover's first."""
+    def __init__(self, tables: TrainingTables, length: int, memory: int, device: torch.device) -> None:
+        """A choice has a `memory` of so many numbers."""
         variant, self._tables = tables.room.variant, tables.room.rows
         self._carried = players = variant.players
         self.steps = range(players, players + length)
@@ -111,12 +110,11 @@ class RolloutBuffer:
         self.masks = np.zeros((*shape, variant.actions), np.int8)
         self.actions = np.zeros(shape, np.int64)
         self.seats = np.full(shape, NOBODY)  # NOBODY where the move was not the learner's
-        self.logprobs, self.values = np.zeros(shape, np.float32), np.zeros((*shape, places), np.float32)
-        self._by_place = seats_by_place(tables.learners, tables.sizes, places)
+        self.logprobs, self.values = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
         self.rewards = np.zeros((*shape, players), np.float32)
         self.dones, self.forgets = np.zeros((2, *shape), bool)  # a game ended; and so did its series
         self._open_steps = np.full((players, len(self._tables)), NO_STEP)
-        self._open_rewards = np.zeros_like(self.rewards[:players])
+        self._open_rewards = np.zeros(self._open_steps.shape, np.float32)
 
     def start_rollout(self) -> None:
         seats, tables = (self._open_steps != NO_STEP).nonzero()
@@ -128,8 +126,8 @@ class RolloutBuffer:
                 rows.index_copy_(0, target, rows.index_select(0, source))
         for kept in (self.masks, self.actions, self.logprobs, self.values):
             kept[seats, tables] = kept[steps, tables]
-        self.seats[:], self.rewards[: self._carried] = NOBODY, self._open_rewards
-        self.seats[seats, tables] = seats
+        self.seats[:], self.rewards[: self._carried] = NOBODY, 0
+        self.seats[seats, tables], self.rewards[seats, tables, seats] = seats, self._open_rewards[seats, tables]
 
     def _indices(self, *arrays: Longs) -> list[Tensor]:
         return [torch.from_numpy(array).to(self.observations.device) for array in arrays]
@@ -163,9 +161,9 @@ class RolloutBuffer:
         self.rewards[step, rows, self.seats[step, rows]] += rewards[rows]
 
     def compute_gae(self, gamma: float, gae_lambda: float) -> tuple[Floats, Bools]:
-        """Advantages by place, and where they are known. The other choices stay open until the next rollout."""
+        """Advantages, and where they are known. The other choices stay open until the next rollout."""
         advantages, usable, self._open_steps, self._open_rewards = credit_by_seat(
-            self.seats, self.values, self.rewards, self.dones, self._by_place, gamma, gae_lambda
+            self.seats, self.values, self.rewards, self.dones, gamma, gae_lambda
         )
         return advantages, usable
 
@@ -189,7 +187,6 @@ class RolloutBuffer:
         def of(array: np.ndarray) -> Tensor:
             return torch.from_numpy(array.reshape(-1, *array.shape[2:]).take(rows, 0)).to(index.device)
 
-        by_place = of(returns)
         return Minibatch(
             observations=self.observations.flatten(0, 1).index_select(0, index),
             others_views=self.others_views.flatten(0, 1).index_select(0, index),
@@ -198,8 +195,7 @@ class RolloutBuffer:
             actions=of(self.actions),
             logprobs=of(self.logprobs),
             advantages=of(advantages),
-            returns=by_place[:, 0],
-            others_returns=by_place[:, 1:],
+            returns=of(returns),
             weights=torch.from_numpy(weights).to(self.observations),
             memory=self.memories.flatten(0, 1).index_select(0, index[: rows_a_step[0]]),
             rows_a_step=rows_a_step,

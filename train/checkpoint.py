@@ -55,7 +55,7 @@ def _optimizer_tensors(model: Model) -> dict[str, torch.Tensor]:
 
 def save_model(folder: Path, model: Model, command: str) -> None:
     """The checkpoint and the policy. `command` says what made them."""
-    config, form, trained = model.config, model.stored_form(), list(model.trained_parameters())
+    model.stored_form()  # any race that is due comes before its result is noted
     header = _Header(
         format=CHECKPOINT_FORMAT,
         game=model.variant.game.id,
@@ -73,7 +73,7 @@ def save_model(folder: Path, model: Model, command: str) -> None:
         schedule_positions=model.schedules.positions,
         form=model.stored.chosen,
         form_is_final=model.stored.is_final,
-        trained=trained,
+        trained=list(model.trained_parameters()),
     )
     groups = {"net": weights_of(model.policy), "critic": weights_of(model.critic) if model.critic else {}}
     groups["average"] = model.stored.average
@@ -81,8 +81,13 @@ def save_model(folder: Path, model: Model, command: str) -> None:
     arrays = {f"{group}/{name}": array for group, members in groups.items() for name, array in members.items()}
     arrays |= {name: tensor.cpu().numpy() for name, tensor in _optimizer_tensors(model).items()}
     save_arrays(folder / CHECKPOINT, header.model_dump(exclude={"schedule_position"}), arrays)
+    save_stored_policy(folder / POLICY_FILE, model, command)
+
+
+def save_stored_policy(path: Path, model: Model, command: str) -> None:
+    config, form = model.config, model.stored_form()
     save_policy(
-        folder / POLICY_FILE,
+        path,
         model.variant,
         model.stored.weights(model.policy, form),
         command=command,
@@ -90,7 +95,7 @@ def save_model(folder: Path, model: Model, command: str) -> None:
         network=config.network,
         hidden=config.hidden,
         temperature=form.temperature,
-        met=header.met,
+        met=None if model.met is None else sorted(model.met),
         seconds=None if config.steps else round(model.seconds, 1),  # a run by steps is repeatable to the byte
         workers=model.workers,
     )

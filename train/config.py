@@ -15,9 +15,9 @@ from pubzoo.agents.loader import agent_names, baselines
 from pubzoo.agents.policy_file import MLP, Temperature
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.files import CONFIGS, read_toml
+from pubzoo.envs.core.files import CONFIGS
 from pubzoo.envs.core.game import Game
-from pubzoo.envs.core.options import Chance, Format, Settings
+from pubzoo.envs.core.options import Chance, Settings
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.core.table import MAX_SEATS
 from pubzoo.envs.registry import find_game, games, stored_name
@@ -25,11 +25,15 @@ from pubzoo.envs.variant import Variant
 from pubzoo.envs.variants import TEST_SET, Mix, find_variant, listed
 from pubzoo.evaluate.compare import MAX_SERIES
 from pubzoo.evaluate.matches import MAX_GAMES
+from pubzoo.train.config_file import CONFIG_FORMAT, read_config_file
+from pubzoo.train.opponents import Opponents
 from pubzoo.train.start import find_start
 
 ALGORITHM, SNAPSHOT = "SelfPlayPPO", "snapshot"
 RECIPE = "recipe"  # false in a file that is whole, as a run's is: it is then not laid over the game's recipe
-PLAIN = "plain"  # in place of a file, textbook PPO
+PRESETS = ("plain", "mmd")  # in place of a file: textbook PPO, and magnetic mirror descent
+FULL_SIZE_FROM = "full_size_from"  # in a recipe: the budget, in steps and in seconds, below which its sizes shrink
+SHRINKING, SMALLEST_SHARE, SIZE_STEP = ("tables", "minibatch"), 0.25, 16
 # A run that starts from a policy must not shake it out of what it knows.
 FINE_TUNING = {
     "learning_rate": (0.001, 0),
@@ -38,7 +42,6 @@ FINE_TUNING = {
     "log_barrier": (0.005, 0),  # or it would never try what the original has given up
     "margin_bonus": 0,
     "activity_penalty": 0,
-    "critic": "observation",  # a stored policy has no values for the other seats
 }
 STEPS_WITHOUT_A_RECIPE = 30_000_000
 MAX_ROLLOUT = 4_194_304
@@ -49,7 +52,6 @@ Schedule = Annotated[
     BeforeValidator(lambda given: given if isinstance(given, list | tuple) else (given, given)),
 ]
 _ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given)
-Names = Annotated[list[str], _ONE_OR_MORE]
 Counts = Annotated[list[Annotated[int, Field(ge=1, le=MAX_SEATS)]], _ONE_OR_MORE]
 Widths = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], _ONE_OR_MORE]
 
@@ -67,17 +69,11 @@ SB3_SPELLINGS = {
 
 # A setting that does nothing unless one of the others is on.
 NEEDS = {
-    **dict.fromkeys(("teacher", "teacher_noise", "imitation_span"), ("imitation",)),
+    **dict.fromkeys(("teacher", "teacher_noise"), ("imitation",)),
     **dict.fromkeys(("league_size", "snapshot_every"), ("league_share", "imitation")),
     "frozen_layers": ("init",),
-    **dict.fromkeys(("mix_opponents", "learner_seats", "alike_share"), ("opponent_share",)),
+    "alike_share": ("opponent_share",),
 }
-
-
-def _mlp_only(settings: dict[str, Any]) -> list[str]:
-    """Those of the settings that reach inside the default network, if they name another."""
-    used = {"critic": settings.get("critic") == "seats", "activity_penalty": settings.get("activity_penalty")}
-    return [name for name in used if used[name] and settings.get("network", MLP) != MLP]
 
 
 def _variant(env: str, options: dict[str, Any], variants: Any, seed: int) -> Variant:
@@ -111,7 +107,7 @@ def _self_contained(name: str, options: dict[str, Any], variants: Any) -> Any:
 
 
 class TrainConfig(Settings):
-    format: Format = 1
+    format: int = Field(CONFIG_FORMAT, ge=CONFIG_FORMAT, le=CONFIG_FORMAT)
     env: str = Field(description="The game")
     options: dict[str, Any] = Field({}, description="The game's options")
     variants: list[dict[str, Any]] | int | None = Field(
@@ -124,12 +120,10 @@ class TrainConfig(Settings):
     seconds: float | None = Field(None, gt=0, le=1e8, description="Stop after this much training time")
     steps: int | None = Field(None, ge=1, le=10**15, description="Stop after this many decisions; or give `seconds`")
 
-    opponents: Names = Field([], max_length=64, description="Agents to learn against, such as `crowd`")
-    opponent_share: Chance = Field(0, description="The share of tables that seat `opponents`")
-    mix_opponents: bool = Field(False, description="Seat different `opponents` at one table, not one kind a table")
-    learner_seats: Counts = Field(
-        [1], min_length=1, max_length=64, description="The learner's seats at those tables, in equal shares"
+    opponents: Opponents = Field(
+        [], description="Agents to learn against, such as `crowd`, or a table of their weights"
     )
+    opponent_share: Chance = Field(0, description="The share of tables that seat `opponents`")
     alike_share: Chance = Field(0, description="The share of the crowd's tables whose seats all have the same traits")
     series: int = Field(
         1, ge=1, le=MAX_SERIES, description="Games at a table before its opponents and memories are renewed"
@@ -143,9 +137,8 @@ class TrainConfig(Settings):
     frozen_layers: int = Field(0, ge=0, le=1000, description="How many of the network's first layers stay as they are")
     algorithm: str = Field(ALGORITHM, description="Your own trainer, as `FILE.py:Class`")
     hidden: Widths = Field([128, 128], min_length=1, max_length=8, description="The built-in networks' widths")
-    critic: Literal["observation", "seats", "state"] = Field(
-        "observation",
-        description="`seats` gives `mlp` a value for every seat; `state` adds a network that sees all hidden cards",
+    critic: Literal["observation", "state"] = Field(
+        "observation", description="`state` adds a value network that sees all hidden cards"
     )
     sequence_length: int = Field(8, ge=1, le=256, description="Choices that a recurrent network is unrolled through")
     tables: int = Field(1024, ge=1, le=262_144, description="Tables played at once, by all workers together")
@@ -173,9 +166,6 @@ class TrainConfig(Settings):
     log_barrier: Schedule = Field((0, 0), description="The weight of a bonus that keeps every legal action in use")
     margin_bonus: Schedule = Field((0, 0), description="Extra reward for each point of score margin")
     imitation: Schedule = Field((0, 0), description="The weight of a loss for choosing unlike `teacher`")
-    imitation_span: float = Field(
-        1, ge=0.001, le=1, description="The share of the run that `imitation` takes to change"
-    )
     teacher: str = Field("expert", description="A baseline, or `snapshot` for the learner's own latest snapshot")
     teacher_noise: Chance = Field(0, description="The share of the teacher's choices that is uniform")
     reward_scale: float = Field(1, ge=0, le=100, description="Multiplies the game's rewards")
@@ -183,6 +173,7 @@ class TrainConfig(Settings):
     gae_lambda: Chance = Field(0.9, description="The λ of advantage estimation")
     value_lambda: Chance | None = Field(None, description="The λ of the values' targets, if it is not `gae_lambda`")
     clip_range: float = Field(0.2, gt=0, le=10, description="PPO's clipping range")
+    kl_penalty: Rate = Field(0, description="The weight of a loss for the KL divergence from the policy that played")
     value_weight: Rate = Field(0.5, description="The weight of the value loss")
     max_grad_norm: float = Field(0.5, gt=0, le=1000, description="The limit on the gradient's norm")
     normalize_advantage: bool = Field(True, description="Scale each rollout's advantages to unit variance")
@@ -193,6 +184,7 @@ class TrainConfig(Settings):
     )
     threads: int = Field(1, ge=1, le=256, description="Torch's CPU threads in each worker")
     checkpoint_seconds: float = Field(10, ge=0, le=1e6, description="Time between checkpoints")
+    keep_policies: int = Field(0, ge=0, le=10_000, description="Evenly spaced policies to leave in `policies/`")
     watch: str = Field("expert", description="The opponent of the win rate shown during training")
     checks: int = Field(12, ge=1, le=10_000, description="How often that win rate is measured")
     check_games: int = Field(500, ge=2, le=MAX_GAMES, description="Games in each such check")
@@ -208,8 +200,8 @@ class TrainConfig(Settings):
             raise ValueError("opponent_share and league_share add up to more than 1")
         if self.opponent_share and not self.opponents:
             raise ValueError("opponent_share needs at least one of opponents")
-        for name in _mlp_only(dict(self)):
-            raise ValueError(f"{name} = {getattr(self, name)!r} needs the network {MLP}")
+        if self.activity_penalty and self.network != MLP:
+            raise ValueError(f"activity_penalty = {self.activity_penalty} needs the network {MLP}")
         return self
 
     def variant(self) -> Variant:
@@ -280,13 +272,16 @@ def check_runs_no_code(stored: TrainConfig, flags: dict[str, Any], where: object
 
 
 def _listed_recipe(game: Game, given: dict[str, Any]) -> dict[str, Any]:
-    """The recipe's file, with its file for short runs laid over it if the budget is within that one's."""
-    name = next((kin.name for kin in game.lineage if (CONFIGS / f"{kin.name}.toml").exists()), None)
-    recipe = read_toml(CONFIGS / f"{name}.toml") if name else {}
-    if name and (file := CONFIGS / f"{name}_short.toml").exists():
-        short = read_toml(file)
-        if any(isinstance(given.get(unit), Real) and given[unit] <= short[unit] for unit in ("steps", "seconds")):
-            return recipe | short
+    """A short run needs more updates of its steps, so its sizes shrink by the square root of its budget's share."""
+    file = next((file for kin in game.lineage if (file := CONFIGS / f"{kin.name}.toml").exists()), None)
+    recipe = read_config_file(file) if file else {}
+    full = recipe.pop(FULL_SIZE_FROM, {})
+    shares = [
+        given[unit] / full[unit] for unit in full if isinstance(given.get(unit), Real) and 0 < given[unit] < full[unit]
+    ]
+    if shares:
+        scale = max(min(shares) ** 0.5, SMALLEST_SHARE)
+        recipe |= {name: SIZE_STEP * round(scale * recipe[name] / SIZE_STEP) for name in SHRINKING}
     return recipe
 
 
@@ -308,8 +303,8 @@ def check_all_take_effect(config: TrainConfig, flags: dict[str, Any]) -> None:
 
 def resolve(flags: dict[str, Any], file: str | os.PathLike[str] | None = None) -> TrainConfig:
     """The result holds every option of the game, and the contents of any file that one names."""
-    file = CONFIGS / f"{PLAIN}.toml" if str(file) == PLAIN and not Path(PLAIN).is_file() else file
-    own = read_toml(file) if file else {}
+    file = CONFIGS / f"{file}.toml" if str(file) in PRESETS and not Path(str(file)).is_file() else file
+    own = read_config_file(file) if file else {}
     name = flags.get("env") or stored_name(own.get("env", ""), file)
     if not name:
         raise BadInput(f"give a game with --env; choose from: {', '.join(games())}")
@@ -326,8 +321,9 @@ def resolve(flags: dict[str, Any], file: str | os.PathLike[str] | None = None) -
         start, named = find_start(init, variant), flags if "init" in flags else own | flags
         settings |= {key: value for key, value in start.settings.items() if key not in our_spelling(named)}
         settings["init"] = os.fspath(init) if isinstance(init, str | os.PathLike) else "a policy from Python"
-    for unasked in set(_mlp_only(settings)) - flags.keys() - set(_mlp_only(own)):
-        del settings[unasked]
+    in_file = own.get("network", MLP) != MLP and own.get("activity_penalty")
+    if settings.get("network", MLP) != MLP and "activity_penalty" not in flags and not in_file:
+        settings.pop("activity_penalty", None)  # it reaches inside the default network
     config = TrainConfig.check(settings, file or "training")
     check_runs_no_code(config, flags, file)
     check_all_take_effect(config, flags)

@@ -2,7 +2,6 @@
 
 At a shared table the next row belongs to another seat, and a seat is often paid on another's turn.
 So each choice is linked to the same seat's next one, and takes all that the seat earned between them.
-Where every seat's value is estimated at each choice, it is linked to the table's very next one.
 """
 
 from typing import Any, NamedTuple
@@ -27,10 +26,10 @@ class _Future(Record):
 
 
 class Credit(NamedTuple):
-    advantages: Floats  # [steps, tables, places]
+    advantages: Floats  # [steps, tables]
     usable: Bools  # [steps, tables]
     open_steps: Longs  # [players, tables]: a seat's choice that has nothing to look ahead to yet
-    open_rewards: Floats  # [players, tables, players]: what has been earned since
+    open_rewards: Floats  # [players, tables]: what it has earned since
 
 
 @entry
@@ -39,7 +38,6 @@ def _credit(
     values: Floats,
     rewards: Floats,
     dones: Bools,
-    by_place: Longs,
     gamma: float,
     gae_lambda: float,
     futures: np.ndarray,
@@ -56,38 +54,26 @@ def _credit(
             mover = seats[step, table]
             if mover == NOBODY:
                 continue
-            credit.usable[step, table] = known = futures[table, mover].known
-            for place in range(values.shape[2]):
-                seat = by_place[table, mover, place]
-                if seat == NOBODY:
-                    continue
-                future, value, discount = futures[table, seat], values[step, table, place], 1.0 if place else gamma
-                if known:
-                    delta = future.reward + discount * future.value - value
-                    future.advantage = delta + discount * gae_lambda * future.advantage
-                    credit.advantages[step, table, place] = future.advantage
-                else:
-                    credit.open_steps[mover, table], credit.open_rewards[mover, table, seat] = step, future.reward
-                future.known, future.reward, future.value = True, 0, value
-
-
-def seats_by_place(learners: Bools, sizes: Longs, places: int) -> Longs:
-    """[tables, mover, place]: the seat whose value that is, or NOBODY where the learner does not hold it."""
-    clockwise = np.arange(learners.shape[1])[:, None] + np.arange(places)
-    seats = clockwise % sizes[:, None, None]
-    held = learners[np.arange(len(sizes))[:, None, None], seats] & (np.arange(places) < sizes[:, None, None])
-    return np.where(held, seats, NOBODY)
+            future, value = futures[table, mover], values[step, table]
+            credit.usable[step, table] = future.known
+            if future.known:
+                delta = future.reward + gamma * future.value - value
+                future.advantage = delta + gamma * gae_lambda * future.advantage
+                credit.advantages[step, table] = future.advantage
+            else:
+                credit.open_steps[mover, table], credit.open_rewards[mover, table] = step, future.reward
+            future.known, future.reward, future.value = True, 0, value
 
 
 def credit_by_seat(
-    seats: Longs, values: Floats, rewards: Floats, dones: Bools, by_place: Longs, gamma: float, gae_lambda: float
+    seats: Longs, values: Floats, rewards: Floats, dones: Bools, gamma: float, gae_lambda: float
 ) -> Credit:
-    """`compute_gae` for sound arrays, with `values` for the mover and maybe the others: [steps, tables, places]."""
+    """`compute_gae` for sound arrays, with the choices that it leaves open."""
     _, tables, players = rewards.shape
-    still_open = np.full((players, tables), NO_STEP), np.zeros((players, tables, players), np.float32)
+    still_open = np.full((players, tables), NO_STEP), np.zeros((players, tables), np.float32)
     credit = Credit(np.zeros(values.shape, np.float32), np.zeros(seats.shape, bool), *still_open)
     futures = np.zeros((tables, players), _Future.dtype)
-    _credit(seats, values, rewards, dones, by_place, float(gamma), float(gae_lambda), futures, credit)
+    _credit(seats, values, rewards, dones, float(gamma), float(gae_lambda), futures, credit)
     return credit
 
 
@@ -130,6 +116,5 @@ def compute_gae(
     for name, factor in (("gamma", gamma), ("gae_lambda", gae_lambda)):
         if not isinstance(factor, int | float | np.number) or not 0 <= factor <= 1:
             raise BadInput(f"{name} must be a number from 0 to 1, not {factor!r:.80}")
-    movers = np.tile(np.arange(players)[:, None], (seats.shape[1], 1, 1))
-    credit = credit_by_seat(seats, values[..., None], rewards, dones, movers, gamma, gae_lambda)
-    return credit.advantages[..., 0], credit.usable
+    credit = credit_by_seat(seats, values, rewards, dones, gamma, gae_lambda)
+    return credit.advantages, credit.usable

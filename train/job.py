@@ -1,5 +1,7 @@
 """A training run from start to finish: its folder, the training, and the closing table."""
 
+import json
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,8 @@ from pubzoo.train import run_folder, team
 from pubzoo.train.callbacks import Checkpoints, Monitor
 from pubzoo.train.checkpoint import load_checkpoint
 from pubzoo.train.config import ALGORITHM, TrainConfig, follows_another
+from pubzoo.train.kept_policies import KeepPolicies
+from pubzoo.train.nash_conv import LogNashConv
 from pubzoo.train.plan import Folder, Given, Plan, make_plan
 from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.report import write_report
@@ -45,9 +49,10 @@ def learn(
     """Train a policy, as `pubzoo train` does, and return the run's folder.
 
     Any setting may be given by name, over the game's recipe and the file `config`: `seconds=60`, `network=Net`,
-    `critic="state"`, `opponents=["crowd", my_policy]`, `options={"players": 3}`. `algorithm` may be a subclass of
-    `SelfPlayPPO`. With `resume`, that run goes on; name your own network and agents again. With `quiet`, nothing is
-    printed and no report is drawn; `pubzoo.report` draws it later.
+    `critic="state"`, `opponents=["crowd", my_policy]`, `opponents={"expert": 0.7, "casual": 0.3}`, `keep_policies=10`,
+    `options={"players": 3}`. `config` may also be "plain" or "mmd", and `algorithm` a subclass of `SelfPlayPPO`.
+    With `resume`, that run goes on; name your own network and agents again. With `quiet`, nothing is printed and no
+    report is drawn; `pubzoo.report` draws it later.
     """
     listed = callback if isinstance(callback, Sequence) else [callback] * bool(callback)
     callbacks = [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in listed]
@@ -111,7 +116,8 @@ def run(plan: Plan | None, command: str, quiet: bool = False, callbacks: Sequenc
         else:  # it died before any work
             model.take_first_weights()
         with Checkpoints(folder, command, quiet) as checkpoints, Monitor(quiet) as monitor:
-            model.learn(callback=[monitor, *callbacks, checkpoints], reset_num_timesteps=False)
+            every = [monitor, LogNashConv(), *callbacks, KeepPolicies(folder, command), checkpoints]
+            model.learn(callback=every, reset_num_timesteps=False)
         _finish(model, folder, quiet)
     return folder
 
@@ -148,10 +154,16 @@ def _restore(model: SelfPlayPPO, folder: Path, rewind: bool, quiet: bool) -> str
         if stored.spent(model.num_timesteps, model.seconds) == 1:  # its config must go on saying what made it
             model.change(steps=stored.steps, seconds=stored.seconds)
             changed = {key: value for key, value in changed.items() if key in AFTER_TRAINING}
-    changes = "".join(f" --hyper {key}={str(value).replace(' ', '')}" for key, value in changed.items())
+    changes = "".join(f" --hyper {key}={_as_typed(value)}" for key, value in changed.items())
     changes += " --rewind" * rewind
     command = read_policy(folder)[0].command if (folder / POLICY_FILE).exists() else ""
     return command + f" && pubzoo train --resume RUN{changes}" * bool(changes)
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, dict):
+        return shlex.quote(json.dumps(value, separators=(",", "=")))
+    return str(value).replace(" ", "")
 
 
 def _finish(model: SelfPlayPPO, folder: Path, quiet: bool) -> None:

@@ -1,11 +1,11 @@
 """The default network's forward and backward passes in training. On one CPU thread they use the compiled layers."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from pubzoo.agents.layer import BLOCK, Layer, summed_products
 from pubzoo.agents.torch_networks import Mlp, through_layers
@@ -78,28 +78,17 @@ class _Compiled(torch.autograd.Function):
         return None, None, *map(torch.from_numpy, found)
 
 
-class Extras(NamedTuple):
-    others_values: Tensor  # [rows, seats - 1], clockwise from the mover
-    activity: Tensor  # [rows], the sum of the hidden units; empty while no gradients are kept
-
-
 class MlpPasses:
-    """It answers as `net` does, and the same pass gives the `extras`."""
+    """It answers as `net` does, and the same pass gives the `activity`."""
 
-    def __init__(self, net: Mlp, others_head: nn.Linear | None, compiled: bool) -> None:
-        self._own, self._others_head = list(net.parameters()), others_head
-        self._widths = [len(self._own[-1]) - 1, 1, others_head.out_features if others_head else 0]
-        arrays = [parameter.numpy(force=True) for parameter in self._parameters()] if compiled else []
+    def __init__(self, net: Mlp, compiled: bool) -> None:
+        self._parameters = list(net.parameters())
+        arrays = [parameter.numpy(force=True) for parameter in self._parameters] if compiled else []
         self._layers = [Layer(weight, bias) for weight, bias in zip(arrays[::2], arrays[1::2], strict=True)]
-        self._latest: tuple[Tensor, Extras] | None = None
-
-    def _parameters(self) -> list[Tensor]:
-        if not (head := self._others_head):
-            return [*self._own]
-        return [*self._own[:-2], torch.cat((self._own[-2], head.weight)), torch.cat((self._own[-1], head.bias))]
+        self._latest: tuple[Tensor, Tensor] | None = None
 
     def _outputs(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        layers, parameters = self._layers, self._parameters()
+        layers, parameters = self._layers, self._parameters
         fits = layers and (observations.dtype, observations.shape[1:]) == (torch.float32, (layers[0].inputs,))
         if not torch.is_grad_enabled():
             if not fits:
@@ -112,14 +101,14 @@ class MlpPasses:
 
     def __call__(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         outputs, activity = self._outputs(observations)
-        logits, values, others_values = outputs.split_with_sizes(self._widths, 1)
-        self._latest = observations, Extras(others_values, activity)
+        logits, values = outputs.split_with_sizes([outputs.shape[1] - 1, 1], 1)
+        self._latest = observations, activity
         return logits, values.squeeze(1)
 
-    def extras(self, observations: Tensor) -> Extras:
-        """Just after a call with these very observations, it needs no pass of its own."""
+    def activity(self, observations: Tensor) -> Tensor:
+        """[rows]: the sum of the hidden units. Just after a call with these very observations, it needs no pass."""
         if not self._latest or self._latest[0] is not observations:
             self(observations)
         assert self._latest
-        (_, extras), self._latest = self._latest, None
-        return extras
+        (_, activity), self._latest = self._latest, None
+        return activity

@@ -1,6 +1,7 @@
 """What a command or a call asks of the trainer, checked before torch is imported: a new run, or one that goes on."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -81,7 +82,11 @@ def split_settings(
         given.agents[name] = Player(name, player.source)
         return name
 
-    if "opponents" in flags:
+    if isinstance(weights := flags.get("opponents"), Mapping):
+        flags["opponents"] = {name_of(agent): weight for agent, weight in weights.items()}
+        if len(flags["opponents"]) < len(weights):
+            raise BadInput("opponents gives one agent two weights")
+    elif "opponents" in flags:
         many = isinstance(flags["opponents"], list | tuple)
         flags["opponents"] = [name_of(agent) for agent in (flags["opponents"] if many else [flags["opponents"]])]
     if "watch" in flags:
@@ -103,7 +108,7 @@ def going_on(folder: Path, game: str | None, settings: dict[str, Any], where: ob
     if "init" in flags and str(flags["init"]) != stored.init:
         raise BadInput(f"{where} goes on from its own weights, so it takes no init")
     changes = {key: value for key, value in flags.items() if key not in ("env", "network", "init")}
-    shares = "opponent_share" in flags  # which shows that the opponents are meant as a new list
+    shares = "opponent_share" in flags or isinstance(flags.get("opponents"), dict)  # so they are meant as a new list
     own = {name for name in stored.opponents if is_bot_name(name) or name in given.agents}
     if (named := set(flags.get("opponents", ()))) and named in (own, set(stored.opponents)) and not shares:
         del changes["opponents"]

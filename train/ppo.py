@@ -28,7 +28,7 @@ from pubzoo.agents.loader import Player
 from pubzoo.agents.mlp import sample_actions
 from pubzoo.agents.optimizers import flat_gradient, new_optimizer
 from pubzoo.agents.policy import Policy
-from pubzoo.agents.torch_networks import Critic, Mlp, memory_size, new_network, others_head, torch_threads
+from pubzoo.agents.torch_networks import Critic, Mlp, memory_size, new_network, torch_threads
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.rng import derive_seed, seeded
 from pubzoo.envs.core.table import NOBODY
@@ -117,9 +117,6 @@ class SelfPlayPPO(Sb3Interface):
             logits, values = self.network(observations)
         if self.config.critic == "state":
             values = self.critic(observations, others_views)
-        values = values[:, None]
-        if self.config.critic == "seats":
-            values = torch.cat((values, self.network.extras(observations).others_values), 1)
         actions, logprobs = sample_actions(logits.cpu().numpy(), self.tables.masks[rows], self.sampler)
         buffer.add_choices(step, rows, actions, logprobs, values.cpu().numpy())
         return actions
@@ -130,8 +127,8 @@ class SelfPlayPPO(Sb3Interface):
         self.policy.train(not self.quirks.differs_in_train_mode)  # dropout or batch norm would skew the ratio
 
         # A choice's advantage looks ahead to the same seat's next value, which need not be in the next row.
-        by_place, usable = buffer.compute_gae(config.gamma, config.gae_lambda)
-        advantages, returns = by_place[..., 0].copy(), by_place + buffer.values
+        advantages, usable = buffer.compute_gae(config.gamma, config.gae_lambda)
+        returns = advantages + buffer.values
         if config.value_lambda is not None:  # values are better for a longer view, and advantages for less luck
             returns = buffer.compute_gae(config.gamma, config.value_lambda)[0] + buffer.values
 
@@ -177,7 +174,7 @@ class SelfPlayPPO(Sb3Interface):
                 refresh_statistics(self.policy, batch)
             for name in statistics[0]:
                 self.logger.record(f"train/{name}", torch.stack([own[name] for own in statistics]).mean().item())
-            explained = explained_variance(buffer.values[..., 0][usable], returns[..., 0][usable])
+            explained = explained_variance(buffer.values[usable], returns[usable])
             self.logger.record("train/explained_variance", explained)
 
     def losses(self, batch: Minibatch) -> tuple[Tensor, dict[str, Tensor]]:
@@ -193,6 +190,8 @@ class SelfPlayPPO(Sb3Interface):
         entropy = distribution.entropy()
         losses = policy_loss + config.value_weight * value_loss - self.scheduled("entropy") * entropy
 
+        if config.kl_penalty:  # mirror descent's KL(new ‖ old), estimated from the actions that were played
+            losses = losses + config.kl_penalty * (ratio * log_ratio - ratio + 1)
         if log_barrier := self.scheduled("log_barrier"):  # unlike entropy's, its pull on a rare action lasts
             losses = losses + log_barrier * distribution.cross_entropy()
         if imitation := self.scheduled("imitation"):
@@ -213,10 +212,8 @@ class SelfPlayPPO(Sb3Interface):
         losses: Tensor | float = 0
         if config.critic == "state":  # its values made the advantages; the policy's own go on as an extra task
             losses = config.value_weight * (self.critic(batch.observations, batch.others_views) - batch.returns) ** 2
-        if config.critic == "seats" or config.activity_penalty:
-            others_values, activity = self.network.extras(batch.observations)
-            others_loss = (others_values - batch.others_returns).square().sum(1)
-            losses = losses + config.value_weight * others_loss + config.activity_penalty * activity
+        if config.activity_penalty:
+            losses = losses + config.activity_penalty * self.network.activity(batch.observations)
         return losses
 
     def forward(self, batch: Minibatch) -> tuple[Tensor, Tensor]:
@@ -269,8 +266,6 @@ class SelfPlayPPO(Sb3Interface):
             self.policy = new_network(network or config.network, variant.features, variant.actions, config.hidden)
             seats = config.training_variant().players
             self.critic = Critic(variant.features, seats, config.hidden) if config.critic == "state" else None
-            if config.critic == "seats":
-                self.critic = others_head(config.hidden[-1], seats)
         self.quirks, self.recurrent = try_network(network, config.network, variant), bool(memory_size(self.policy))
         self.met = None if self.quirks.brings_weights else set()
         self.league, self.stored = League(config, self.policy), StoredPolicy(variant)
@@ -311,16 +306,14 @@ class SelfPlayPPO(Sb3Interface):
 
     @cached_property
     def buffer(self) -> RolloutBuffer:
-        places = self.tables.room.variant.players if self.config.critic == "seats" else 1
-        return RolloutBuffer(self.tables, self.config.rollout, memory_size(self.policy), places, self.device)
+        return RolloutBuffer(self.tables, self.config.rollout, memory_size(self.policy), self.device)
 
     @cached_property
     def network(self) -> Any:
         """What to call for the policy's logits and values."""
         if type(self.policy) is not Mlp:
             return self.policy
-        compiled = self.device.type == "cpu" and self.config.threads == 1
-        return MlpPasses(self.policy, self.critic if self.config.critic == "seats" else None, compiled)
+        return MlpPasses(self.policy, compiled=self.device.type == "cpu" and self.config.threads == 1)
 
     def follow_the_lead(self) -> None:
         """Callbacks run in the lead alone, so the other workers take its settings and weights before each update."""

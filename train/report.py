@@ -26,7 +26,7 @@ from pubzoo.evaluate.methods_plot import plot_methods
 from pubzoo.evaluate.review import review
 from pubzoo.outputs import check_output, write_csv
 from pubzoo.train.finished_runs import Run, TrainedMethod, as_methods, read_runs
-from pubzoo.train.run_files import REPORT
+from pubzoo.train.run_files import NASH_CONV, REPORT
 from pubzoo.train.yardstick import Yardstick
 
 Folder = str | os.PathLike[str]
@@ -46,6 +46,8 @@ def learning_plots(runs: Sequence[Run]) -> dict[str, bytes]:
         found = {"learning": plots.curves(f"Score {against}", "score", logs, ["eval/reward"], None)}
     else:
         found = {"learning": plots.curves(f"Margin {against}", "margin", logs, ["eval/margin"], 0)}
+    if all(any(NASH_CONV in row for row in log) for log in logs):
+        found["nash_conv"] = plots.curves("Exact NashConv", "NashConv", logs, [NASH_CONV], None, logarithmic=True)
     habits = sorted({column for row in first.log for column in row if column.startswith("play/")})
     if len(habits) > 1:
         found["habits"] = plots.curves("Habits at the training tables", "rate", logs, habits, None)

@@ -10,16 +10,19 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import check_format, read_json, read_toml
 from pubzoo.evaluate.compare import Comparison
 from pubzoo.train.config import RECIPE
+from pubzoo.train.config_file import CONFIG_FORMAT
 
 RUN_FORMAT = 1
 CONFIG = "config.toml"
 VERSIONS = "versions.json"
 CHECKPOINT = "checkpoint.safetensors"
+POLICIES = "policies"
 PROGRESS = "progress.csv"
 TENSORBOARD = "tensorboard"
 SUMMARY = "summary.json"
 REPORT = "report.html"
 DECISIONS = "time/decisions"  # the one column that every row of the log has
+NASH_CONV = "eval/nash_conv"
 
 
 class Summary(BaseModel):
@@ -37,8 +40,8 @@ class _Config(BaseModel):
     options: dict[str, Any] = {}
 
 
-def _check(model: type[BaseModel], data: Any, path: Path) -> None:
-    check_format(data, str(path), RUN_FORMAT)
+def _check(model: type[BaseModel], data: Any, path: Path, newest: int) -> None:
+    check_format(data, str(path), newest)
     try:
         model.model_validate(data)
     except ValidationError as error:
@@ -50,14 +53,14 @@ def read_summary(folder: Path) -> dict[str, Any]:
     if not (folder / SUMMARY).is_file():
         raise BadInput(f"{folder} is not a finished run: it has no {SUMMARY}")
     summary = read_json(folder / SUMMARY)
-    _check(Summary, summary, folder / SUMMARY)
+    _check(Summary, summary, folder / SUMMARY, RUN_FORMAT)
     return summary
 
 
 def read_settings(folder: Path) -> dict[str, Any]:
     """The config as it is stored. As in a recipe, `format` may be left out, and then means 1."""
     config = {"format": 1} | read_toml(folder / CONFIG)
-    _check(_Config, config, folder / CONFIG)
+    _check(_Config, config, folder / CONFIG, CONFIG_FORMAT)
     return {"options": {}} | {key: value for key, value in config.items() if key != RECIPE}
 
 

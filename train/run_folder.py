@@ -13,9 +13,10 @@ import filelock
 import tomli_w
 
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.files import read_toml, write_json, write_whole
+from pubzoo.envs.core.files import write_json, write_whole
 from pubzoo.envs.registry import stored_name
 from pubzoo.train.config import RECIPE, TrainConfig
+from pubzoo.train.config_file import read_config_file
 from pubzoo.train.run_files import CONFIG, RUN_FORMAT, VERSIONS
 
 _LOCK = ".lock"
@@ -81,7 +82,7 @@ def write_config(folder: Path, config: TrainConfig) -> None:
 def read_config(folder: Path) -> TrainConfig:
     if not (folder / CONFIG).is_file():
         raise BadInput(f"{folder} is not a run folder: it has no {CONFIG}")
-    settings = {key: value for key, value in read_toml(folder / CONFIG).items() if key != RECIPE}
+    settings = {key: value for key, value in read_config_file(folder / CONFIG).items() if key != RECIPE}
     config = TrainConfig.check(settings, folder / CONFIG)
     stored_name(config.env, folder / CONFIG)
     return config

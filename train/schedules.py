@@ -14,8 +14,8 @@ class Schedules:
     progress: float = 0  # the share of the budget that was spent when they last moved
 
     def value(self, name: str, config: TrainConfig) -> float:
-        (first, last), span = getattr(config, name), config.imitation_span if name == "imitation" else 1
-        return first + (last - first) * min(self.positions[name] / span, 1)
+        first, last = getattr(config, name)
+        return first + (last - first) * self.positions[name]
 
     def advance(self, progress: float) -> None:
         """What is left of each schedule is spread over what is left of the budget."""

@@ -12,6 +12,7 @@ from pubzoo.envs.core.records import Bools, Doubles, Floats, Ints, Longs
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import observe_rows
 from pubzoo.train.config import TrainConfig
+from pubzoo.train.opponents import share_out
 
 MOST_TABLES_WITH_BOTS = 64  # bots that need a Seat are slow, and a rollout should take seconds
 LATEST_EPISODES = 100
@@ -19,17 +20,13 @@ LATEST_EPISODES = 100
 Rows = Longs | slice
 
 
-def seating_plan(config: TrainConfig, opponents: int, sizes: Longs, seats: int, rng: np.random.Generator) -> Longs:
-    """Owners for tables of these sizes: CALLER for the learner, then each opponent's number, and last the league."""
+def seating_plan(config: TrainConfig, league: int, sizes: Longs, seats: int, rng: np.random.Generator) -> Longs:
+    """Owners for tables of these sizes: CALLER for the learner, an opponent's number, or `league`."""
     owners = np.full((len(sizes), seats), CALLER)
-    against_bots = round(len(sizes) * config.opponent_share)
-    for table, size in enumerate(sizes[: against_bots + round(len(sizes) * config.league_share)]):
-        if table >= against_bots:
-            others, learners = np.array([opponents]), size // 2
-        else:
-            others = rng.permutation(opponents) if config.mix_opponents else np.array([table % opponents])
-            learners = min(config.learner_seats[table // opponents % len(config.learner_seats)], size - 1)
-        owners[table, rng.permutation(size)[learners:]] = np.resize(others, size - learners)
+    opponents = share_out(config.opponents, round(len(sizes) * config.opponent_share))
+    for table, size in enumerate(sizes[: len(opponents) + round(len(sizes) * config.league_share)]):
+        other, learners = (opponents[table], 1) if table < len(opponents) else (league, size // 2)
+        owners[table, rng.permutation(size)[learners:]] = other
     return owners
 
 

@@ -1,5 +1,7 @@
 """The commands that train."""
 
+import os
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +25,15 @@ Learners = Annotated[
 ]
 
 
+def _weighted(words: list[str]) -> list[str] | dict[str, float]:
+    """A path may hold an equals sign too, as in runs/gamma=0.9."""
+    pairs = [not os.path.exists(word) and re.fullmatch(r"(.+)=([^=/:@]*)", word) for word in words]  # noqa: PTH110 (Path raises on a long name)
+    weights = {pair[1]: shared.parse_value(re.sub(r"^\.", "0.", pair[2])) for pair in pairs if pair}
+    if weights and len(weights) < len(words):
+        raise BadInput("--opponents takes one weight for each agent, as NAME=WEIGHT, or no weights at all")
+    return weights or words
+
+
 def train(
     env: Env = None,
     players: Players = None,
@@ -31,15 +42,17 @@ def train(
     seed: Annotated[int | None, Option(help="0 by default.", show_default=False)] = None,
     seconds: Seconds = None,
     steps: Steps = None,
-    opponents: Annotated[list[str] | None, Option(help="Learn against this fixed agent; may be repeated.")] = None,
+    opponents: Annotated[
+        list[str] | None, Option(help="Learn against these agents, each as NAME or NAME=WEIGHT.")
+    ] = None,
     opponent_share: Annotated[float | None, Option(help="The share of tables that seat the opponents.")] = None,
     league_share: Annotated[float | None, Option(help="The share of tables that seat past snapshots.")] = None,
     hyper: Hypers = None,
-    config: Annotated[Path | None, Option(help="A TOML file of settings over the recipe, or `plain`.")] = None,
+    config: Annotated[Path | None, Option(help="A TOML file of settings over the recipe, `plain` or `mmd`.")] = None,
     init: Annotated[str | None, Option(help="Start from this policy: pretrained, a run folder or a file.")] = None,
     network: Network = None,
     algorithm: Annotated[str | None, Option(help="Your own trainer, as FILE.py:Class.")] = None,
-    critic: Annotated[str | None, Option(help="`seats` values every seat; `state` sees hidden cards.")] = None,
+    critic: Annotated[str | None, Option(help="`state` adds a value network that sees hidden cards.")] = None,
     workers: Learners = None,
     device: Device = None,
     out: Annotated[Path | None, Option(help="The run folder; a new one under runs/ by default.")] = None,
@@ -58,7 +71,7 @@ def train(
         seed=seed,
         seconds=seconds,
         steps=steps,
-        opponents=opponents,
+        opponents=opponents and _weighted(opponents),
         opponent_share=opponent_share,
         league_share=league_share,
         network=network,
