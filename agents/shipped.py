@@ -1,7 +1,8 @@
 """The policies that come with pubzoo.
 
 A file is named GAME.FAMILY-NUMBER.safetensors, and is the agent FAMILY:NUMBER. Files for other options add a word
-before the suffix. A file named by its game alone is `pretrained:1`.
+before the suffix. The word `2-players` keeps a file for tables of that size, where it comes first. A file named by its
+game alone is `pretrained:1`.
 """
 
 from collections import defaultdict
@@ -10,6 +11,7 @@ from pathlib import Path
 from pubzoo.agents.house_rules import inheritance
 from pubzoo.agents.policy_file import ANY_OPTIONS
 from pubzoo.envs.core.game import Game
+from pubzoo.envs.variant import Variant
 
 SHIPPED = Path(__file__).with_name("pretrained")
 PRETRAINED, GENERAL = "pretrained", "general"
@@ -30,6 +32,19 @@ def shipped_files(game: Game) -> dict[str, list[Path]]:
             files[PRETRAINED] = files[PRETRAINED] + files[f"{family}:{max(numbers)}"]
     inherits = None if files else inheritance(game)
     return shipped_files(inherits.parent) if inherits else dict(sorted(files.items()))
+
+
+def files_at_table(variant: Variant) -> dict[str, list[Path]]:
+    """As `shipped_files`, with those for this number of players first, and none that is for another."""
+    sizes = {f".{member.players}-players" for member in variant.members}
+
+    def sized(path: Path) -> set[str]:
+        return {word for word in path.suffixes if word.endswith("-players")}
+
+    return {
+        name: [path for wanted in (sizes, set()) for path in paths if sized(path) == wanted]
+        for name, paths in shipped_files(variant.game).items()
+    }
 
 
 def is_general(path: str | Path) -> bool:

@@ -15,7 +15,7 @@ from pubzoo.agents.greedy import GREEDY, greedy
 from pubzoo.agents.mlp import Network, check_layers
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.policy_file import ANY_OPTIONS, MLP, check_fits, check_layout, read_policy, widest_of
-from pubzoo.agents.shipped import is_general, shipped_files
+from pubzoo.agents.shipped import files_at_table, is_general
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.registry import stored_name
@@ -85,7 +85,7 @@ def _warn_if_unusual(variant: Variant) -> None:
 
 def find_trained(name: str, variant: Variant) -> Policy | None:
     """Of a shipped policy's files, the first that fits the options is taken."""
-    shipped, refusals = shipped_files(variant.game), []
+    shipped, refusals = files_at_table(variant), []
     if not (request := parse(name, shipped)):
         return None
     for path in shipped.get(request.stored, [request.stored]):

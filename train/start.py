@@ -9,7 +9,7 @@ import numpy as np
 from pubzoo.agents.fitting import Span, fitted
 from pubzoo.agents.mlp import Network
 from pubzoo.agents.policy_file import MLP, Header, check_layout, header_of, read_policy, widest_of
-from pubzoo.agents.shipped import shipped_files
+from pubzoo.agents.shipped import files_at_table
 from pubzoo.agents.trained import parse
 from pubzoo.envs.core.errors import BadInput, unknown
 from pubzoo.envs.core.options import Options
@@ -27,7 +27,7 @@ def find_start(init: Any, variant: Variant) -> Start:
     """`init` is a stored policy's name or path, or a network's policy. Its options may differ, if its layout fits."""
     name = init if isinstance(init, str | os.PathLike) else "init"
     if isinstance(init, str | os.PathLike):
-        shipped = shipped_files(variant.game)
+        shipped = files_at_table(variant)
         if not (request := parse(os.fspath(init), shipped)):
             raise unknown("policy to start from", os.fspath(init), [*shipped, "a run folder", "a policy's file"])
         stored = map(read_policy, shipped.get(request.stored, [request.stored]))
