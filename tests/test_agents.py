@@ -6,12 +6,14 @@ import pytest
 import pubzoo
 from pubzoo.agents.analysis.library import shipped_networks
 from pubzoo.agents.loader import baselines, find_player
+from pubzoo.agents.met import digest
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.exact import exploit_exactly, tabulate
+from pubzoo.train.start import find_start
 from tests.helpers import play_randomly, shipped_policy, table
 from tests.variants import option_sets, player_counts
 
@@ -81,6 +83,16 @@ def test_a_policy_is_shipped_for_matched_folds_too():
     for players in player_counts("blind_mans_bluff"):
         result = pubzoo.compare("blind_mans_bluff", "pretrained", "random", 500, players=players, fold_cost="matched")
         assert result.reward > 0
+
+
+@pytest.mark.parametrize("fold_cost", ["current", "matched"])
+def test_two_players_have_a_shipped_policy_of_their_own_near_an_equilibrium(fold_cost):
+    options = {"players": 2, "fold_cost": fold_cost}
+    assert pubzoo.exploit("blind_mans_bluff", "pretrained", exact=True, **options).as_json()["nash_conv"] < 0.1
+    two = Variant("blind_mans_bluff", options)
+    own, other = (find_player("pretrained", variant).source for variant in (two, two.changed(players=3)))
+    assert (own.header.met, other.header.met) == ([], ["crowd"])
+    assert digest(find_start("pretrained", two).arrays) == digest(own.arrays)
 
 
 def test_a_stored_observation_decodes_to_the_view():
