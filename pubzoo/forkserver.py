@@ -46,12 +46,20 @@ def _receive_number(line: socket.socket) -> int:
 
 def _live(main: Callable[[IO[bytes], IO[bytes]], None], requests: int, replies: int, output: int) -> NoReturn:
     try:
+        os.setsid()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # in place of the server's line
         os.dup2(output, 1)
         os.dup2(output, 2)
         main(os.fdopen(requests, "rb"), os.fdopen(replies, "wb"))
     finally:
         os._exit(0)
+
+
+def _kill(fork: int) -> None:
+    """With any processes that it has started, which would hold its pipes open."""
+    for kill in (os.kill, os.killpg):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            kill(fork, signal.SIGKILL)
 
 
 def serve(line: socket.socket) -> None:
@@ -76,7 +84,7 @@ def serve(line: socket.socket) -> None:
         pass
     finally:
         for pid in forks:
-            os.kill(pid, signal.SIGKILL)
+            _kill(pid)
     os._exit(0)
 
 
@@ -96,8 +104,7 @@ class _Forked:
     def kill(self) -> None:
         """Its number is nobody else's until the server has waited for it."""
         if pid := self._pid:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+            _kill(pid)
 
     def wait(self) -> int:
         pid, self._pid = self._pid, None
@@ -129,6 +136,7 @@ class ForkServer:
     def __init__(self, prepare: Prepare, path: Sequence[str]) -> None:
         self._prepare, self._path = pickle.dumps(prepare), list(path)
         self._server: subprocess.Popen[bytes] | None = None
+        self.users = 0
 
     def _python(self, program: str, **streams: Any) -> "subprocess.Popen[bytes]":
         same_each_time = ONE_THREAD | {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "PYTHONDONTWRITEBYTECODE": "1"}

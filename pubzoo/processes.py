@@ -171,7 +171,9 @@ def on_one_core() -> Iterator[set[int]]:
     if not hasattr(os, "sched_setaffinity"):
         yield set()
         return
-    cores = os.sched_getaffinity(0)
+    if len(cores := os.sched_getaffinity(0)) == 1:
+        yield cores
+        return
     own = {psutil.Process().cpu_num()} & cores or cores
     os.sched_setaffinity(0, own)
     try:

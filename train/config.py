@@ -76,7 +76,7 @@ NEEDS = {
 }
 
 
-def _variant(env: str, options: dict[str, Any], variants: Any, seed: int) -> Variant:
+def variant_of(env: str, options: dict[str, Any], variants: Any, seed: int) -> Variant:
     if variants is None:
         return Variant(env, options)
     return _mix(find_game(env), json.dumps([options, variants], default=os.fspath), seed)
@@ -206,7 +206,7 @@ class TrainConfig(Settings):
 
     def variant(self) -> Variant:
         """What the run is measured on."""
-        return _variant(self.env, self.options, self.variants, self.seed)
+        return variant_of(self.env, self.options, self.variants, self.seed)
 
     def training_variant(self) -> Variant:
         return _at_sizes(self.variant(), tuple(self.player_counts))
@@ -317,7 +317,7 @@ def resolve(flags: dict[str, Any], file: str | os.PathLike[str] | None = None) -
     settings = _overlay(_overlay(recipe, own), flags)
     settings["variants"] = _self_contained(name, settings["options"], settings.get("variants"))
     if init:  # its network replaces any that was named without it
-        variant = _variant(name, settings["options"], settings["variants"], settings.get("seed", 0))
+        variant = variant_of(name, settings["options"], settings["variants"], settings.get("seed", 0))
         start, named = find_start(init, variant), flags if "init" in flags else own | flags
         settings |= {key: value for key, value in start.settings.items() if key not in our_spelling(named)}
         settings["init"] = os.fspath(init) if isinstance(init, str | os.PathLike) else "a policy from Python"

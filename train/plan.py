@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from pubzoo.train.config import (
     follows_another,
     our_spelling,
     resolve,
+    variant_of,
     with_flags,
 )
 from pubzoo.workers.pool import count_workers
@@ -75,11 +76,12 @@ def split_settings(
             return os.fspath(agent)
         if not (variant or game):
             raise BadInput("to seat an agent that is no name, name the game too")
-        player = find_player(agent, variant or Variant(str(game), flags.get("options", {})))
+        played = variant or variant_of(str(game), flags.get("options", {}), flags.get("variants"), flags.get("seed", 0))
+        player = find_player(agent, played)
         name = player.name
         while name in given.agents and given.agents[name].source is not player.source:
             name += "'"
-        given.agents[name] = Player(name, player.source)
+        given.agents[name] = replace(player, name=name)
         return name
 
     if isinstance(weights := flags.get("opponents"), Mapping):

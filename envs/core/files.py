@@ -32,8 +32,8 @@ def _read(path: Path, limit: int, parse: Callable[[str], Any]) -> Any:
         raise BadInput(f"{path} is malformed or cut off: {error}") from None
 
 
-def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
-    return _read(Path(path), MAX_TOML_BYTES, tomllib.loads)
+def read_toml(path: str | os.PathLike[str], limit: int = MAX_TOML_BYTES) -> dict[str, Any]:
+    return _read(Path(path), limit, tomllib.loads)
 
 
 def read_json(path: str | os.PathLike[str]) -> Any:

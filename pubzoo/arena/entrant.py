@@ -50,7 +50,7 @@ def _server(variant: Variant, libraries: tuple[str, ...]) -> ForkServer:
 
 
 def close_servers(keep: int = 0) -> None:
-    own = [key for key in _SERVERS if key[0] == os.getpid()]
+    own = [key for key in _SERVERS if key[0] == os.getpid() and not _SERVERS[key].users]
     for key in own[: max(len(own) - keep, 0)]:
         _SERVERS.pop(key).close()
 
@@ -61,6 +61,7 @@ class EntrantProcess:
     def __init__(self, variant: Variant, clock: Clock, libraries: tuple[str, ...] = ()) -> None:
         self._server, self._clock = _server(variant, libraries), clock
         self._process: Process | None = None
+        self._server.users += 1
         self._output = tempfile.TemporaryFile()  # noqa: SIM115 (`close` closes it)
         self.first_requests: dict[object, tuple[Any, ...]] = {}  # what a new process is told, in order
         self._unsent: list[tuple[Any, ...]] = []
@@ -143,6 +144,7 @@ class EntrantProcess:
     def close(self) -> None:
         self._end()
         self._output.close()
+        self._server.users -= 1
 
 
 @dataclass(frozen=True, eq=False)
