@@ -34,6 +34,13 @@ def shipped_files(game: Game) -> dict[str, list[Path]]:
     return shipped_files(inherits.parent) if inherits else dict(sorted(files.items()))
 
 
+def pretrained_names(game: Game) -> list[str]:
+    """The numbered names that `pretrained` stands for. It means the first that fits."""
+    files = shipped_files(game)
+    names = [name for name in files if name != PRETRAINED and files[name][0] in files[PRETRAINED]]
+    return sorted(names, key=lambda name: files[PRETRAINED].index(files[name][0]))
+
+
 def files_at_table(variant: Variant) -> dict[str, list[Path]]:
     """As `shipped_files`, with those for this number of players first, and none that is for another."""
     sizes = {f".{member.players}-players" for member in variant.members}

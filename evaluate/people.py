@@ -6,7 +6,7 @@ import json
 import os
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pubzoo.agents.analysis.values import loss_range
-from pubzoo.agents.shipped import PRETRAINED, shipped_files
+from pubzoo.agents.shipped import PRETRAINED, pretrained_names
 from pubzoo.arena.journal import SUFFIX, TABLES, Journal, JournalGame
 from pubzoo.envs.aec import replay
 from pubzoo.envs.core.errors import BadInput
@@ -205,11 +205,11 @@ def _outcomes(record: dict[str, Any]) -> Iterator[tuple[_Kind, _Outcome]]:
             )
 
 
-def recorded_name(agent: str, game: Game) -> str:
+def recorded_name(agent: str, game: Game, fits: Callable[[str], bool] = lambda name: True) -> str:
     """`pretrained` by its number, which will mean the same policy in a later release."""
     name, at, request = agent.partition("@")  # a house rule plays `pretrained@any`
-    files = shipped_files(game) if name == PRETRAINED else {}
-    return next((other for other in files if other != name and files[other] == files.get(name)), name) + at + request
+    numbered = (other + at + request for other in (pretrained_names(game) if name == PRETRAINED else ()))
+    return next(filter(fits, numbered), agent)
 
 
 def usual_name(agent: str, game: Game) -> str:

@@ -121,7 +121,8 @@ class Offer:
         elif name in self._named and (bot := Path(f"{name.partition('.py')[0]}.py")).is_file():
             content = bot.read_bytes()
         edition = hashlib.sha256(content).hexdigest()[:6] if content else None
-        return Sitter(name=recorded_name(name, variant.game), person=False, edition=edition)
+        recorded = recorded_name(name, variant.game, lambda numbered: self._fits(numbered, variant))
+        return Sitter(name=recorded, person=False, edition=edition)
 
     def advisers(self, variant: Variant) -> list[str]:
         """The agents that give probabilities."""
