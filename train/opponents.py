@@ -20,7 +20,7 @@ def _checked(given: Any) -> list[str] | dict[str, float]:
         raise ValueError(f"must be agents' names, or a table of names and weights, not {given!r:.80}")
     if weighted := isinstance(given, Mapping):
         for name, weight in given.items():
-            if not isinstance(weight, Real) or isinstance(weight, bool) or not 0 <= weight < math.inf:
+            if not isinstance(weight, Real) or isinstance(weight, bool) or weight < 0 or not math.isfinite(weight):
                 raise ValueError(f"the weight of {name} must be a number from 0 up, not {weight!r:.80}")
         if given and not any(given.values()):
             raise ValueError("at least one weight must be above 0")

@@ -67,14 +67,14 @@ def teach(first: Network, lessons: Lessons, config: TrainConfig, course: Course)
     parts = [np.sort(part) for order in orders for part in np.array_split(order, len(order) // config.minibatch + 1)]
     net = Mlp(variant.features, variant.actions, first.hidden)
     load_weights(net, first.arrays, "the policy to teach")
-    passes, optimizer = MlpPasses(net, None, compiled=True), Soap(list(net.parameters()), config.weight_decay)
+    passes, optimizer = MlpPasses(net, compiled=True), Soap(list(net.parameters()), config.weight_decay)
     with torch_threads(1):
         for part, rate in zip(parts, np.linspace(*config.learning_rate, len(parts)), strict=True):
             batch = Lessons(*(array[part] for array in lessons))
             logits, values = passes(observations := torch.from_numpy(batch.observations).float())
             loss = _policy_loss(logits, batch, course)
             loss = loss + config.value_weight * functional.mse_loss(values, torch.from_numpy(batch.values))
-            loss = loss + config.activity_penalty * passes.extras(observations).activity.mean()
+            loss = loss + config.activity_penalty * passes.activity(observations).mean()
             optimizer.param_groups[0]["lr"] = rate
             optimizer.zero_grad()
             loss.backward()
