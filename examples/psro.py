@@ -17,8 +17,10 @@ from scipy.optimize import linprog
 import pubzoo
 
 GAME, OPTIONS = "blind_mans_bluff", {"players": 2, "fold_cost": "matched"}
-# A response is trained by the game's recipe with these changes. Against fixed opponents it has no need to mix.
-RESPONSE = {"steps": 1_000_000, "hidden": [64, 64], "rollout": 16, "temperature": 0.1}
+# A response is trained by the game's recipe with these changes. One that explores less misses the best reply, and then
+# the population stops improving.
+RESPONSE = {"steps": 500_000, "hidden": [64, 64], "tables": 512, "rollout": 8, "minibatch": 512, "gae_lambda": 1}
+RESPONSE |= {"entropy": (0.2, 0), "log_barrier": (0.04, 0)}
 UNWATCHED = {"checks": 1, "check_games": 2, "final_games": 2, "quiet": True, "workers": 1}
 SMALLEST_WEIGHT = 1e-6
 

@@ -105,7 +105,7 @@ def test_psro_solves_the_game_between_its_policies(example):
 
 
 def test_psros_second_response_beats_its_first(example, tmp_path):
-    rounds = example["psro"](tmp_path, games=1000, steps=40_000, tables=128, minibatch=256)
+    rounds = example["psro"](tmp_path, games=2000, steps=200_000)
     first, second = next(rounds), next(rounds)
     _, older, newer = second
     assert first == {"random": 0, older: 1} and second[newer] > 0
