@@ -5,7 +5,6 @@ import shutil
 import pytest
 
 import pubzoo
-from pubzoo.agents.shipped import SHIPPED
 from pubzoo.envs.core.files import read_json, read_toml
 from pubzoo.train import job
 from pubzoo.train.config import resolve
@@ -46,13 +45,6 @@ def test_a_run_with_settings_that_are_gone_says_so_and_learns_on(tmp_path):
     with pytest.warns(UserWarning, match=gone):
         job.resume(folder, {"steps": 2000}, quiet=True)
     assert read_summary(folder)["decisions"] >= 2000 and read_toml(folder / "config.toml")["format"] == 2
-
-
-@pytest.mark.filterwarnings("ignore:.*has imitation_span")
-def test_every_shipped_config_opens():
-    for file in SHIPPED.glob("*.toml"):
-        if "course" not in (stored := read_toml(file)):
-            assert resolve({}, file).hidden == stored["hidden"], file
 
 
 def test_a_setting_that_is_gone_is_refused_in_a_new_config(tmp_path):

@@ -94,6 +94,7 @@ def test_met_is_unknown_after_a_users_code_or_weights_from_outside(tmp_path):
 
 
 @pytest.mark.parametrize("file", sorted(SHIPPED.glob("*.safetensors")), ids=lambda file: file.stem)
+@pytest.mark.filterwarnings("ignore:.*has imitation_span")
 def test_a_shipped_policy_comes_with_its_whole_config(file):
     header, _ = read_policy(file)
     if header.command.startswith("pubzoo train"):
