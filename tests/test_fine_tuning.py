@@ -76,9 +76,9 @@ def test_a_run_a_file_or_a_loaded_policy_is_a_start(network, tmp_path):
     [
         ({"init": "expert"}, "unknown policy to start from"),
         ({"init": "pretrained", "hidden": [5]}, "other layers"),
-        ({"init": "pretrained", "max_bet": 2}, "layout"),
+        ({"init": "pretrained", "max_bet": 2}, "max_bet=6, not 2"),
         ({"init": 3}, "trained policy"),
-        ({"frozen_layers": 3}, "leave one"),
+        ({"init": "pretrained", "frozen_layers": 3}, "leave one"),
     ],
 )
 def test_a_start_that_cannot_be_is_refused_with_the_cause(settings, cause):
