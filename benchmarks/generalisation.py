@@ -44,7 +44,7 @@ def plot(rates: np.ndarray, par: float) -> bytes:
 
 def main(
     env: str = "four_pints",
-    steps: Annotated[int, typer.Option(help="Each run's decisions.")] = 40_000_000,
+    steps: Annotated[int, typer.Option(help="Each run's decisions.")] = 30_000_000,
     seeds: int = 3,
     games: Annotated[int, typer.Option(help="Games in each measurement.")] = 6000,
     workers: int | None = None,
