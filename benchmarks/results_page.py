@@ -31,8 +31,8 @@ unlike the crowd, which is all that `pretrained` and the recipes train against b
 rates, or margins where that is the reward. A game's page has every cell, and how long each agent trained,
 on one core unless it says otherwise.
 
-`pretrained` is the newest shipped policy, and `expert` is rule-based. In 4 Pints and Bullshit that is `pretrained:3`,
-which started from the weights of `pretrained:2`; elsewhere it is `pretrained:2`. `pretrained:1` trained against
+`pretrained` is the newest shipped policy, and `expert` is rule-based. It is `pretrained:3`, which started from the
+weights of `pretrained:2`, in all but Red or Black and Screw the Dealer. `pretrained:1` trained against
 `expert`. The recipe is `pubzoo train --env GAME`, with the budget that the game's page gives, averaged over its seeds.
 An agent that is on the panel meets itself there, at par."""
 

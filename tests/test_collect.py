@@ -62,7 +62,7 @@ def test_the_rows_are_what_each_seat_met_in_the_aec_loop(tmp_path, name):
 
 
 def test_bots_and_policies_play_the_same_deals_in_their_own_seats(tmp_path, monkeypatch):
-    monkeypatch.setattr("pubzoo.arena.played.GAMES_AT_A_TIME", 4)
+    monkeypatch.setattr("pubzoo.evaluate.recording.GAMES_A_SEED", 4)
     monkeypatch.setattr(dataset, "NUMBERS_A_GROUP", 1000)
     paths = [pubzoo.collect(GAME, agent, 10, tmp_path / agent.__name__) for agent in (Lowest, LowestPolicy)]
     assert rows_of(paths[0]) == [row | {"agent": "Lowest", "probability": ANY} for row in rows_of(paths[1])]
@@ -96,7 +96,7 @@ def test_a_folder_of_records_gives_who_sat_where(tmp_path):
     with pytest.raises(BadInput, match="differ in the option max_steps"):
         pubzoo.collect(GAME, records=tmp_path, out=out)
     assert len(rows_of(pubzoo.collect(GAME, records=tmp_path, out=out, max_steps=2))) == 2
-    (tmp_path / "e.json").write_text("[1]")
+    (tmp_path / "e.json").write_text('{"moves": [], "checksum": ""}')
     with pytest.raises(BadInput, match=r"e\.json.*format"):
         pubzoo.collect(GAME, records=tmp_path, out=out, max_steps=2)
 

@@ -201,7 +201,7 @@ def test_a_spoiled_policy(tmp_path):
         (lambda: safetensors.numpy.save_file(arrays, path), "no format number"),
         (lambda: save_arrays(path, stored | {"format": 99}, arrays), "upgrade pubzoo"),
         (lambda: save_arrays(path, stored | {"game": "pyramid-v1"}, arrays), "trained on pyramid-v1"),
-        (lambda: save_arrays(path, stored | {"layout": "other"}, arrays), "layout other"),
+        (lambda: save_arrays(path, stored | {"layout": "other"}, arrays), "before the game was changed"),
         (lambda: save_arrays(path, stored, arrays | {"bias0": arrays["bias0"][1:]}), "layers"),
         (lambda: save_arrays(path, stored, arrays | {"bias0": arrays["bias0"] * np.nan}), "not finite"),
     ]:

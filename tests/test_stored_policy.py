@@ -99,6 +99,10 @@ def test_a_shipped_policy_comes_with_its_whole_config(file):
     header, _ = read_policy(file)
     if header.command.startswith("pubzoo train"):
         config = resolve({}, file.with_suffix(".toml"))
-        assert (config.env, config.options, config.hidden) == (header.game, header.options, header.hidden)
+        assert (config.env, config.variant().option_values(), config.hidden) == (
+            header.game,
+            header.options,
+            header.hidden,
+        )
         assert config.temperature == header.temperature and config.steps == pytest.approx(header.decisions, rel=0.05)
         assert "recipe = false" in file.with_suffix(".toml").read_text()

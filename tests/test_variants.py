@@ -190,8 +190,9 @@ def test_the_general_policy_never_trained_on_a_list_that_it_is_measured_on():
         cards = variant.options.cards
         return str((sorted((beer.price, beer.points, beer.copies) for beer in cards.beers), cards.money, cards.events))
 
-    made = read_toml(ROOT / "agents/pretrained/four_pints-v0.general-1.toml")
-    trained = TrainConfig(**{key: made[key] for key in ("env", "variants", "seed", "steps")}).variant().members
+    runs = map(read_toml, (ROOT / "agents/pretrained").glob("*.general-1.*toml"))
+    configs = [TrainConfig(**{key: made[key] for key in ("env", "variants", "seed", "steps")}) for made in runs]
+    trained = [member for config in configs for member in config.variant().members]
     measured = [{}, *({"cards": path} for path in CARD_LISTS), *pubzoo.random_variants(PINTS, 50, "test")]
     assert set(map(plain, trained)).isdisjoint(plain(Variant(PINTS, options)) for options in measured)
 

@@ -114,7 +114,7 @@ class Library:
         variant, game, rules = self._variant, self._variant.game, self._variant.game.rules
         kernels = [rules.reset, rules.legal, rules.step, rules.resample, game.observe, game.standing]
         code = [kernel_digest(k) for k in (*kernels, self._secrets and self._secrets.tell) if k]
-        configured = variant.new_engine()["undealt"][0, : variant.state_words].tobytes()
+        configured = variant.undealt.tobytes()
         return digest(code, game.state.dtype, configured, variant.layout, variant.option_values())
 
     @functools.cached_property

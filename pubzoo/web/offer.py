@@ -12,7 +12,7 @@ from pubzoo.agents.loader import SEARCHES, Player, agent_names, baselines, find_
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.search.game_tree import checked_size
-from pubzoo.agents.shipped import shipped_files
+from pubzoo.agents.shipped import PRETRAINED, shipped_files
 from pubzoo.agents.text import TextAgent
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs import registry
@@ -20,7 +20,7 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.record import Sitter
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.people import recorded_name
+from pubzoo.evaluate.people import recorded_name, usual_name
 from pubzoo.web.form import controls
 
 BEST = "best"  # stands for the first agent that fits the options
@@ -88,7 +88,11 @@ class Offer:
 
     def _find_fitting(self, game_id: str, options: str) -> list[str]:
         variant = Variant(game_id, json.loads(options))
-        return [name for name in self._names(variant.game) if self._fits(name, variant)]
+        names = [name for name in self._names(variant.game) if self._fits(name, variant)]
+        if PRETRAINED in names:  # where it stands for the general policy, that is offered first, by its own name
+            meant = usual_name(recorded_name(PRETRAINED, variant.game, names.__contains__), variant.game)
+            names.insert(names.index(PRETRAINED), meant)
+        return list(dict.fromkeys(names))
 
     def _names(self, game: Game) -> list[str]:
         built_in = agent_names(game)
