@@ -1,9 +1,9 @@
 """The policies that come with pubzoo.
 
 A file is named GAME.FAMILY-NUMBER.safetensors, and is the agent FAMILY:NUMBER. Files for other options add a word
-before the suffix. The word `2-players` keeps a file for tables of that size, where it comes first. The word `start` marks
-the weights that another file was trained on from; they come after it, and so never play. A file named by its game
-alone is `pretrained:1`.
+before the suffix. The word `2-players` keeps a file for tables of that size, where it comes first. The word `start`
+marks the weights that another file was trained on from; they come after it, and so never play. A file named by its
+game alone is `pretrained:1`.
 """
 
 from collections import defaultdict
