@@ -48,7 +48,7 @@ def a_busy_worker():
     """This process namespace holds only what this file started."""
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
-            if "".join(process.cmdline()).startswith("ray::_run"):
+            if "".join(process.cmdline()).startswith("ray::_all_replies"):
                 return process
     return None
 
