@@ -47,7 +47,7 @@ def _play(engine: int, state: Longs, action: int, rewards: Doubles, observation:
 
 @entry
 def _observe(words: Longs, state: Longs, seat: int, observation: Floats) -> None:
-    steps.observe(record_at(address_of(words), _ENGINE), state, seat, observation)
+    steps.observe(steps.engine_in(words), state, seat, observation)
 
 
 @entry
@@ -58,7 +58,7 @@ def observe_rows(engines: np.ndarray, states: Longs, rows: Longs, seats: Longs, 
 
 @entry
 def _share_win(words: Longs, state: Longs, wins: Doubles) -> None:
-    engine = record_at(address_of(words), _ENGINE)
+    engine = steps.engine_in(words)
     steps.share_win(engine, state)
     for seat in range(len(wins)):
         wins[seat] = engine.wins[seat]

@@ -159,15 +159,14 @@ class Room:
             self.states[rows, :WORDS] = generators
         if rngs is not None:
             self.rngs[rows] = rngs
-        given = self.rngs.copy() if self.bot_tables else self.rngs  # before the crowd draws its traits
-        self.forget(rows)
         self.failures = {row: failure for row, failure in self.failures.items() if row not in rows}
         for row in self._with_bots(rows):
             if self.bot_tables[row].env.variant is not self.variant.members[self.members[row]]:
                 self.bot_tables[row] = self._bot_table(row)
-            rng = None if rngs is None else given[row]
+            rng = None if rngs is None else self.rngs[row]
             self.bot_tables[row].deal(generator := self.states[row, :WORDS].copy(), rng, self.game_numbers[row])
             self.states[row, :WORDS] = generator  # the bots were shown the deal, which the loop makes again
+        self.forget(rows)  # only now, since the bots are seeded from generators that the crowd's traits draw on
         self.play(rows, np.full(len(rows), NO_ACTION))
 
     def series_is_over(self, rows: Longs) -> Bools:
@@ -219,11 +218,8 @@ class Room:
     def _play_until_replies(self, rows: list[int], replies: Replies) -> None:
         tables, waiting = self.bot_tables, [row for row in rows if self._waits_for_bot(row, replies)]
         while waiting:
-            asked, moved, actions = (
-                ask_ahead({row: tables[row].mover for row in waiting}) if self._has_entrants else waiting,
-                [],
-                [],
-            )
+            asked = ask_ahead({row: tables[row].mover for row in waiting}) if self._has_entrants else waiting
+            moved, actions = [], []
             for row in asked:
                 if move := tables[row].move():
                     moved.append(row)

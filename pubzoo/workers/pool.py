@@ -138,7 +138,10 @@ def _run_locally(jobs: Sequence[Job], count: int, watchers: Sequence[Watcher]) -
 
     with contextlib.ExitStack() as cleanup:
         threads = cleanup.enter_context(ThreadPoolExecutor(count))
-        workers = [cleanup.enter_context(Worker(_NextReply())) for _ in range(count)]  # before any thread, to fork
+        workers = []
+        for _ in range(count):  # all before any thread, so that they can be forks
+            workers.append(Worker(_NextReply()))
+            cleanup.callback(workers[-1].stop)
         for worker in workers:
             start(worker)
         while busy:
