@@ -14,9 +14,9 @@ from typing import Any
 import typer
 
 import pubzoo
-from pubzoo.benchmarks.markdown import markdown_table
+from pubzoo.benchmarks.pages.markdown import markdown_table
 from pubzoo.train.config import resolve
-from pubzoo.train.run_files import read_summary
+from pubzoo.train.runs.run_files import read_summary
 from pubzoo.workers.pool import run_jobs
 
 RIVALS_SEED, FIRST_SEED, DEALS_SEED = 500, 501, 2028

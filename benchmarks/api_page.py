@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pubzoo
-from pubzoo.benchmarks.markdown import markdown_table
+from pubzoo.benchmarks.pages.markdown import markdown_table
 
 # Besides what `pubzoo` exports: the objects that its calls return, and calls that stay where a release had them.
 RETURNED = [
@@ -25,7 +25,7 @@ RETURNED = [
     "pubzoo.agents.analysis.analyser:Move",
     "pubzoo.evaluate.review:Review",
     "pubzoo.evaluate.review:Choice",
-    "pubzoo.train.exploit:Exploit",
+    "pubzoo.train.experiments.exploit:Exploit",
 ]
 IN_MODULES = [
     "pubzoo.testing:check_game",

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 import pubzoo
-from pubzoo.benchmarks.bench import batch_steps, rates
-from pubzoo.benchmarks.peers import TABLES, Work
+from pubzoo.bench.peers import TABLES, Work
+from pubzoo.bench.speed import batch_steps, rates
 from pubzoo.terminal import print_table
 
 SECONDS = 0.01

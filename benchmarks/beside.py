@@ -13,8 +13,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pubzoo
-from pubzoo.benchmarks.bench import one_core
-from pubzoo.benchmarks.peers import TABLES
+from pubzoo.bench.peers import TABLES
+from pubzoo.bench.speed import one_core
 from pubzoo.terminal import print_table
 
 ROUNDS = 15

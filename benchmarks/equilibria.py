@@ -22,14 +22,14 @@ import pubzoo
 from pubzoo.agents.loader import find_player
 from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.agents.torch_networks import torch_threads
-from pubzoo.benchmarks.markdown import fill_block, markdown_table
 from pubzoo.benchmarks.methods import BLUFF, ROOT, SEEDS, countdown, cpu_stopwatch
+from pubzoo.benchmarks.pages.markdown import fill_block, markdown_table
 from pubzoo.envs.core.files import read_json, write_json, write_whole
 from pubzoo.envs.core.records import Doubles
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate import plots
 from pubzoo.evaluate.exact import exploit_exactly, tabulate
-from pubzoo.train.run_files import NASH_CONV, read_progress
+from pubzoo.train.runs.run_files import NASH_CONV, read_progress
 
 OPTIONS: dict[str, Any] = {"players": 2, "fold_cost": "matched"}
 CPU_SECONDS, WARM_UP_SECONDS, CHECKS = 45, 0.1, 5

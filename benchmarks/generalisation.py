@@ -10,7 +10,7 @@ import typer
 
 import pubzoo
 from pubzoo.agents.fitting import Span
-from pubzoo.benchmarks.markdown import fill_block, markdown_table
+from pubzoo.benchmarks.pages.markdown import fill_block, markdown_table
 from pubzoo.envs.core.files import write_whole
 from pubzoo.evaluate.plots import GREY, as_png, new_axes
 from pubzoo.terminal import say

@@ -24,12 +24,12 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import pubzoo
 from pubzoo.agents.torch_networks import torch_threads
-from pubzoo.benchmarks.markdown import fill_block, markdown_table
+from pubzoo.benchmarks.pages.markdown import fill_block, markdown_table
 from pubzoo.envs.core.files import write_whole
 from pubzoo.evaluate.methods_plot import plot_methods
-from pubzoo.train.finished_runs import TrainedMethod, read_runs
-from pubzoo.train.run_files import SUMMARY
-from pubzoo.train.yardstick import Yardstick
+from pubzoo.train.runs.finished_runs import TrainedMethod, read_runs
+from pubzoo.train.runs.protocol import Yardstick
+from pubzoo.train.runs.run_files import SUMMARY
 
 ROOT = Path(__file__).parents[1]
 CPU_SECONDS, WARM_UP_SECONDS = 40, 0.2

@@ -5,17 +5,17 @@ from typing import Annotated, Any
 
 import typer
 
-from pubzoo.benchmarks import gauntlet_tables
-from pubzoo.benchmarks.gauntlet_tables import link, title
-from pubzoo.benchmarks.markdown import fill_block, markdown_table
-from pubzoo.benchmarks.measurements import PARTS, SHIPPED_AGENTS, Measurements, Row
+from pubzoo.benchmarks.pages import gauntlet_tables
+from pubzoo.benchmarks.pages.gauntlet_tables import link, title
+from pubzoo.benchmarks.pages.markdown import fill_block, markdown_table
+from pubzoo.benchmarks.pages.measurements import PARTS, SHIPPED_AGENTS, Measurements, Row
 from pubzoo.envs.core.files import CONFIGS, read_toml, write_whole
 from pubzoo.evaluate import plots
 from pubzoo.evaluate.wording import percent, signed
 from pubzoo.outputs import check_output
 from pubzoo.terminal import say
-from pubzoo.train.finished_runs import read_run
 from pubzoo.train.report import behaviour_plots, learning_plots
+from pubzoo.train.runs.finished_runs import read_run
 
 INTRODUCTION = """# Results
 

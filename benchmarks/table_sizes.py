@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import pubzoo
-from pubzoo.benchmarks.markdown import fill_block, markdown_table
+from pubzoo.benchmarks.pages.markdown import fill_block, markdown_table
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.registry import find_game
 from pubzoo.terminal import say

@@ -17,11 +17,11 @@ from pubzoo.agents.met import tested_against
 from pubzoo.agents.mlp import Network
 from pubzoo.agents.policy_file import POLICY_FILE, save_policy
 from pubzoo.agents.stored import load_arrays, save_arrays
+from pubzoo.benchmarks.distillation.student import Course, teach
+from pubzoo.benchmarks.distillation.targets import Lessons, find_lessons, joined
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.train.config import TrainConfig
-from pubzoo.train.config_file import read_config_file
-from pubzoo.train.lessons import Lessons, find_lessons, joined
-from pubzoo.train.teaching import Course, teach
+from pubzoo.train.settings.config_file import read_config_file
 
 LESSONS_FORMAT = 1
 

@@ -24,7 +24,7 @@ _LAZY = {
     "SelfPlayPPO": "pubzoo.train.ppo",
     "Mlp": "pubzoo.agents.torch_networks",
     "compute_gae": "pubzoo.train.gae",
-    "exploit": "pubzoo.train.exploit",
+    "exploit": "pubzoo.train.experiments.exploit",
     "load_run": "pubzoo.agents.trained",
     "text_agent": "pubzoo.agents.text",
     "make_text": "pubzoo.adapters.text",

@@ -13,7 +13,7 @@ from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.exact import exploit_exactly, tabulate
-from pubzoo.train.start import find_start
+from pubzoo.train.settings.initial_policy import find_start
 from tests.helpers import play_randomly, shipped_policy, table
 from tests.variants import option_sets, player_counts
 

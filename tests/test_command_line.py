@@ -111,7 +111,7 @@ def test_games_lists_options_and_agents(run):
 
 
 def test_bench_reports_every_figure(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("pubzoo.benchmarks.bench.peers", lambda: {"pgx": None, "pettingzoo": None})
+    monkeypatch.setattr("pubzoo.bench.speed.peers", lambda: {"pgx": None, "pettingzoo": None})
     assert run("bench --env blind_mans_bluff --seconds 0.01 --scaling --json b.json")[0] == 0
     figures = json.loads((tmp_path / "b.json").read_text())["games"]["blind_mans_bluff"]
     assert figures["bytes_a_table"] < 4096

@@ -10,7 +10,7 @@ import pubzoo
 from pubzoo.agents.house_rules import agents_module
 from pubzoo.agents.loader import baselines, readers, styles
 from pubzoo.agents.panel import panel
-from pubzoo.benchmarks.markdown import fill_block, markdown_table
+from pubzoo.benchmarks.pages.markdown import fill_block, markdown_table
 from pubzoo.envs.core.options import valid_values
 from pubzoo.envs.core.records import Record
 from pubzoo.envs.four_pints.setups import SeatSetup

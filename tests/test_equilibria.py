@@ -12,7 +12,7 @@ from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.benchmarks.equilibria import mixed
 from pubzoo.envs.variant import Variant
 from pubzoo.train.config import resolve
-from pubzoo.train.run_files import NASH_CONV, read_progress
+from pubzoo.train.runs.run_files import NASH_CONV, read_progress
 from tests.helpers import ROOT
 from tests.test_ppo import a_minibatch, model_for
 from tests.training import SMALL, train

@@ -16,8 +16,8 @@ from pubzoo.cli import reporting
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.intervals import share_interval
 from pubzoo.evaluate.methods import Method, mean_over_seeds
-from pubzoo.train.finished_runs import as_methods, read_runs
-from pubzoo.train.sweep import free_device, plan
+from pubzoo.train.experiments.sweep import free_device, plan
+from pubzoo.train.runs.finished_runs import as_methods, read_runs
 from tests.helpers import ROOT
 
 SMALL = ["tables=16", "rollout=8", "hidden=[8]", "checks=1", "check_games=4", "final_games=200"]

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from pubzoo.agents.torch_networks import Mlp
-from pubzoo.train.distribution import MaskedCategorical, list_legal
-from pubzoo.train.mlp_passes import MlpPasses
+from pubzoo.train.parts.distribution import MaskedCategorical, list_legal
+from pubzoo.train.parts.mlp_passes import MlpPasses
 
 ACTIONS = 7
 

@@ -11,8 +11,8 @@ from pubzoo.agents.policy_file import read_policy
 from pubzoo.arena.room import CALLER
 from pubzoo.cli.training import _weighted
 from pubzoo.train.config import resolve
-from pubzoo.train.opponents import share_out
-from pubzoo.train.run_folder import read_config
+from pubzoo.train.runs.run_folder import read_config
+from pubzoo.train.settings.opponents import share_out
 from tests.helpers import ROOT
 from tests.training import SMALL, train, weights
 

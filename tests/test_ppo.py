@@ -17,8 +17,8 @@ from pubzoo.agents.loader import find_player
 from pubzoo.agents.optimizers import WARM_UP_STEPS, new_optimizer
 from pubzoo.agents.torch_networks import as_policy
 from pubzoo.train.buffer import Sequences
-from pubzoo.train.checkpoint import save_model
-from pubzoo.train.run_files import read_progress
+from pubzoo.train.runs.checkpoint import save_model
+from pubzoo.train.runs.run_files import read_progress
 from tests.training import SMALL
 
 SELF_PLAY = SMALL | {"opponent_share": 0, "league_share": 0, "margin_bonus": 0, "keep_share": 1}

@@ -10,8 +10,8 @@ import pytest
 import pubzoo
 from pubzoo.agents.loader import Player, find_player
 from pubzoo.agents.policy import MemoryPolicy, Policy
-from pubzoo.benchmarks.gauntlet_tables import headline, side_by_side
-from pubzoo.benchmarks.measurements import Measurements
+from pubzoo.benchmarks.pages.gauntlet_tables import headline, side_by_side
+from pubzoo.benchmarks.pages.measurements import Measurements
 from pubzoo.benchmarks.results_page import write_results
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.behaviour import sample_positions

@@ -53,8 +53,8 @@ def test_a_guide_that_cannot_play_other_deals_is_refused(search, guide, cause):
 
 
 def test_exploit_answers_with_the_search_where_that_is_best(monkeypatch):
-    monkeypatch.setattr("pubzoo.train.exploit._Responses.ready_made", lambda responses: [responses.agent])
-    monkeypatch.setattr("pubzoo.train.exploit.SEARCH_TRIAL_SHARE", 0.1)
+    monkeypatch.setattr("pubzoo.train.experiments.exploit._Responses.ready_made", lambda responses: [responses.agent])
+    monkeypatch.setattr("pubzoo.train.experiments.exploit.SEARCH_TRIAL_SHARE", 0.1)
     little = {"games": 500, "steps": 64, "tables": 8, "rollout": 8, "workers": 1, "learning_rate": 0.0}
     found = pubzoo.exploit("blind_mans_bluff", "random", **little)
     assert (found.details["response"]["agent"], found.details["response"]["games"]) == ("search:random", 100)

@@ -9,7 +9,7 @@ import pytest
 import pubzoo
 from pubzoo.agents.loader import find_player
 from pubzoo.train.config import resolve
-from pubzoo.train.tables import TrainingTables
+from pubzoo.train.parts.tables import TrainingTables
 from tests.helpers import ROOT
 from tests.test_command_line import run  # noqa: F401
 from tests.test_failures import Last, first_move

@@ -9,7 +9,7 @@ from pubzoo.envs.core.files import read_json, read_toml
 from pubzoo.train import job
 from pubzoo.train.config import resolve
 from pubzoo.train.report import write_report
-from pubzoo.train.run_files import read_progress, read_summary
+from pubzoo.train.runs.run_files import read_progress, read_summary
 from tests.helpers import ROOT, is_over
 
 STORED = ROOT / "tests" / "stored"

@@ -14,7 +14,7 @@ from pubzoo.agents.shipped import SHIPPED
 from pubzoo.envs.variant import Variant
 from pubzoo.testing.playing import dealt
 from pubzoo.train.config import resolve
-from pubzoo.train.stored_policy import Form, forms
+from pubzoo.train.runs.stored_policy import Form, forms
 from tests.training import SMALL
 
 BLUFF = "blind_mans_bluff"

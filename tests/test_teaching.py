@@ -7,11 +7,11 @@ import pubzoo
 from pubzoo.agents.loader import find_analyser, find_player
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.benchmarks import teach as script
+from pubzoo.benchmarks.distillation.student import Course, teach
+from pubzoo.benchmarks.distillation.targets import find_lessons, legal_logits
 from pubzoo.envs.four_pints.state import DRAW, PASS
 from pubzoo.envs.variant import Variant
 from pubzoo.train.config import resolve
-from pubzoo.train.lessons import find_lessons, legal_logits
-from pubzoo.train.teaching import Course, teach
 
 VARIANT, FIRST = Variant("four_pints", {}), "pretrained:2"
 COURSE = Course(games=[1], logit_worth=0.002, old_share=0.1, old_weight=1, barrier=0)

@@ -16,10 +16,11 @@ import pytest
 import torch
 
 import pubzoo
-from pubzoo.train import job, team
+from pubzoo.train import job
 from pubzoo.train.config import resolve
-from pubzoo.train.machine import find_device, free_memory, worker_count
-from pubzoo.train.run_files import read_progress
+from pubzoo.train.distributed import group as team
+from pubzoo.train.distributed.resources import find_device, free_memory, worker_count
+from pubzoo.train.runs.run_files import read_progress
 from tests.helpers import ROOT, python
 from tests.training import SMALL, weights
 
@@ -67,12 +68,12 @@ def test_workers_share_gradients_from_a_notebook_and_repeat_to_the_byte(tmp_path
 
 def test_by_default_there_is_a_worker_a_core_up_to_the_cap(monkeypatch):
     for cores, tables, workers in ((1, 1024, 1), (3, 1024, 3), (64, 4096, 4), (64, 32, 1)):
-        monkeypatch.setattr("pubzoo.train.machine.count_workers", lambda _, cores=cores: cores)
+        monkeypatch.setattr("pubzoo.train.distributed.resources.count_workers", lambda _, cores=cores: cores)
         assert worker_count(resolve({"env": "kings", "tables": tables})) == workers
 
 
 def test_each_accelerator_gets_one_worker_and_a_cpu_run_asks_for_none(monkeypatch):
-    monkeypatch.setattr("pubzoo.train.machine.count_workers", lambda _: 8)
+    monkeypatch.setattr("pubzoo.train.distributed.resources.count_workers", lambda _: 8)
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda check_available: torch.device("cuda"))
     for count, device, workers in ((1, "auto", 1), (3, "auto", 3), (3, "cuda", 3), (3, "cuda:1", 1), (3, "cpu", 4)):
         monkeypatch.setattr(torch.accelerator, "device_count", lambda count=count: count)
@@ -104,7 +105,7 @@ def test_workers_that_nobody_asked_for_are_done_without_where_they_cannot_start(
     def refuse(*_):
         raise OSError(errno.EINVAL, "Invalid argument")
 
-    monkeypatch.setattr("pubzoo.train.machine.count_workers", lambda _: 2)
+    monkeypatch.setattr("pubzoo.train.distributed.resources.count_workers", lambda _: 2)
     monkeypatch.setattr(os, "sched_setscheduler", refuse, raising=False)
     with team._polite_threads():
         monkeypatch.setattr(team, "Worker", refuse)

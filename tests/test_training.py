@@ -27,15 +27,16 @@ from pubzoo.agents.torch_networks import Mlp, torch_threads
 from pubzoo.arena.room import Room
 from pubzoo.envs.core.files import CONFIGS
 from pubzoo.envs.variant import Variant
-from pubzoo.train import job, run_folder
-from pubzoo.train.checkpoint import CHECKPOINT_FORMAT, save_model
+from pubzoo.train import job
 from pubzoo.train.config import resolve
-from pubzoo.train.exploit import exploit_by_training
-from pubzoo.train.machine import stopwatch
+from pubzoo.train.distributed.resources import stopwatch
+from pubzoo.train.experiments.exploit import exploit_by_training
+from pubzoo.train.parts.tables import TrainingTables
 from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.report import write_report
-from pubzoo.train.run_files import read_progress
-from pubzoo.train.tables import TrainingTables
+from pubzoo.train.runs import run_folder
+from pubzoo.train.runs.checkpoint import CHECKPOINT_FORMAT, save_model
+from pubzoo.train.runs.run_files import read_progress
 from tests.helpers import ROOT, python
 from tests.training import SMALL, train, weights
 
@@ -79,7 +80,7 @@ def test_a_recipe_is_in_steps_and_never_asks_a_member_of_the_panel(name, monkeyp
         open_tables(room, variant, players, *rest, **more)
 
     monkeypatch.setattr(Room, "__init__", note)
-    monkeypatch.setattr("pubzoo.train.stored_policy.FEWEST_GAMES", 64)
+    monkeypatch.setattr("pubzoo.train.runs.stored_policy.FEWEST_GAMES", 64)
     model.learn(1).as_policy()
     assert {"crowd"} <= seated <= {"crowd", "policy"} and "crowd" not in panel(model.variant).members
 
@@ -258,8 +259,8 @@ def test_a_larger_budget_winds_the_learning_rate_back_and_the_other_schedules_if
 
 def test_a_runs_config_makes_the_same_policy_on_other_cores_and_under_another_recipe(tmp_path, monkeypatch):
     first = train(tmp_path / "first", "kings", steps=1000, value_lambda=None, options={"max_steps": 50})
-    monkeypatch.setattr("pubzoo.train.machine.count_workers", lambda _: 8)
-    monkeypatch.setattr("pubzoo.train.machine.FEWEST_TABLES_A_WORKER", 1)
+    monkeypatch.setattr("pubzoo.train.distributed.resources.count_workers", lambda _: 8)
+    monkeypatch.setattr("pubzoo.train.distributed.resources.FEWEST_TABLES_A_WORKER", 1)
     again = job.train(resolve({}, first / "config.toml"), tmp_path / "again", quiet=True)
     assert weights(first) == weights(again)
 
@@ -334,7 +335,7 @@ def test_a_full_disk_under_the_log_is_one_error_that_names_the_folder(tmp_path, 
 
 
 def test_settings_that_cannot_fit_in_memory_are_refused_before_any_work(tmp_path, monkeypatch):
-    monkeypatch.setattr("pubzoo.train.machine.free_memory", lambda: 4 * 10**9)
+    monkeypatch.setattr("pubzoo.train.distributed.resources.free_memory", lambda: 4 * 10**9)
     with pytest.raises(ValueError, match=r"need about \S+ GB of memory, and 4.0 GB is free"):
         train(tmp_path / "run", "kings", tables=262_144, rollout=16)
     assert not (tmp_path / "run").exists()

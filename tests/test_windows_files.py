@@ -7,8 +7,8 @@ import pytest
 
 import pubzoo
 from pubzoo.outputs import check_output, write_csv
-from pubzoo.train.callbacks import open_logs
-from pubzoo.train.run_files import DECISIONS, read_progress
+from pubzoo.train.callbacks.checkpoints import open_logs
+from pubzoo.train.runs.run_files import DECISIONS, read_progress
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import pytest
 
 from pubzoo import BadInput
 from pubzoo.agents.user_bot import find_class
-from pubzoo.workers import parcels, pool
+from pubzoo.workers import pool, serialization
 from pubzoo.workers.pool import WorkerLost, run_jobs
 from tests.helpers import ROOT, python
 
@@ -126,7 +126,7 @@ def test_each_bot_has_its_own_siblings_which_travel_with_it_and_may_be_edited(tm
     (tmp_path / "a/strategy.py").write_text("NAME = 'edited'")
     assert find_bot(f"{tmp_path}/a/bot.py:Bot")().act() == "editedA"
 
-    (tmp_path / "sent").write_bytes(pickle.dumps((bots[0], parcels.dumps(bots[1]()))))
+    (tmp_path / "sent").write_bytes(pickle.dumps((bots[0], serialization.dumps(bots[1]()))))
     for name in "ab":
         (tmp_path / name).rename(tmp_path / f"gone {name}")
     read = "import pickle, sys; a, b = pickle.load(open(sys.argv[1], 'rb')); print(a().act(), pickle.loads(b).act())"

@@ -10,9 +10,9 @@ from torch import Tensor
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.records import Bools, Floats, Longs
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.train.distribution import list_legal
 from pubzoo.train.gae import NO_STEP, credit_by_seat
-from pubzoo.train.tables import Rows, TrainingTables
+from pubzoo.train.parts.distribution import list_legal
+from pubzoo.train.parts.tables import Rows, TrainingTables
 
 NO_CHOICE = -1
 SMALLEST_PRIORITY = 0.15  # of the mean; it bounds the weights

@@ -25,9 +25,9 @@ from pubzoo.envs.variant import Variant
 from pubzoo.envs.variants import TEST_SET, Mix, find_variant, listed
 from pubzoo.evaluate.compare import MAX_SERIES
 from pubzoo.evaluate.matches import MAX_GAMES
-from pubzoo.train.config_file import CONFIG_FORMAT, read_config_file
-from pubzoo.train.opponents import Opponents
-from pubzoo.train.start import find_start
+from pubzoo.train.settings.config_file import CONFIG_FORMAT, read_config_file
+from pubzoo.train.settings.initial_policy import find_start
+from pubzoo.train.settings.opponents import Opponents
 
 ALGORITHM, SNAPSHOT = "SelfPlayPPO", "snapshot"
 RECIPE = "recipe"  # false in a file that is whole, as a run's is: it is then not laid over the game's recipe

@@ -19,17 +19,18 @@ from pubzoo.evaluate.compare import evaluation_seed, play_match
 from pubzoo.evaluate.wording import print_comparisons
 from pubzoo.outputs import check_output
 from pubzoo.terminal import say
-from pubzoo.train import run_folder, team
-from pubzoo.train.callbacks import Checkpoints, Monitor
-from pubzoo.train.checkpoint import load_checkpoint
+from pubzoo.train.base.sb3 import Sb3Interface
+from pubzoo.train.callbacks.checkpoints import Checkpoints, Monitor
+from pubzoo.train.callbacks.kept_policies import KeepPolicies
+from pubzoo.train.callbacks.nash_conv import LogNashConv
 from pubzoo.train.config import ALGORITHM, TrainConfig, follows_another
-from pubzoo.train.kept_policies import KeepPolicies
-from pubzoo.train.nash_conv import LogNashConv
-from pubzoo.train.plan import Folder, Given, Plan, make_plan
+from pubzoo.train.distributed import group as team
 from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.report import write_report
-from pubzoo.train.run_files import CHECKPOINT, RUN_FORMAT, SUMMARY
-from pubzoo.train.sb3 import Sb3Interface
+from pubzoo.train.runs import run_folder
+from pubzoo.train.runs.checkpoint import load_checkpoint
+from pubzoo.train.runs.plan import Folder, Given, Plan, make_plan
+from pubzoo.train.runs.run_files import CHECKPOINT, RUN_FORMAT, SUMMARY
 
 AFTER_TRAINING = {"temperature", "choose_form", "final_games", "device", "threads"}  # these need no more of it
 

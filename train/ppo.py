@@ -32,16 +32,16 @@ from pubzoo.agents.torch_networks import Critic, Mlp, memory_size, new_network, 
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.rng import derive_seed, seeded
 from pubzoo.envs.core.table import NOBODY
+from pubzoo.train.base.sb3 import Sb3Interface
 from pubzoo.train.buffer import Minibatch, RolloutBuffer
-from pubzoo.train.distribution import MaskedCategorical
-from pubzoo.train.league import League
-from pubzoo.train.machine import check_memory, find_device, stopwatch, torch_seeded
-from pubzoo.train.mlp_passes import MlpPasses
-from pubzoo.train.network_trial import refresh_statistics, try_network
-from pubzoo.train.sb3 import Sb3Interface
-from pubzoo.train.stored_policy import StoredPolicy
-from pubzoo.train.tables import Rows, TrainingTables
-from pubzoo.train.team import Team
+from pubzoo.train.distributed.group import Team
+from pubzoo.train.distributed.resources import check_memory, find_device, stopwatch, torch_seeded
+from pubzoo.train.parts.distribution import MaskedCategorical
+from pubzoo.train.parts.league import League
+from pubzoo.train.parts.mlp_passes import MlpPasses
+from pubzoo.train.parts.network_check import refresh_statistics, try_network
+from pubzoo.train.parts.tables import Rows, TrainingTables
+from pubzoo.train.runs.stored_policy import StoredPolicy
 
 DIVERGED = "training diverged; lower the learning_rate, and go on from the last checkpoint"
 RUNAWAY, PROBED_ROWS = 1000, 64  # no sound value is so many times the largest reward
@@ -171,7 +171,7 @@ class SelfPlayPPO(Sb3Interface):
 
         if statistics:
             if self.quirks.differs_in_train_mode and self.scheduled("learning_rate"):
-                refresh_statistics(self.policy, batch)
+                refresh_statistics(self.policy, batch.observations[: batch.rows_a_step[0]], batch.memory)
             for name in statistics[0]:
                 self.logger.record(f"train/{name}", torch.stack([own[name] for own in statistics]).mean().item())
             explained = explained_variance(buffer.values[usable], returns[usable])
@@ -195,7 +195,8 @@ class SelfPlayPPO(Sb3Interface):
         if log_barrier := self.scheduled("log_barrier"):  # unlike entropy's, its pull on a rare action lasts
             losses = losses + log_barrier * distribution.cross_entropy()
         if imitation := self.scheduled("imitation"):
-            losses = losses + imitation * distribution.cross_entropy(self.league.teachers_probs(batch, config))
+            teachers = self.league.teachers_probs(batch.observations, batch.masks, config)
+            losses = losses + imitation * distribution.cross_entropy(teachers)
 
         figures = {
             "policy_loss": policy_loss,

@@ -25,9 +25,9 @@ from pubzoo.evaluate.methods import SideBySide
 from pubzoo.evaluate.methods_plot import plot_methods
 from pubzoo.evaluate.review import review
 from pubzoo.outputs import check_output, write_csv
-from pubzoo.train.finished_runs import Run, TrainedMethod, as_methods, read_runs
-from pubzoo.train.run_files import NASH_CONV, REPORT
-from pubzoo.train.yardstick import Yardstick
+from pubzoo.train.runs.finished_runs import Run, TrainedMethod, as_methods, read_runs
+from pubzoo.train.runs.protocol import Yardstick
+from pubzoo.train.runs.run_files import NASH_CONV, REPORT
 
 Folder = str | os.PathLike[str]
 REVIEWED_GAMES = 50

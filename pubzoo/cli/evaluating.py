@@ -159,7 +159,7 @@ def bench(
     json: JsonFile = None,
 ) -> None:
     """Measure every game's speed, beside whichever peers are installed."""
-    from pubzoo.benchmarks.bench import measure, print_figures
+    from pubzoo.bench.speed import measure, print_figures
     from pubzoo.envs.registry import games
 
     check_output(json)

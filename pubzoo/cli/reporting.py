@@ -49,8 +49,8 @@ def report(
     from pubzoo.evaluate.methods import print_methods
     from pubzoo.terminal import say
     from pubzoo.train.report import report_on
-    from pubzoo.train.run_files import read_settings
-    from pubzoo.train.yardstick import Yardstick
+    from pubzoo.train.runs.protocol import Yardstick
+    from pubzoo.train.runs.run_files import read_settings
 
     if env and find_game(env).id not in {find_game(stored_name(read_settings(run)["env"], run)).id for run in runs}:
         raise BadInput(f"--env names {env}, but none of these runs is of that game")
@@ -81,8 +81,8 @@ def sweep(
     games: Games = None,
 ) -> None:
     """Train games × settings × seeds, and gather one table and report."""
-    from pubzoo.train import sweep as sweeps
-    from pubzoo.train.yardstick import Yardstick
+    from pubzoo.train.experiments import sweep as sweeps
+    from pubzoo.train.runs.protocol import Yardstick
 
     check_output(out, folder=True)
     if workers is not None and ray_address:

@@ -62,7 +62,7 @@ def train(
     base_url: shared.BaseUrl = None,
 ) -> None:
     """Train a policy by self-play PPO, and measure it against every baseline."""
-    from pubzoo.train.plan import make_plan
+    from pubzoo.train.runs.plan import make_plan
     from pubzoo.workers.pool import WorkerLost
 
     flags = shared.settings(
@@ -84,7 +84,9 @@ def train(
     )
     plan = make_plan(env or flags.pop("env", None), flags, config, out, resume, rewind)
 
-    from pubzoo.train import callbacks, job, team  # torch takes seconds to import
+    from pubzoo.train import job  # torch takes seconds to import
+    from pubzoo.train.callbacks import checkpoints as callbacks
+    from pubzoo.train.distributed import group as team
 
     try:
         job.run(plan, shared.command_line("train"))
@@ -132,7 +134,7 @@ def exploit(
 
         result = exploit_exactly(variant, player, referee.move_seconds)
     else:
-        from pubzoo.train.exploit import exploit_by_training
+        from pubzoo.train.experiments.exploit import exploit_by_training
 
         flags = shared.settings(hyper, seconds=seconds, steps=steps, workers=workers, device=device)
         result = exploit_by_training(variant, player, {"seed": seed} | flags, games, search=search, referee=referee)

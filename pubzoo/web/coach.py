@@ -20,7 +20,7 @@ from pubzoo.processes import Worker
 from pubzoo.web import coaching
 from pubzoo.web.coaching import Learning
 from pubzoo.web.threads import in_thread
-from pubzoo.workers.parcels import dumps
+from pubzoo.workers.serialization import dumps
 
 LEARNING_POLL_SECONDS = 0.5
 _STUDIES_KEPT = 100

@@ -17,7 +17,7 @@ import threadpoolctl
 
 from pubzoo.envs.core.errors import BadInput, check_range, missing_extra
 from pubzoo.processes import Died, Worker
-from pubzoo.workers.parcels import SentError, dumps
+from pubzoo.workers.serialization import SentError, dumps
 
 RETRIES = 3
 MAX_WORKERS = 1024

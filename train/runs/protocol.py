@@ -10,7 +10,7 @@ from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import compare
 from pubzoo.evaluate.matches import check_games
 from pubzoo.evaluate.methods import Method, SideBySide, side_by_side
-from pubzoo.train.finished_runs import TrainedMethod
+from pubzoo.train.runs.finished_runs import TrainedMethod
 
 
 def _listed(given: Any) -> list[Any]:

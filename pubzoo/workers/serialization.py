@@ -14,7 +14,7 @@ from pubzoo.envs.user_modules import Sources, add_sources, known_sources
 MOST_CAUSES = 10
 
 
-class _Parcel:
+class _Payload:
     def __init__(self, content: Any) -> None:
         self._content = cloudpickle.dumps(content)
 
@@ -30,7 +30,7 @@ def _open(sources: Sources, listings: list[Listing], content: bytes) -> Any:
 
 def dumps(content: Any) -> bytes:
     """For `pickle.loads`. Classes and functions from a notebook or from `FILE.py:Class` travel with their code."""
-    return pickle.dumps(_Parcel(content))
+    return pickle.dumps(_Payload(content))
 
 
 class SentError:

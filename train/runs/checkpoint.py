@@ -13,9 +13,9 @@ from pubzoo.agents.torch_networks import freeze_layers, load_weights, weights_of
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.options import Chance, Settings
 from pubzoo.train.config import ALGORITHM, TrainConfig, algorithm_name
-from pubzoo.train.run_files import CHECKPOINT
-from pubzoo.train.schedules import SCHEDULES, Schedules
-from pubzoo.train.stored_policy import Form, forms
+from pubzoo.train.parts.schedules import SCHEDULES, Schedules
+from pubzoo.train.runs.run_files import CHECKPOINT
+from pubzoo.train.runs.stored_policy import Form, forms
 
 CHECKPOINT_FORMAT = 3
 Model = Any  # a SelfPlayPPO, which stands above this file

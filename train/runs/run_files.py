@@ -11,7 +11,7 @@ from pubzoo.envs.core.files import check_format, read_json, read_toml
 from pubzoo.evaluate.compare import Comparison
 from pubzoo.outputs import spare_for
 from pubzoo.train.config import RECIPE
-from pubzoo.train.config_file import CONFIG_FORMAT
+from pubzoo.train.settings.config_file import CONFIG_FORMAT
 
 RUN_FORMAT = 1
 CONFIG = "config.toml"

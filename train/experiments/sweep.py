@@ -23,12 +23,12 @@ from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.methods import print_methods
 from pubzoo.outputs import write_csv
 from pubzoo.terminal import say
-from pubzoo.train import run_folder
 from pubzoo.train.config import RECIPE, TrainConfig, our_spelling, resolve
-from pubzoo.train.finished_runs import TrainedMethod, read_run
 from pubzoo.train.report import write_page
-from pubzoo.train.run_files import RUN_FORMAT, SUMMARY
-from pubzoo.train.yardstick import Yardstick
+from pubzoo.train.runs import run_folder
+from pubzoo.train.runs.finished_runs import TrainedMethod, read_run
+from pubzoo.train.runs.protocol import Yardstick
+from pubzoo.train.runs.run_files import RUN_FORMAT, SUMMARY
 from pubzoo.workers.pool import Job, run_jobs
 
 MAX_RUNS = 10_000
@@ -112,7 +112,7 @@ def _job(config: TrainConfig, locks: Path | None) -> Job:
 @contextlib.contextmanager
 def free_device(name: str, locks: Path | None) -> Iterator[str]:
     """Waits for an accelerator that no other run of the sweep is using. Ray hands them out itself, without `locks`."""
-    from pubzoo.train.machine import find_device
+    from pubzoo.train.distributed.resources import find_device
 
     devices = sorted({str(find_device(name, rank)) for rank in range(MOST_ACCELERATORS)})
     if locks is None or devices == ["cpu"]:

@@ -7,11 +7,11 @@ from statistics import fmean
 from typing import Any
 
 from pubzoo.agents.policy_file import read_policy
-from pubzoo.benchmarks.markdown import markdown_table
-from pubzoo.benchmarks.measurements import SHIPPED_AGENTS, Measurements, Row
+from pubzoo.benchmarks.pages.markdown import markdown_table
+from pubzoo.benchmarks.pages.measurements import SHIPPED_AGENTS, Measurements, Row
 from pubzoo.envs.core.files import read_toml
 from pubzoo.evaluate.wording import MEASURES
-from pubzoo.train.run_files import SUMMARY, read_summary
+from pubzoo.train.runs.run_files import SUMMARY, read_summary
 
 RECIPE = "recipe"
 COLUMNS = (*SHIPPED_AGENTS, RECIPE, "expert")

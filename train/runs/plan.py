@@ -13,7 +13,6 @@ from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
-from pubzoo.train import run_folder
 from pubzoo.train.config import (
     TrainConfig,
     algorithm_name,
@@ -25,6 +24,7 @@ from pubzoo.train.config import (
     variant_of,
     with_flags,
 )
+from pubzoo.train.runs import run_folder
 from pubzoo.workers.pool import count_workers
 
 Folder = str | os.PathLike[str]

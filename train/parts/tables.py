@@ -12,7 +12,7 @@ from pubzoo.envs.core.records import Bools, Doubles, Floats, Ints, Longs
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import observe_rows
 from pubzoo.train.config import TrainConfig
-from pubzoo.train.opponents import share_out
+from pubzoo.train.settings.opponents import share_out
 
 MOST_TABLES_WITH_BOTS = 64  # bots that need a Seat are slow, and a rollout should take seconds
 LATEST_EPISODES = 100

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 from pubzoo.arena.batch import make_batch
-from pubzoo.benchmarks.peers import TABLES, Work, aec_games, peers
+from pubzoo.bench.peers import TABLES, Work, aec_games, peers
 from pubzoo.envs.aec import make
 from pubzoo.envs.batch import Batch
 from pubzoo.evaluate.compare import RESULT_FORMAT

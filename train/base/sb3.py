@@ -31,15 +31,16 @@ from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.core.rng import derive_seed, seeded
-from pubzoo.train import run_folder, team
-from pubzoo.train.checkpoint import load_checkpoint, save_model
 from pubzoo.train.config import SNAPSHOT, follows_another, resolve, with_flags
-from pubzoo.train.machine import find_device, worker_count
-from pubzoo.train.plan import Plan, going_on, split_settings
-from pubzoo.train.run_files import CHECKPOINT, CONFIG
-from pubzoo.train.schedules import Schedules
-from pubzoo.train.start import find_start
-from pubzoo.train.stored_policy import Form, StoredPolicy
+from pubzoo.train.distributed import group as team
+from pubzoo.train.distributed.resources import find_device, worker_count
+from pubzoo.train.parts.schedules import Schedules
+from pubzoo.train.runs import run_folder
+from pubzoo.train.runs.checkpoint import load_checkpoint, save_model
+from pubzoo.train.runs.plan import Plan, going_on, split_settings
+from pubzoo.train.runs.run_files import CHECKPOINT, CONFIG
+from pubzoo.train.runs.stored_policy import Form, StoredPolicy
+from pubzoo.train.settings.initial_policy import find_start
 
 POLICIES = {"MlpPolicy": None, "GruPolicy": GRU}  # None leaves the choice to the settings
 LOG_ARGUMENTS = ("verbose", "tensorboard_log", "stats_window_size")

@@ -10,8 +10,7 @@ from pubzoo.agents.torch_networks import cpu_copy, load_weights, memory_size, ne
 from pubzoo.envs.batch import Batch, table_generators
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.variant import Variant
-from pubzoo.train.buffer import Minibatch
-from pubzoo.train.machine import torch_seeded
+from pubzoo.train.distributed.resources import torch_seeded
 
 ROWS, MOVES = 16, 5
 NUDGE = 0.1  # of the weights, since a layer that starts at zero hides all before it
@@ -77,12 +76,11 @@ def try_network(network: Any, name: str, variant: Variant) -> Quirks:
 
 
 @torch.no_grad()
-def refresh_statistics(net: nn.Module, batch: Minibatch) -> None:
+def refresh_statistics(net: nn.Module, observations: Tensor, memory: Tensor) -> None:
     """A network that learns in eval() mode gets one pass in train() mode an update, for batch norm's running means."""
-    observations = batch.observations[: batch.rows_a_step[0]]
     if len(observations) > 1:
         for module in net.train().modules():
             if (own := list(module.parameters())) and not any(parameter.requires_grad for parameter in own):
                 module.eval()
-        net(observations, *[batch.memory] * bool(memory_size(net)))
+        net(observations, *[memory] * bool(memory_size(net)))
         net.eval()

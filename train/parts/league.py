@@ -8,7 +8,6 @@ from pubzoo.agents.loader import baseline
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.torch_networks import as_policy, cpu_copy, load_weights, memory_size, weights_of
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.train.buffer import Minibatch
 from pubzoo.train.config import SNAPSHOT, TrainConfig
 
 
@@ -43,7 +42,7 @@ class League:
             self._teachers[name] = snapshot or baseline(name, self._variant)
         return self._teachers[name]
 
-    def teachers_probs(self, batch: Minibatch, config: TrainConfig) -> torch.Tensor:
-        probs = self._teacher(config.teacher).probabilities(batch.observations.cpu().numpy(), batch.masks.cpu().numpy())
-        uniform = batch.masks / batch.masks.sum(1, keepdim=True)
+    def teachers_probs(self, observations: torch.Tensor, masks: torch.Tensor, config: TrainConfig) -> torch.Tensor:
+        probs = self._teacher(config.teacher).probabilities(observations.cpu().numpy(), masks.cpu().numpy())
+        uniform = masks / masks.sum(1, keepdim=True)
         return torch.from_numpy(probs).to(uniform).lerp(uniform, config.teacher_noise)

@@ -12,13 +12,13 @@ from pubzoo.agents.loader import Player, find_player
 from pubzoo.agents.mlp import Network, sample_actions
 from pubzoo.agents.optimizers import Soap
 from pubzoo.agents.torch_networks import Mlp, load_weights, torch_threads, weights_of
+from pubzoo.benchmarks.distillation.targets import WANDERING, Lessons, joined, legal_logits
 from pubzoo.envs.core.options import Settings
 from pubzoo.envs.core.rng import seeded
 from pubzoo.train.config import TrainConfig
-from pubzoo.train.distribution import MaskedCategorical, list_legal
-from pubzoo.train.lessons import WANDERING, Lessons, joined, legal_logits
-from pubzoo.train.mlp_passes import MlpPasses
-from pubzoo.train.tables import TrainingTables
+from pubzoo.train.parts.distribution import MaskedCategorical, list_legal
+from pubzoo.train.parts.mlp_passes import MlpPasses
+from pubzoo.train.parts.tables import TrainingTables
 
 SOFTENING = 2.0  # divides the logits, so that a move that is all but ruled out still has a gradient
 EARLY_NOISE, LATE_NOISE = 0.4, 2.2  # a lesson's noise is about the first, plus the second times its lateness

@@ -23,8 +23,8 @@ import torch.distributed as dist
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.processes import Died, Worker
 from pubzoo.train.config import launcher_size
-from pubzoo.workers.parcels import SentError, dumps
 from pubzoo.workers.pool import WorkerLost
+from pubzoo.workers.serialization import SentError, dumps
 
 SILENCE = timedelta(seconds=15)  # after which a worker on another machine counts as lost
 ARRIVAL = timedelta(minutes=5)  # for every machine to start

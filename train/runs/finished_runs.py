@@ -17,8 +17,8 @@ from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import Comparison
 from pubzoo.evaluate.intervals import FEWEST_GAMES
 from pubzoo.evaluate.methods import Method
-from pubzoo.train.run_files import CONFIG, SUMMARY, Summary, read_progress, read_settings, read_summary
-from pubzoo.train.run_folder import read_config
+from pubzoo.train.runs.run_files import CONFIG, SUMMARY, Summary, read_progress, read_settings, read_summary
+from pubzoo.train.runs.run_folder import read_config
 
 MOST_SETTINGS_IN_A_NAME = 3
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from pubzoo.train.checkpoint import save_stored_policy
 from pubzoo.train.ppo import SelfPlayPPO
-from pubzoo.train.run_files import POLICIES
+from pubzoo.train.runs.checkpoint import save_stored_policy
+from pubzoo.train.runs.run_files import POLICIES
 
 DIGITS = 12  # so that the names sort by age
 

@@ -21,7 +21,7 @@ from pubzoo.envs.registry import find_game, games
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.exact import exploit_exactly
 from pubzoo.terminal import say
-from pubzoo.train.run_files import CHECKPOINT, SUMMARY
+from pubzoo.train.runs.run_files import CHECKPOINT, SUMMARY
 
 PARTS = ("recipes", "gauntlet", "leaderboard", "exact", "exploit", "search")
 EXACT_RUN = "exact"

@@ -20,11 +20,11 @@ from pubzoo.evaluate.wording import result_in_words
 from pubzoo.outputs import csv_text, drop_spare, spare_for
 from pubzoo.processes import STOP_SIGNALS
 from pubzoo.terminal import progress_bar, say
-from pubzoo.train import run_folder
-from pubzoo.train.checkpoint import save_model
 from pubzoo.train.config import TrainConfig, with_flags
 from pubzoo.train.ppo import SelfPlayPPO
-from pubzoo.train.run_files import DECISIONS, PROGRESS, REPORT, SUMMARY, TENSORBOARD, read_progress
+from pubzoo.train.runs import run_folder
+from pubzoo.train.runs.checkpoint import save_model
+from pubzoo.train.runs.run_files import DECISIONS, PROGRESS, REPORT, SUMMARY, TENSORBOARD, read_progress
 from pubzoo.workers.pool import WorkerLost
 
 FIRST_COLUMNS = (DECISIONS, "time/choices", "time/seconds", "eval/win_rate", "eval/margin")

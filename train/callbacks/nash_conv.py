@@ -9,7 +9,7 @@ from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.evaluate.exact import tabulate
 from pubzoo.train.ppo import SelfPlayPPO
-from pubzoo.train.run_files import NASH_CONV
+from pubzoo.train.runs.run_files import NASH_CONV
 
 
 class LogNashConv(BaseCallback):

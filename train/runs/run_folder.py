@@ -16,8 +16,8 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_json, write_whole
 from pubzoo.envs.registry import stored_name
 from pubzoo.train.config import RECIPE, TrainConfig
-from pubzoo.train.config_file import read_config_file
-from pubzoo.train.run_files import CONFIG, RUN_FORMAT, VERSIONS
+from pubzoo.train.runs.run_files import CONFIG, RUN_FORMAT, VERSIONS
+from pubzoo.train.settings.config_file import read_config_file
 
 _LOCK = ".lock"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -1,0 +1,1 @@
+"""Teaching by search: the parts of benchmarks/teach.py."""

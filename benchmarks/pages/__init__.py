@@ -1,0 +1,1 @@
+"""What the scripts share to measure and write the results pages."""

@@ -1,0 +1,1 @@
+"""What `pubzoo bench` measures."""

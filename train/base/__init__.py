@@ -1,0 +1,1 @@
+"""What `SelfPlayPPO` inherits, so that ppo.py holds the algorithm alone."""

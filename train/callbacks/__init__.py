@@ -1,0 +1,1 @@
+"""The callbacks that a run in a folder adds to training."""

@@ -1,0 +1,1 @@
+"""One run on several workers, and what it takes from each machine."""

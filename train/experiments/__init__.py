@@ -1,0 +1,1 @@
+"""Work that takes several runs: sweeps and best responses."""

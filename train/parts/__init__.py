@@ -1,0 +1,1 @@
+"""What PPO is built from: its tables, league, schedules, action distribution and network passes."""

@@ -1,0 +1,1 @@
+"""A run's folder: planning it, filling it, and reading it back."""
