@@ -7,6 +7,7 @@ import numpy as np
 
 from pubzoo.agents.mlp import Network
 from pubzoo.agents.policy import MemoryPolicy, Policy, Turns
+from pubzoo.agents.policy_file import Header, widest_of
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
 from pubzoo.envs.variant import Variant
@@ -26,6 +27,12 @@ class Span(NamedTuple):
     @classmethod
     def of(cls, variant: Variant) -> Self:
         return cls(variant.features, variant.actions, variant.in_order)
+
+    @classmethod
+    def stored(cls, header: Header, variant: Variant) -> Self | None:
+        """That of a policy's file, if it learned on several levels of this variant's game."""
+        widest = widest_of(header, variant)
+        return cls(widest.features, widest.actions, header.in_order) if widest else None
 
 
 def _orders(span: Span, variant: Variant) -> tuple[Longs, Longs]:

@@ -51,13 +51,12 @@ def load_network(
 ) -> Policy:
     """The policy in a file, if it fits the variant. `name` stands for it in errors."""
     header, arrays = read_policy(path)
-    widest = widest_of(header, variant)
+    trained, span = widest_of(header, variant) or variant, Span.stored(header, variant)
     if any_options:
         check_layout(header, variant, name)
         header = header.model_copy(update={"game": variant.game.id, "options": {}, "varied": []})
     else:
         check_fits(header, variant, name)
-    trained = widest or variant
     if header.network == MLP:
         check_layers(arrays, trained.features, trained.actions, name)
         policy: Any = Network(arrays, header.temperature)
@@ -66,8 +65,8 @@ def load_network(
 
         policy = stored_policy(header, arrays, trained, name, network)
     policy.header = header
-    if widest:
-        policy.span = Span(widest.features, widest.actions, header.in_order)
+    if span:
+        policy.span = span
     return policy
 
 

@@ -28,7 +28,7 @@ from pubzoo.benchmarks.pages.markdown import fill_block, markdown_table
 from pubzoo.envs.core.files import write_whole
 from pubzoo.evaluate.methods_plot import plot_methods
 from pubzoo.train.runs.finished_runs import TrainedMethod, read_runs
-from pubzoo.train.runs.protocol import Yardstick
+from pubzoo.train.runs.protocol import EvaluationProtocol
 from pubzoo.train.runs.run_files import SUMMARY
 
 ROOT = Path(__file__).parents[1]
@@ -99,7 +99,7 @@ def our_run(config: str | None, game: str, seed: int, work: Path) -> Path:
     folder = work / f"{game}-{config or 'recipe'}-seed{seed}"
     settings = {"config": config, "seed": seed, "workers": 1, "checks": 1, "final_games": 100, "quiet": True}
     if not (folder / SUMMARY).exists():
-        with tempfile.TemporaryDirectory() as scratch, mock.patch("pubzoo.train.ppo.stopwatch", cpu_stopwatch):
+        with tempfile.TemporaryDirectory() as scratch, mock.patch("pubzoo.train.base.trainer.stopwatch", cpu_stopwatch):
             pubzoo.learn(game, out=scratch, steps=1, **settings, **OPTIONS.get(game, {}))  # compiles, off the clock
             pubzoo.learn(game, out=folder, seconds=CPU_SECONDS, **settings, **OPTIONS.get(game, {}))
     return folder
@@ -133,7 +133,7 @@ def main(work: Path) -> None:
         runs = {name: [our_run(config, game, seed, work) for seed in SEEDS] for name, config in ours.items()}
         agents = {name: [trained_outside(train, game, seed, work) for seed in SEEDS] for name, train in outside.items()}
         methods = [TrainedMethod.of(name, read_runs(folders)) for name, folders in runs.items()]
-        (table,) = Yardstick(agents, AGAINST, GAMES).measure(methods)
+        (table,) = EvaluationProtocol(agents, AGAINST, GAMES).measure(methods)
         header, rows = table.table()
         text = markdown_table(header[:-2], [row[:-2] for row in rows])
         text += f"\n\n![{table.title}](images/{game}-methods.png)"

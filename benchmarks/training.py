@@ -33,7 +33,7 @@ class Timed(BaseCallback):
     _start: tuple[float, int, float] | None = None
 
     def _on_rollout_start(self) -> None:
-        now = (time.perf_counter(), self.model.choices, self.model.team.seconds)
+        now = (time.perf_counter(), self.model.choices, self.model.group.seconds)
         if self._start:
             seconds, choices, waiting = (late - early for late, early in zip(now, self._start, strict=True))
             self.figures = {"choices_a_second": choices / seconds, "communication": waiting / seconds}

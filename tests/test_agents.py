@@ -13,7 +13,7 @@ from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.exact import exploit_exactly, tabulate
-from pubzoo.train.settings.initial_policy import find_start
+from pubzoo.train.settings.initial_policy import find_initial_policy
 from tests.helpers import play_randomly, shipped_policy, table
 from tests.variants import option_sets, player_counts
 
@@ -92,7 +92,7 @@ def test_two_players_have_a_shipped_policy_of_their_own_near_an_equilibrium(fold
     two = Variant("blind_mans_bluff", options)
     own, other = (find_player("pretrained", variant).source for variant in (two, two.changed(players=3)))
     assert (own.header.met, other.header.met) == ([], ["crowd"])
-    assert digest(find_start("pretrained", two).arrays) == digest(own.arrays)
+    assert digest(find_initial_policy("pretrained", two).arrays) == digest(own.arrays)
 
 
 def test_a_stored_observation_decodes_to_the_view():

@@ -48,14 +48,17 @@ def test_a_wider_network_starts_by_playing_alike_and_its_config_says_so(tmp_path
 
 
 def test_only_a_start_that_sits_on_a_panel_counts_as_met():
-    met = {init: pubzoo.SelfPlayPPO("MlpPolicy", "bullshit", init=init).met for init in ("pretrained:2", "rival:1")}
+    met = {
+        init: pubzoo.SelfPlayPPO("MlpPolicy", "bullshit", init=init).provenance.met
+        for init in ("pretrained:2", "rival:1")
+    }
     assert met["pretrained:2"] == {"crowd"} and "rival:1" in met["rival:1"]
 
 
 def test_the_shipped_file_for_these_options_is_the_one_to_start_from():
     model = pubzoo.SelfPlayPPO("MlpPolicy", GAME, init="pretrained", fold_cost="matched")
     assert (model.as_policy().arrays["bias0"] == arrays_of("pretrained", fold_cost="matched")["bias0"]).all()
-    assert pubzoo.SelfPlayPPO("MlpPolicy", GAME, init="rival:1").met == {"rival:1"}
+    assert pubzoo.SelfPlayPPO("MlpPolicy", GAME, init="rival:1").provenance.met == {"rival:1"}
 
 
 @pytest.mark.parametrize("network", ["mlp", "gru", Plain])
@@ -65,7 +68,7 @@ def test_a_run_a_file_or_a_loaded_policy_is_a_start(network, tmp_path):
     for init in (first, str(first / "policy.safetensors"), pubzoo.load_run(first, **own)):
         model = pubzoo.SelfPlayPPO("MlpPolicy", GAME, init=init, **own)
         np.testing.assert_equal(model.as_policy().arrays, read_policy(first)[1])
-        assert model.met == {"casual"}
+        assert model.provenance.met == {"casual"}
     if own:
         with pytest.raises(pubzoo.BadInput, match="network=Class"):
             pubzoo.SelfPlayPPO("MlpPolicy", GAME, init=first)

@@ -235,7 +235,7 @@ def test_a_saved_model_keeps_changed_settings_its_agents_and_its_class(tmp_path)
     with pytest.raises(pubzoo.BadInput, match="trained by MyPPO"):
         pubzoo.SelfPlayPPO.load(tmp_path / "model")
     for name in ("random", "expert"):  # the second is also the one that it watches
-        assert MyPPO.load(tmp_path / "model", opponents=[name]).learn(100).met == {name}
+        assert MyPPO.load(tmp_path / "model", opponents=[name]).learn(100).provenance.met == {name}
     assert MyPPO.load(tmp_path / "model", custom_objects={"n_steps": 4}, verbose=0).n_steps == 4
 
 
@@ -267,8 +267,8 @@ def test_the_progress_bar_and_the_episodes_are_as_in_sb3(monkeypatch):
 
 def test_the_stored_policy_is_the_moving_average_of_the_weights(tmp_path):
     model, seen = model_for(averaging=0.1), []
-    end_update = model.end_update
-    model.end_update = lambda: (end_update(), seen.append(model.policy.bias1.detach().numpy().copy()))
+    train = model.train
+    model.train = lambda: (train(), seen.append(model.policy.bias1.detach().numpy().copy()))
     model.learn(2000).save(tmp_path / "model")
     wanted = functools.reduce(lambda average, latest: 0.1 * average + 0.9 * latest, seen)
     for own in (model, pubzoo.SelfPlayPPO.load(tmp_path / "model")):

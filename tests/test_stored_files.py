@@ -57,7 +57,7 @@ def test_a_setting_that_is_gone_is_refused_in_a_new_config(tmp_path):
 def test_a_saved_model():
     model = pubzoo.SelfPlayPPO.load(STORED / "model-2.zip")
     assert model.num_timesteps == read_summary(STORED / "run-2")["decisions"]
-    assert model.learn(100, reset_num_timesteps=False).met == {"crowd"}
+    assert model.learn(100, reset_num_timesteps=False).provenance.met == {"crowd"}
 
 
 def test_a_format_1_run_learns_on_and_does_not_know_whom_it_met(tmp_path):

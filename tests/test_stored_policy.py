@@ -41,7 +41,7 @@ def test_the_form_that_plays_best_is_stored(damage, wanted, tmp_path):
         model.stored.average = good
     else:
         model.policy.load_state_dict({name: torch.tensor(array) for name, array in good.items()})
-        model.note_the_weights()
+        model.provenance.stop_learning(model.policy)
     model.save(tmp_path / "model.zip")
     header, arrays = read_policy(tmp_path / "model.zip")
     assert (arrays["weight0"] == good["weight0"]).all() and header.temperature < 0.3
@@ -68,7 +68,7 @@ def test_a_member_is_known_by_its_weights_or_its_rule_under_any_name(tmp_path):
     renamed = Player("other", find_player("casual", tables.variant).source)
     assert met(model_for(opponents=[renamed], imitation=1).learn(1), tmp_path) == ["expert", "casual"]
     assert met(model_for(opponents=[model_for().as_policy(), "crowd"]).learn(1), tmp_path) == []
-    assert model_for(opponents=["casual"], opponent_share=0).learn(1).met == set()
+    assert model_for(opponents=["casual"], opponent_share=0).learn(1).provenance.met == set()
 
 
 def test_met_is_unknown_after_a_users_code_or_weights_from_outside(tmp_path):
@@ -90,7 +90,7 @@ def test_met_is_unknown_after_a_users_code_or_weights_from_outside(tmp_path):
     born_taught = pubzoo.SelfPlayPPO(lambda *sizes: taught.policy, BLUFF, **SMALL)
     for model in (model_for(opponents=[Wraps()]), by_sb3, by_torch):
         assert met(model.learn(1), tmp_path) is None
-    assert born_taught.learn(1).met is None
+    assert born_taught.learn(1).provenance.met is None
 
 
 @pytest.mark.parametrize("file", sorted(SHIPPED.glob("*.safetensors")), ids=lambda file: file.stem)

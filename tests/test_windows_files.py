@@ -7,7 +7,7 @@ import pytest
 
 import pubzoo
 from pubzoo.outputs import check_output, write_csv
-from pubzoo.train.callbacks.checkpoints import open_logs
+from pubzoo.train.callbacks.logs import open_logs
 from pubzoo.train.runs.run_files import DECISIONS, read_progress
 
 

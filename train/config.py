@@ -26,7 +26,7 @@ from pubzoo.envs.variants import TEST_SET, Mix, find_variant, listed
 from pubzoo.evaluate.compare import MAX_SERIES
 from pubzoo.evaluate.matches import MAX_GAMES
 from pubzoo.train.settings.config_file import CONFIG_FORMAT, read_config_file
-from pubzoo.train.settings.initial_policy import find_start
+from pubzoo.train.settings.initial_policy import find_initial_policy
 from pubzoo.train.settings.opponents import Opponents
 
 ALGORITHM, SNAPSHOT = "SelfPlayPPO", "snapshot"
@@ -228,7 +228,7 @@ def launcher_size() -> int:
     return int(os.environ["WORLD_SIZE"]) if launched else 0
 
 
-def follows_another() -> bool:
+def is_secondary_rank() -> bool:
     """Under `torchrun`, rank 0 reads the settings and keeps the run folder. The others get their work from it."""
     return launcher_size() > 1 and os.environ["RANK"] != "0"
 
@@ -318,7 +318,7 @@ def resolve(flags: dict[str, Any], file: str | os.PathLike[str] | None = None) -
     settings["variants"] = _self_contained(name, settings["options"], settings.get("variants"))
     if init:  # its network replaces any that was named without it
         variant = variant_of(name, settings["options"], settings["variants"], settings.get("seed", 0))
-        start, named = find_start(init, variant), flags if "init" in flags else own | flags
+        start, named = find_initial_policy(init, variant), flags if "init" in flags else own | flags
         settings |= {key: value for key, value in start.settings.items() if key not in our_spelling(named)}
         settings["init"] = os.fspath(init) if isinstance(init, str | os.PathLike) else "a policy from Python"
     in_file = own.get("network", MLP) != MLP and own.get("activity_penalty")

@@ -19,12 +19,13 @@ from pubzoo.evaluate.compare import evaluation_seed, play_match
 from pubzoo.evaluate.wording import print_comparisons
 from pubzoo.outputs import check_output
 from pubzoo.terminal import say
-from pubzoo.train.base.sb3 import Sb3Interface
-from pubzoo.train.callbacks.checkpoints import Checkpoints, Monitor
+from pubzoo.train.base.trainer import Trainer
+from pubzoo.train.callbacks.checkpoints import Checkpoints
 from pubzoo.train.callbacks.kept_policies import KeepPolicies
+from pubzoo.train.callbacks.monitor import Monitor
 from pubzoo.train.callbacks.nash_conv import LogNashConv
-from pubzoo.train.config import ALGORITHM, TrainConfig, follows_another
-from pubzoo.train.distributed import group as team
+from pubzoo.train.config import ALGORITHM, TrainConfig, is_secondary_rank
+from pubzoo.train.distributed import group
 from pubzoo.train.ppo import SelfPlayPPO
 from pubzoo.train.report import write_report
 from pubzoo.train.runs import run_folder
@@ -74,7 +75,7 @@ def train(
     """Start a run, and return its folder. `command` is stored in the policy, and `agents` holds agents by name."""
     network = network or (config.network if is_bot_name(config.network) else None)
     given = Given(agents or {}, network, algorithm or (config.algorithm if is_bot_name(config.algorithm) else None))
-    plan = None if follows_another() else Plan(config, given, run_folder.check_unused(Path(out)) if out else None)
+    plan = None if is_secondary_rank() else Plan(config, given, run_folder.check_unused(Path(out)) if out else None)
     return run(plan, command, quiet, callbacks) or Path(out or "runs")
 
 
@@ -100,9 +101,9 @@ def resume(
 
 
 def run(plan: Plan | None, command: str, quiet: bool = False, callbacks: Sequence[BaseCallback] = ()) -> Path | None:
-    """Every run starts and goes on here. Returns its folder, but not to a worker that follows another."""
+    """Every run starts and goes on here. Returns its folder, but not to a secondary rank of `torchrun`."""
     if plan is None:
-        team.follow()
+        group.work_for_main()
         return None
     check_output(plan.folder or "runs", folder=True)
     model = _algorithm(plan)("MlpPolicy", plan)
@@ -125,7 +126,7 @@ def run(plan: Plan | None, command: str, quiet: bool = False, callbacks: Sequenc
 
 def _algorithm(plan: Plan) -> type[SelfPlayPPO]:
     def fits(kind: Any) -> bool:
-        return isinstance(kind, type) and issubclass(kind, Sb3Interface)
+        return isinstance(kind, type) and issubclass(kind, Trainer)
 
     named = plan.given.algorithm
     if named in (None, ALGORITHM) and plan.config.algorithm == ALGORITHM:

@@ -26,7 +26,7 @@ from pubzoo.evaluate.methods_plot import plot_methods
 from pubzoo.evaluate.review import review
 from pubzoo.outputs import check_output, write_csv
 from pubzoo.train.runs.finished_runs import Run, TrainedMethod, as_methods, read_runs
-from pubzoo.train.runs.protocol import Yardstick
+from pubzoo.train.runs.protocol import EvaluationProtocol as Yardstick
 from pubzoo.train.runs.run_files import NASH_CONV, REPORT
 
 Folder = str | os.PathLike[str]

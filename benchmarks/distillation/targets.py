@@ -1,4 +1,4 @@
-"""What a search can teach: a policy's likeliest moves are tried on the same deals, most often late in a game.
+"""Targets from a search: a policy's likeliest moves are tried on the same deals, most often late in a game.
 
 Deals are drawn by `resample` alone, which suits games where the others' choices tell little of the hidden cards.
 """
@@ -27,7 +27,7 @@ GAPS, KEPT_BY_GAP = (6, 16), (0.5, 0.05)  # a choice is kept less often, the fur
 EARLIEST_KEPT, ENDING = 0.08, 0.13  # and more often in this last share of a game, where most is at stake
 
 
-class Lessons(NamedTuple):
+class Targets(NamedTuple):
     """A row a choice."""
 
     observations: Floats
@@ -37,8 +37,8 @@ class Lessons(NamedTuple):
     gains: Floats  # [choices, actions]: each move's value over that of the likeliest, or NaN if it was not tried
 
 
-def joined(parts: Iterable[Sequence[Floats]]) -> Lessons:
-    return Lessons(*map(np.concatenate, zip(*parts, strict=True)))
+def joined(parts: Iterable[Sequence[Floats]]) -> Targets:
+    return Targets(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _lateness(steps: Longs, lengths: Longs) -> Floats:
@@ -90,7 +90,7 @@ def _gains(analyser: Analyser, states: Longs, logits: Floats, rng: np.random.Gen
     return gains
 
 
-def find_lessons(analyser: Analyser, guide: Network, games: int, rng: np.random.Generator) -> Lessons:
+def find_targets(analyser: Analyser, guide: Network, games: int, rng: np.random.Generator) -> Targets:
     """From about so many games of `guide` against itself. The analyser, of a policy much like it, gives the values."""
     variant, parts, analyser = analyser.variant, [], copy.copy(analyser)
     analyser.rollouts = Rollouts(CheckedPolicy("the guide", guide, variant, 1, rng))

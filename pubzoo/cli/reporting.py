@@ -49,12 +49,12 @@ def report(
     from pubzoo.evaluate.methods import print_methods
     from pubzoo.terminal import say
     from pubzoo.train.report import report_on
-    from pubzoo.train.runs.protocol import Yardstick
+    from pubzoo.train.runs.protocol import EvaluationProtocol
     from pubzoo.train.runs.run_files import read_settings
 
     if env and find_game(env).id not in {find_game(stored_name(read_settings(run)["env"], run)).id for run in runs}:
         raise BadInput(f"--env names {env}, but none of these runs is of that game")
-    page, tables = report_on(runs, out, network, Yardstick(_by_method(agents), against, games))
+    page, tables = report_on(runs, out, network, EvaluationProtocol(_by_method(agents), against, games))
     print_methods(tables)
     say(page)
 
@@ -82,7 +82,7 @@ def sweep(
 ) -> None:
     """Train games × settings × seeds, and gather one table and report."""
     from pubzoo.train.experiments import sweep as sweeps
-    from pubzoo.train.runs.protocol import Yardstick
+    from pubzoo.train.runs.protocol import EvaluationProtocol
 
     check_output(out, folder=True)
     if workers is not None and ray_address:
@@ -93,4 +93,4 @@ def sweep(
         raise BadInput("give the game's options with --set, not --hyper options=")
     varied = {key: value if isinstance(value, list) else [value] for key, value in shared.parse_settings(vary).items()}
     runs = sweeps.plan(envs, seeds or [], varied, flags | {"options": options}, config)
-    sweeps.sweep(runs, out, workers, ray_address, Yardstick(_by_method(agents), against, games))
+    sweeps.sweep(runs, out, workers, ray_address, EvaluationProtocol(_by_method(agents), against, games))

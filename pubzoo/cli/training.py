@@ -85,16 +85,16 @@ def train(
     plan = make_plan(env or flags.pop("env", None), flags, config, out, resume, rewind)
 
     from pubzoo.train import job  # torch takes seconds to import
-    from pubzoo.train.callbacks import checkpoints as callbacks
-    from pubzoo.train.distributed import group as team
+    from pubzoo.train.callbacks.checkpoints import Stopped
+    from pubzoo.train.distributed.group import HOW_TO_GO_ON
 
     try:
         job.run(plan, shared.command_line("train"))
-    except callbacks.Stopped as stopped:
+    except Stopped as stopped:
         typer.echo(f"pubzoo: {plain(stopped)}", err=True)
         raise typer.Exit(130) from None
     except WorkerLost as lost:
-        typer.echo(f"pubzoo: {plain(lost)}; {team.HOW_TO_GO_ON}", err=True)
+        typer.echo(f"pubzoo: {plain(lost)}; {HOW_TO_GO_ON}", err=True)
         raise typer.Exit(1) from None
 
 

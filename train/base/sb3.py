@@ -1,11 +1,10 @@
-"""Stable-Baselines3's interface to the trainer: its arguments, `learn`, `predict`, `save` and `load`."""
+"""Stable-Baselines3's interface to the trainer: its arguments, `predict`, `save` and `load`."""
 
 import io
 import os
 import secrets
 import tempfile
 import zipfile
-from abc import abstractmethod
 from collections import deque
 from pathlib import Path
 from typing import Any, Self
@@ -14,33 +13,32 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ProgressBarCallback
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.utils import configure_logger, get_system_info
+from stable_baselines3.common.utils import get_system_info
 from stable_baselines3.common.vec_env import VecEnv
 
 from pubzoo.adapters.sb3 import make_sb3
-from pubzoo.agents.loader import Player, agent_names, find_player
-from pubzoo.agents.met import digest, lasting_name, tested_against
+from pubzoo.agents.loader import Player, find_player
+from pubzoo.agents.met import digest, tested_against
 from pubzoo.agents.mlp import masked_softmax, sample_actions
 from pubzoo.agents.policy import checked_inputs
 from pubzoo.agents.policy_file import BUILT_IN_NETWORKS, GRU
 from pubzoo.agents.stored import unpacked
 from pubzoo.agents.torch_networks import freeze_layers, load_weights, memory_size, weights_of, widened
 from pubzoo.envs.bounds import feature_space
-from pubzoo.envs.core.errors import BadInput, check_range
+from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.core.rng import derive_seed, seeded
-from pubzoo.train.config import SNAPSHOT, follows_another, resolve, with_flags
-from pubzoo.train.distributed import group as team
-from pubzoo.train.distributed.resources import find_device, worker_count
+from pubzoo.train.config import resolve, with_flags
+from pubzoo.train.distributed.resources import find_device
 from pubzoo.train.parts.schedules import Schedules
 from pubzoo.train.runs import run_folder
 from pubzoo.train.runs.checkpoint import load_checkpoint, save_model
-from pubzoo.train.runs.plan import Plan, going_on, split_settings
+from pubzoo.train.runs.plan import Plan, plan_to_resume, split_settings
+from pubzoo.train.runs.provenance import Provenance
 from pubzoo.train.runs.run_files import CHECKPOINT, CONFIG
-from pubzoo.train.runs.stored_policy import Form, StoredPolicy
-from pubzoo.train.settings.initial_policy import find_start
+from pubzoo.train.runs.stored_policy import StoredPolicy
+from pubzoo.train.settings.initial_policy import find_initial_policy
 
 POLICIES = {"MlpPolicy": None, "GruPolicy": GRU}  # None leaves the choice to the settings
 LOG_ARGUMENTS = ("verbose", "tensorboard_log", "stats_window_size")
@@ -57,33 +55,6 @@ def _setting(name: str) -> Any:
     return property(read, lambda model, value: model.change(**{name: value}))
 
 
-class _Hooks(CallbackList):
-    """A user's callbacks. They may load weights as training starts, so the model looks at its own after them."""
-
-    model: "Sb3Interface"
-
-    def _on_training_start(self) -> None:
-        super()._on_training_start()
-        self.model.note_the_start()
-
-
-class _Bar(ProgressBarCallback):
-    """SB3's counts a decision for each table and step, and the opponents make more."""
-
-    def _on_training_start(self) -> None:
-        self._before = self.model.num_timesteps
-        super()._on_training_start()
-        self.pbar.total = self.pbar.total if self.pbar.total > 0 else None  # a budget in seconds has none
-
-    def _on_step(self) -> bool:
-        self.pbar.update(self.model.num_timesteps - self._before - self.pbar.n)
-        return True
-
-    def _on_training_end(self) -> None:
-        self._on_step()
-        super()._on_training_end()
-
-
 class Sb3Interface(BaseAlgorithm):
     learning_rate, ent_coef, vf_coef = _setting("learning_rate"), _setting("entropy"), _setting("value_weight")
     gamma, gae_lambda, clip_range = _setting("gamma"), _setting("gae_lambda"), _setting("clip_range")
@@ -95,7 +66,7 @@ class Sb3Interface(BaseAlgorithm):
     critic: Any
     recurrent: bool
     stored: StoredPolicy
-    met: set[str] | None  # whom it has played or imitated; None where that is unknown
+    provenance: Provenance
     ep_info_buffer: deque[dict[str, float]]
 
     def __init__(
@@ -127,23 +98,20 @@ class Sb3Interface(BaseAlgorithm):
         self._setup_model()
         if not plan.resumes:
             self.take_first_weights()
-        self.note_the_weights()
 
-    def __getstate__(self) -> dict[str, Any]:
-        """The variant comes first, so that a user's game is registered before anything needs it."""
-        kept = {name: value for name, value in vars(self).items() if name not in ("tables", "buffer", "network")}
-        return {"variant": self.variant, **kept, "env": None, "_logger": Logger(None, []), "team": team.Team()}
-
-    @abstractmethod
-    def run(self, team: team.Team, callback: BaseCallback) -> None: ...
-
-    @abstractmethod
-    def join(self, team: team.Team) -> None: ...
+    def take_first_weights(self) -> None:
+        """Start from `init`, with all that it has met, and freeze the first layers."""
+        if self.config.init:
+            start = find_initial_policy(self.given.init or self.config.init, self.variant)
+            load_weights(self.policy, widened(start.arrays, self.policy), self.config.init)
+            met = None if start.met is None else {*start.met, *tested_against(start.arrays, self.variant)}
+            self.provenance = Provenance(self.policy, met)
+        freeze_layers(self.policy, self.config.frozen_layers)
 
     def change(self, **settings: Any) -> None:
         before, after = self.config, with_flags(self.config, settings)
         deals_anew = [name for name in ("tables", "rollout", "seed") if getattr(before, name) != getattr(after, name)]
-        if deals_anew and self._own_weights is None:
+        if deals_anew and self.provenance.is_learning:
             raise BadInput(f"{deals_anew[0]} cannot change while the model learns")
         self.config = after
         self.schedules.refit(before, after, self.progress)
@@ -157,102 +125,6 @@ class Sb3Interface(BaseAlgorithm):
         if name not in self.given.agents:
             self.given.agents[name] = find_player(name, self.variant)
         return self.given.agents[name]
-
-    @property
-    def opponents(self) -> list[Player]:
-        return [self.agent(name) for name in self.config.opponents if self.config.opponent_share]
-
-    def take_first_weights(self) -> None:
-        """Start from `init`, with all that it has met, and freeze the first layers."""
-        if self.config.init:
-            start = find_start(self.given.init or self.config.init, self.variant)
-            load_weights(self.policy, widened(start.arrays, self.policy), self.config.init)
-            self.met = None if start.met is None else {*start.met, *tested_against(start.arrays, self.variant)}
-            self.note_the_weights()
-        freeze_layers(self.policy, self.config.frozen_layers)
-
-    def note_the_weights(self) -> None:
-        self._own_weights: str | None = digest(weights_of(self.policy))  # None while it learns
-
-    def _notice_other_weights(self) -> None:
-        """Weights that were put in from outside have an unknown past, and the average is not theirs."""
-        if self._own_weights not in (None, digest(weights_of(self.policy))):
-            self.met, self.stored = None, StoredPolicy(self.variant)
-            self.note_the_weights()
-
-    def note_the_start(self) -> None:
-        self._notice_other_weights()
-        self._own_weights, config = None, self.config
-        if self.met is not None and self.progress < 1:
-            taught = config.teacher != SNAPSHOT and max(self.schedules.value("imitation", config), config.imitation[1])
-            self.met |= {lasting_name(player, self.variant) for player in self.opponents}
-            self.met |= {config.teacher} if taught else set()
-
-    def stored_form(self) -> Form:
-        """Once learning has stopped, the first to ask for the policy waits for its forms to race."""
-        self._notice_other_weights()
-        if self._own_weights and not self.stored.is_final:
-            at_hand = {*self.given.agents, *agent_names(self.variant.game)}  # a loaded model may lack a user's own
-            opponents = [self.agent(n) for n in self.config.opponents if n in at_hand and self.config.opponent_share]
-            self.stored.choose(self.policy, self.config, opponents, self.num_timesteps, final=True)
-        return self.stored.form(self.config)
-
-    def learn(  # type: ignore[override]
-        self,
-        total_timesteps: float | None = None,
-        callback: Any = None,
-        log_interval: int = 1,
-        tb_log_name: str = "SelfPlayPPO",
-        reset_num_timesteps: bool = True,
-        use_masking: bool = True,
-        progress_bar: bool = False,
-    ) -> Self:
-        """Train for so many decisions, or for the settings' own budget. A callback's step is one choice at every table.
-
-        With `reset_num_timesteps=False` the count goes on, as in a resumed run with a larger budget.
-        """
-        if not use_masking:
-            raise BadInput("use_masking=False would play illegal moves")
-        if follows_another():
-            vars(self).update(vars(team.follow()))
-            return self
-        if reset_num_timesteps:
-            self.num_timesteps = self.choices = self.choices_learned_from = 0
-            self.seconds, self.seconds_in_sums, self.schedules = 0.0, 0.0, Schedules()
-            self.ep_info_buffer.clear()
-        if total_timesteps is not None:
-            whole = isinstance(total_timesteps, float) and total_timesteps.is_integer()
-            steps = check_range("total_timesteps", int(total_timesteps) if whole else total_timesteps, 1, 10**15)
-            self.change(steps=self.num_timesteps + steps)
-        self.log_interval = log_interval or 10**15
-        with team.lead(worker_count(self.config), self._work, asked_for=bool(self.config.workers)) as workers:
-            if not self._custom_logger and (self.verbose or self.tensorboard_log):
-                self._logger = configure_logger(self.verbose, self.tensorboard_log, tb_log_name, reset_num_timesteps)
-            hooks = _Hooks([self._init_callback(callback), *([_Bar()] if progress_bar else [])])
-            return self._work(workers, hooks)
-
-    def _work(self, workers: team.Team, hooks: _Hooks | None = None) -> Self:
-        """One worker's part of `learn`. Callbacks are the lead's alone."""
-        self.workers, callback = workers.size, self._init_callback(hooks or _Hooks([]))
-        try:
-            self.run(workers, callback)
-        finally:
-            self.seconds_in_sums += workers.seconds
-            self.schedules.progress = self.progress
-            self.policy.eval()
-            self.note_the_weights()
-        callback.on_training_end()
-        self.join(team.Team())
-        return self
-
-    def log_update(self, habits: dict[str, float], episodes: list[dict[str, float]]) -> None:
-        self.ep_info_buffer.extend({**episode, "t": self.seconds} for episode in episodes)
-        self._current_progress_remaining = 1 - self.progress
-        for habit, rate in habits.items():
-            self.logger.record(f"play/{habit}", rate)
-        self.logger.record("train/learning_rate", self.schedules.value("learning_rate", self.config))
-        if self.updates % self.log_interval == 0:
-            self.dump_logs()
 
     def dump_logs(self) -> None:
         for key, name in (("r", "ep_rew_mean"), ("l", "ep_len_mean")) if self.ep_info_buffer else ():
@@ -286,7 +158,7 @@ class Sb3Interface(BaseAlgorithm):
         before = digest(weights_of(self.policy))
         super().set_parameters(load_path_or_dict, exact_match, device)
         if before != digest(weights_of(self.policy)):
-            self.met, self.stored = None, StoredPolicy(self.variant)
+            self.provenance.met, self.stored = None, StoredPolicy(self.variant)
 
     def predict(  # type: ignore[override]
         self,
@@ -371,7 +243,7 @@ class Sb3Interface(BaseAlgorithm):
         settings = {"device": device} | (custom_objects or {}) | settings
         logs = {key: settings.pop(key) for key in LOG_ARGUMENTS if key in settings}
         with unpacked(path, CONFIG, CHECKPOINT) as folder:
-            model = cls("MlpPolicy", going_on(folder, env, settings, path), **logs)
+            model = cls("MlpPolicy", plan_to_resume(folder, env, settings, path), **logs)
             load_checkpoint(folder / CHECKPOINT, model, run_folder.read_config(folder))
         return model
 

@@ -1,7 +1,7 @@
 """The workers of one run, which add up their gradients through `torch.distributed`.
 
-Rank 0 leads: it is the process that the user started, and it sends the others their work. It starts them itself,
-unless `torchrun` has.
+The main worker, rank 0, is the process that the user started, and it sends the others their work. It starts them
+itself, unless `torchrun` has.
 """
 
 import contextlib
@@ -17,6 +17,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from datetime import timedelta
 from typing import Any
 
+import numpy as np
 import torch
 import torch.distributed as dist
 
@@ -29,28 +30,28 @@ from pubzoo.workers.serialization import SentError, dumps
 SILENCE = timedelta(seconds=15)  # after which a worker on another machine counts as lost
 ARRIVAL = timedelta(minutes=5)  # for every machine to start
 PATIENCE = timedelta(days=7)  # for a worker that is alive but busy, as in a slow callback
-PULSE_SECONDS, GRACE_SECONDS, POLL_SECONDS = 1.0, 3.0, 0.01
+HEARTBEAT_SECONDS, GRACE_SECONDS, POLL_SECONDS = 1.0, 3.0, 0.01
 HOW_TO_GO_ON = "go on from the last checkpoint with --resume"
 
 _launches = itertools.count()
 
 
-class Team:
+class WorkerGroup:
     """One worker's end of the group. `seconds` is its time in sums, waiting for the slowest included."""
 
-    def __init__(self, group: Any = None) -> None:
-        self._group, self.seconds = group, 0.0
-        self.rank: int = group.rank() if group else 0
-        self.size: int = group.size() if group else 1
-        self.leads = self.rank == 0
+    def __init__(self, backend: Any = None) -> None:
+        self._backend, self.seconds = backend, 0.0
+        self.rank: int = backend.rank() if backend else 0
+        self.size: int = backend.size() if backend else 1
+        self.is_main = self.rank == 0
 
-    def sum(self, tensor: torch.Tensor, patience: timedelta = PATIENCE) -> torch.Tensor:
+    def all_reduce(self, tensor: torch.Tensor, patience: timedelta = PATIENCE) -> torch.Tensor:
         """Replace `tensor` with its sum over the workers."""
         if self.size > 1:
             started, options = time.perf_counter(), dist.AllreduceOptions()
             options.timeout = patience
             try:
-                self._group.allreduce([on_cpu := tensor.cpu()], options).wait()  # Gloo knows few devices
+                self._backend.allreduce([on_cpu := tensor.cpu()], options).wait()  # Gloo knows few devices
             except RuntimeError as error:
                 raise WorkerLost("another worker died, or its machine cannot be reached") from error
             tensor.copy_(on_cpu)
@@ -58,32 +59,41 @@ class Team:
         return tensor
 
     def sum_numbers(self, *numbers: Any) -> list[float]:
-        return self.sum(torch.tensor([float(number) for number in numbers], dtype=torch.float64)).tolist()
+        """Each number's sum over the workers."""
+        return self.all_reduce(torch.tensor([float(number) for number in numbers], dtype=torch.float64)).tolist()
 
-    def share(self, message: bytes = b"") -> bytes:
+    def standardize(self, values: np.ndarray, count: int) -> np.ndarray:
+        """To mean 0 and variance 1 over all workers. Each has `count` values that matter, and zeros for the rest."""
+        total, squares, number = self.sum_numbers(values.sum(), np.square(values).sum(), count)
+        mean = total / number
+        return (values - mean) / (max(squares / number - mean**2, 0) ** 0.5 + 1e-8)
+
+    def broadcast_bytes(self, message: bytes = b"") -> bytes:
         """The one message that some worker gives."""
         room = bytearray(message.ljust(int(self.sum_numbers(len(message))[0]), b"\0"))
-        self.sum(torch.frombuffer(room, dtype=torch.uint8))
+        self.all_reduce(torch.frombuffer(room, dtype=torch.uint8))
         return bytes(room)
 
     @torch.no_grad()
-    def copy_from_lead(self, content: Any, net: torch.nn.Module) -> Any:
-        """Returns the lead's `content`, and gives `net` the weights and frozen layers that it has there."""
+    def broadcast(self, content: Any, net: torch.nn.Module) -> Any:
+        """Returns the main worker's `content`, and gives `net` the weights and frozen layers that it has there."""
         if self.size == 1:
             return content
         trains = [parameter.requires_grad for parameter in net.parameters()]
-        content, trains = pickle.loads(self.share(pickle.dumps((content, trains)) if self.leads else b""))
+        content, trains = pickle.loads(self.broadcast_bytes(pickle.dumps((content, trains)) if self.is_main else b""))
         for parameter, own in zip(net.parameters(), trains, strict=True):
             parameter.requires_grad_(own)
         tensors = [tensor for tensor in net.state_dict().values() if tensor.dtype == torch.float32]
         vector = torch.cat([tensor.flatten() for tensor in tensors])
-        parts = self.sum(vector if self.leads else vector.zero_()).split([tensor.numel() for tensor in tensors])
+        parts = self.all_reduce(vector if self.is_main else vector.zero_()).split(
+            [tensor.numel() for tensor in tensors]
+        )
         for tensor, part in zip(tensors, parts, strict=True):
             tensor.copy_(part.view(tensor.shape))
         return content
 
-    def leave(self) -> None:
-        self._group = None  # which closes its connections
+    def close(self) -> None:
+        self._backend = None  # which closes its connections
 
 
 @contextlib.contextmanager
@@ -98,71 +108,71 @@ def _polite_threads() -> Iterator[None]:
 
 
 @_polite_threads()
-def _on_loopback(store: Any, rank: int, size: int) -> Team:
+def _on_loopback(store: Any, rank: int, size: int) -> WorkerGroup:
     options = dist.ProcessGroupGloo._Options()  # type: ignore[attr-defined]
     options._devices, options._timeout = [dist.ProcessGroupGloo.create_device("127.0.0.1")], SILENCE
-    return Team(dist.ProcessGroupGloo(store, rank, size, options))  # type: ignore[call-arg]
+    return WorkerGroup(dist.ProcessGroupGloo(store, rank, size, options))  # type: ignore[call-arg]
 
 
-def _follow_locally(request: bytes) -> bytes:
-    """What a process started by the lead does. It replies with its error, if any."""
+def _work_locally(request: bytes) -> bytes:
+    """What a process started by the main worker does. It replies with its error, if any."""
     try:
         path, rank, size, packed = pickle.loads(request)
         work, store = pickle.loads(packed), dist.FileStore(path)
         store.set(f"ready {rank}", "")
-        team = _on_loopback(store, rank, size)
+        group = _on_loopback(store, rank, size)
         try:
-            work(team)
+            work(group)
         finally:
-            team.leave()
+            group.close()
     except Exception as error:
         return dumps(SentError(error))
     return dumps(None)
 
 
-def _first_failure(followers: list[Future[bytes]]) -> BaseException | None:
+def _first_failure(others: list[Future[bytes]]) -> BaseException | None:
     """A worker's death or own error, rather than the others' complaints about it."""
-    for rank, follower in enumerate(followers, 1):
-        if follower.done():
-            if isinstance(follower.exception(), Died):
-                return WorkerLost(f"worker {rank} died ({follower.exception()})")
-            if (error := pickle.loads(follower.result())) and not isinstance(error, WorkerLost):
+    for rank, other in enumerate(others, 1):
+        if other.done():
+            if isinstance(other.exception(), Died):
+                return WorkerLost(f"worker {rank} died ({other.exception()})")
+            if (error := pickle.loads(other.result())) and not isinstance(error, WorkerLost):
                 return error
     return None
 
 
 @contextlib.contextmanager
-def _local_team(size: int, packed: bytes) -> Iterator[Team]:
+def _local_group(size: int, packed: bytes) -> Iterator[WorkerGroup]:
     with contextlib.ExitStack() as cleanup:
         path = f"{cleanup.enter_context(tempfile.TemporaryDirectory())}/store"
-        workers = [Worker(_follow_locally) for _ in range(1, size)]  # before any thread, so that they can be forks
+        workers = [Worker(_work_locally) for _ in range(1, size)]  # before any thread, so that they can be forks
         threads = cleanup.enter_context(ThreadPoolExecutor(size))
-        followers = []
+        others = []
         for rank, worker in enumerate(workers, 1):
             cleanup.callback(worker.stop)
-            followers.append(threads.submit(worker.ask, pickle.dumps((path, rank, size, packed))))
+            others.append(threads.submit(worker.ask, pickle.dumps((path, rank, size, packed))))
         store = dist.FileStore(path)
         while not store.check([f"ready {rank}" for rank in range(1, size)]):
-            wait(followers, POLL_SECONDS)
-            if failure := _first_failure(followers):
+            wait(others, POLL_SECONDS)
+            if failure := _first_failure(others):
                 raise failure
         try:
-            team = _on_loopback(store, 0, size)
+            group = _on_loopback(store, 0, size)
         except RuntimeError as error:
-            raise _first_failure(followers) or WorkerLost(f"the workers could not connect: {error}") from error
-        cleanup.callback(team.leave)
+            raise _first_failure(others) or WorkerLost(f"the workers could not connect: {error}") from error
+        cleanup.callback(group.close)
         try:
-            yield team
+            yield group
         except WorkerLost as lost:
-            team.leave()
-            wait(followers, GRACE_SECONDS)
-            raise _first_failure(followers) or lost from None
+            group.close()
+            wait(others, GRACE_SECONDS)
+            raise _first_failure(others) or lost from None
 
 
-def _keep_pulse(team: Team, leaving: threading.Event) -> None:
+def _heartbeat(group: WorkerGroup, leaving: threading.Event) -> None:
     """A machine that vanishes closes no connection, so the others would wait in a sum for ever."""
     try:
-        while not team.sum(torch.tensor([int(leaving.wait(PULSE_SECONDS))]), SILENCE).item():
+        while not group.all_reduce(torch.tensor([int(leaving.wait(HEARTBEAT_SECONDS))]), SILENCE).item():
             pass
     except WorkerLost as lost:
         if not leaving.wait(GRACE_SECONDS):
@@ -171,29 +181,29 @@ def _keep_pulse(team: Team, leaving: threading.Event) -> None:
 
 
 @contextlib.contextmanager
-def _launched_team() -> Iterator[Team]:
+def _launched_group() -> Iterator[WorkerGroup]:
     name = f"pubzoo {os.environ.get('TORCHELASTIC_RESTART_COUNT')} {next(_launches)}"
     try:
         store, rank, size = next(dist.rendezvous("env://", timeout=ARRIVAL))
         with _polite_threads():
-            team, pulse = (
-                Team(dist.ProcessGroupGloo(dist.PrefixStore(f"{name} {use}", store), rank, size, ARRIVAL))
-                for use in ("sums", "pulse")
+            group, heartbeat = (
+                WorkerGroup(dist.ProcessGroupGloo(dist.PrefixStore(f"{name} {use}", store), rank, size, ARRIVAL))
+                for use in ("sums", "heartbeat")
             )
     except RuntimeError as error:
         raise WorkerLost(f"the workers could not connect: {error}") from error
-    thread = threading.Thread(target=_keep_pulse, args=(pulse, leaving := threading.Event()), daemon=True)
+    thread = threading.Thread(target=_heartbeat, args=(heartbeat, leaving := threading.Event()), daemon=True)
     thread.start()
     try:
-        yield team
+        yield group
     finally:
         leaving.set()
-        team.leave()
+        group.close()
         thread.join()
 
 
 @contextlib.contextmanager
-def lead(size: int, work: Callable[[Team], Any], asked_for: bool) -> Iterator[Team]:
+def start_group(size: int, work: Callable[[WorkerGroup], Any], asked_for: bool) -> Iterator[WorkerGroup]:
     """Have the other workers each run `work`, while the caller does its own share.
 
     Workers that nobody asked for are done without where they cannot start, as when the work holds an open file.
@@ -201,22 +211,22 @@ def lead(size: int, work: Callable[[Team], Any], asked_for: bool) -> Iterator[Te
     with contextlib.ExitStack() as cleanup:
         try:
             if size == 1:
-                team = Team()
+                group = WorkerGroup()
             elif launcher_size():
-                team = cleanup.enter_context(_launched_team())
-                team.share(dumps(work))
+                group = cleanup.enter_context(_launched_group())
+                group.broadcast_bytes(dumps(work))
             else:
-                team = cleanup.enter_context(_local_team(size, dumps(work)))
+                group = cleanup.enter_context(_local_group(size, dumps(work)))
         except Exception as error:
             if isinstance(error, WorkerLost) and (asked_for or launcher_size()):
                 raise
             if asked_for or launcher_size():
                 raise BadInput(f"this run cannot start other workers ({error}); set workers=1") from error
-            team = Team()
-        yield team
+            group = WorkerGroup()
+        yield group
 
 
-def follow() -> Any:
+def work_for_main() -> Any:
     """Under `torchrun`: wait for rank 0's work, and return what it returns."""
-    with _launched_team() as team:
-        return pickle.loads(team.share())(team)
+    with _launched_group() as group:
+        return pickle.loads(group.broadcast_bytes())(group)

@@ -27,7 +27,7 @@ from pubzoo.train.config import RECIPE, TrainConfig, our_spelling, resolve
 from pubzoo.train.report import write_page
 from pubzoo.train.runs import run_folder
 from pubzoo.train.runs.finished_runs import TrainedMethod, read_run
-from pubzoo.train.runs.protocol import Yardstick
+from pubzoo.train.runs.protocol import EvaluationProtocol
 from pubzoo.train.runs.run_files import RUN_FORMAT, SUMMARY
 from pubzoo.workers.pool import Job, run_jobs
 
@@ -169,19 +169,19 @@ def train_missing(runs: dict[str, TrainConfig], out: Path, workers: int | None, 
 
 
 def sweep(
-    runs: dict[str, Planned], out: Path, workers: int | None, ray_address: str | None, yardstick: Yardstick
+    runs: dict[str, Planned], out: Path, workers: int | None, ray_address: str | None, protocol: EvaluationProtocol
 ) -> None:
     for run in {(run.config.env, run.settings): run for run in runs.values()}.values():
-        yardstick.check(run.config.variant())
+        protocol.check(run.config.variant())
     with run_folder.held(out):
         problems = train_missing({name: run.config for name, run in runs.items()}, out, workers, ray_address)
         if finished := {name: run for name, run in runs.items() if (out / name / SUMMARY).exists()}:
-            _gather(finished, out, yardstick)
+            _gather(finished, out, protocol)
     if problems:
         raise BadInput("; ".join(problems))
 
 
-def _gather(finished: dict[str, Planned], out: Path, yardstick: Yardstick) -> None:
+def _gather(finished: dict[str, Planned], out: Path, protocol: EvaluationProtocol) -> None:
     alike = defaultdict(list)
     for name, planned in finished.items():
         network = planned.config.network if is_bot_name(planned.config.network) else None
@@ -194,7 +194,7 @@ def _gather(finished: dict[str, Planned], out: Path, yardstick: Yardstick) -> No
     ]
     write_csv(out / "sweep.csv", [list(rows[0]), *(list(row.values()) for row in rows)])
     methods = [TrainedMethod.of(settings or "trained", runs) for (_, settings), runs in alike.items()]
-    tables = yardstick.measure(methods)
+    tables = protocol.measure(methods)
     means = [row for table in tables for row in table.rows()]
     write_json(out / "sweep.json", {"format": RUN_FORMAT, "rows": rows, "methods": means})
     report = write_page(methods, tables, out)

@@ -18,7 +18,7 @@ TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
-class Quirks:
+class NetworkProperties:
     differs_in_train_mode: bool = False  # as with dropout or batch norm
     brings_weights: bool = False  # its first weights do not come from the seed, so it may have been trained before
 
@@ -35,7 +35,7 @@ def _alike(one: Tensor, other: Tensor) -> bool:
     return torch.allclose(one, other, TOLERANCE, TOLERANCE)
 
 
-def _try(net: nn.Module, twin: nn.Module, observations: Tensor) -> Quirks:
+def _try(net: nn.Module, twin: nn.Module, observations: Tensor) -> NetworkProperties:
     pairs = list(zip(net.parameters(), twin.parameters(), strict=True))
     brings_weights = any(len(own.unique()) > 2 and torch.equal(own, other) for own, other in pairs)
     for own, _ in pairs:
@@ -57,12 +57,12 @@ def _try(net: nn.Module, twin: nn.Module, observations: Tensor) -> Quirks:
             raise BadInput("its answer for one row depends on the other rows, which are other seats' secrets")
         if not _alike(learning, _outputs(twin, observations)):
             raise BadInput("a new one with the same state_dict plays differently; make its random tensors buffers")
-        return Quirks(not _alike(learning, _outputs(net.train(), observations)), brings_weights)
+        return NetworkProperties(not _alike(learning, _outputs(net.train(), observations)), brings_weights)
 
 
-def try_network(network: Any, name: str, variant: Variant) -> Quirks:
+def check_network(network: Any, name: str, variant: Variant) -> NetworkProperties:
     if network is None:
-        return Quirks()
+        return NetworkProperties()
     tables = Batch(variant, table_generators(ROWS, 0, None), threads=1, auto_reset=True)
     for _ in range(MOVES):
         tables.step(tables.random_actions())

@@ -14,6 +14,7 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.options import Chance, Settings
 from pubzoo.train.config import ALGORITHM, TrainConfig, algorithm_name
 from pubzoo.train.parts.schedules import SCHEDULES, Schedules
+from pubzoo.train.runs.provenance import Provenance
 from pubzoo.train.runs.run_files import CHECKPOINT
 from pubzoo.train.runs.stored_policy import Form, forms
 
@@ -68,7 +69,7 @@ def save_model(folder: Path, model: Model, command: str) -> None:
         snapshots=len(model.league.snapshots),
         choices_learned_from=model.choices_learned_from,
         seconds_in_sums=model.seconds_in_sums,
-        met=None if model.met is None else sorted(model.met),
+        met=model.provenance.names,
         algorithm=algorithm_name(type(model)),
         schedule_positions=model.schedules.positions,
         form=model.stored.chosen,
@@ -95,7 +96,7 @@ def save_stored_policy(path: Path, model: Model, command: str) -> None:
         network=config.network,
         hidden=config.hidden,
         temperature=form.temperature,
-        met=None if model.met is None else sorted(model.met),
+        met=model.provenance.names,
         seconds=None if config.steps else round(model.seconds, 1),  # a run by steps is repeatable to the byte
         workers=model.workers,
     )
@@ -135,10 +136,9 @@ def load_checkpoint(path: Path, model: Model, stored: TrainConfig) -> None:
     model.num_timesteps, model.choices, model.updates = header.decisions, header.choices, header.updates
     model.choices_learned_from = header.choices_learned_from or header.choices  # format 1 learned from every one
     model.seconds, model.seconds_in_sums, model.workers = header.seconds, header.seconds_in_sums, stored.workers or 1
-    model.met = None if header.met is None else set(header.met)
+    model.provenance = Provenance(model.policy, None if header.met is None else set(header.met))
     model.stored.chosen = header.form
     model.stored.is_final = header.form_is_final and forms(stored) == forms(model.config)
-    model.note_the_weights()
     spent = stored.spent(header.decisions, header.seconds)
     shared = spent if header.schedule_position is None else header.schedule_position
     model.schedules = Schedules({name: header.schedule_positions.get(name, shared) for name in SCHEDULES}, spent)

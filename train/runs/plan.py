@@ -18,7 +18,7 @@ from pubzoo.train.config import (
     algorithm_name,
     check_all_take_effect,
     check_runs_no_code,
-    follows_another,
+    is_secondary_rank,
     our_spelling,
     resolve,
     variant_of,
@@ -96,7 +96,7 @@ def split_settings(
     return flags, given
 
 
-def going_on(folder: Path, game: str | None, settings: dict[str, Any], where: object) -> Plan:
+def plan_to_resume(folder: Path, game: str | None, settings: dict[str, Any], where: object) -> Plan:
     """The run in `folder`, with these settings changed. Naming its own game, network or bots only lets them run."""
     if game:
         find_game(game)  # a user's own game, before the stored file names it
@@ -133,7 +133,7 @@ def make_plan(
     rewind: bool = False,
 ) -> Plan | None:
     """None for a worker that `torchrun` started, which gets its work from rank 0."""
-    if follows_another():
+    if is_secondary_rank():
         return None
     if not resume:
         if rewind:
@@ -142,7 +142,7 @@ def make_plan(
         return Plan(resolve(flags, file), given, run_folder.check_unused(Path(out)) if out else None)
     if file or (out and Path(out).resolve() != Path(resume).resolve()):
         raise BadInput("a resumed run goes on in its own folder with its own config; leave out `out` and `config`")
-    plan, stored = going_on(Path(resume), game, settings, resume), run_folder.read_config(Path(resume))
+    plan, stored = plan_to_resume(Path(resume), game, settings, resume), run_folder.read_config(Path(resume))
     if stored.seed != plan.config.seed or stored.variant().options != plan.config.variant().options:
         raise BadInput("a resumed run cannot change seed or options; to keep only its policy, start a run with init")
     return Plan(plan.config, plan.given, plan.folder, resumes=True, rewind=rewind)

@@ -18,7 +18,7 @@ def _listed(given: Any) -> list[Any]:
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class EvaluationProtocol:
     """What is left out is as in the runs' own closing tables."""
 
     agents: Any = None  # a list, or by name, each with one agent for every seed

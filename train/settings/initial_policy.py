@@ -8,7 +8,7 @@ import numpy as np
 
 from pubzoo.agents.fitting import Span, fitted
 from pubzoo.agents.mlp import Network
-from pubzoo.agents.policy_file import MLP, Header, check_layout, header_of, read_policy, widest_of
+from pubzoo.agents.policy_file import MLP, Header, check_layout, header_of, read_policy
 from pubzoo.agents.shipped import files_at_table
 from pubzoo.agents.trained import parse
 from pubzoo.envs.core.errors import BadInput, unknown
@@ -17,13 +17,13 @@ from pubzoo.envs.variant import Variant
 
 
 @dataclass(frozen=True)
-class Start:
+class InitialPolicy:
     arrays: dict[str, np.ndarray]
     settings: dict[str, Any]  # those that describe its network
     met: list[str] | None
 
 
-def find_start(init: Any, variant: Variant) -> Start:
+def find_initial_policy(init: Any, variant: Variant) -> InitialPolicy:
     """`init` is a stored policy's name or path, or a network's policy. Its options may differ, if its layout fits."""
     name = init if isinstance(init, str | os.PathLike) else "init"
     if isinstance(init, str | os.PathLike):
@@ -33,21 +33,20 @@ def find_start(init: Any, variant: Variant) -> Start:
         stored = map(read_policy, shipped.get(request.stored, [request.stored]))
         header, arrays = max(stored, key=lambda one: _alike(one[0], variant))
         check_layout(header, variant, name)
-        widest = widest_of(header, variant)
-        span = Span(widest.features, widest.actions, header.in_order) if widest else None
+        span = Span.stored(header, variant)
     else:
         policy = init.as_policy() if hasattr(init, "as_policy") else init
         if not isinstance(arrays := getattr(policy, "arrays", {}), dict) or not arrays:
             raise BadInput(f"init must be a trained policy or its name, not {init!r:.80}")
         if not (found := header_of(policy)):
             if not isinstance(policy, Network):
-                return Start(arrays, {}, None)
-            return Start(_fitted(arrays, getattr(policy, "span", None), variant, name), _mlp(arrays), None)
+                return InitialPolicy(arrays, {}, None)
+            return InitialPolicy(_fitted(arrays, getattr(policy, "span", None), variant, name), _mlp(arrays), None)
         header, span = found, getattr(policy, "span", None)
         check_layout(header, variant, name)
     if header.network == MLP:
-        return Start(_fitted(arrays, span, variant, name), _mlp(arrays), header.met)
-    return Start(arrays, {"network": header.network, "hidden": header.hidden}, header.met)
+        return InitialPolicy(_fitted(arrays, span, variant, name), _mlp(arrays), header.met)
+    return InitialPolicy(arrays, {"network": header.network, "hidden": header.hidden}, header.met)
 
 
 def _fitted(arrays: dict[str, np.ndarray], span: Span | None, variant: Variant, name: object) -> dict[str, np.ndarray]:

@@ -18,7 +18,7 @@ import torch
 import pubzoo
 from pubzoo.train import job
 from pubzoo.train.config import resolve
-from pubzoo.train.distributed import group as team
+from pubzoo.train.distributed import group
 from pubzoo.train.distributed.resources import find_device, free_memory, worker_count
 from pubzoo.train.runs.run_files import read_progress
 from tests.helpers import ROOT, python
@@ -39,9 +39,9 @@ class InStep(pubzoo.SelfPlayPPO):
     def train(self):
         super().train()
         own = self.policy.weight.detach()
-        assert self.team.size == 2 and torch.equal(self.team.sum(own.clone()), 2 * own)
+        assert self.group.size == 2 and torch.equal(self.group.all_reduce(own.clone()), 2 * own)
         first_games = torch.from_numpy(self.tables.room.states[0].copy())
-        assert not torch.equal(self.team.sum(first_games.clone()), 2 * first_games)
+        assert not torch.equal(self.group.all_reduce(first_games.clone()), 2 * first_games)
 
 def meddle(local, _):  # as a callback, it runs in the first worker alone
     model = local["self"]
@@ -107,8 +107,8 @@ def test_workers_that_nobody_asked_for_are_done_without_where_they_cannot_start(
 
     monkeypatch.setattr("pubzoo.train.distributed.resources.count_workers", lambda _: 2)
     monkeypatch.setattr(os, "sched_setscheduler", refuse, raising=False)
-    with team._polite_threads():
-        monkeypatch.setattr(team, "Worker", refuse)
+    with group._polite_threads():
+        monkeypatch.setattr(group, "Worker", refuse)
     assert pubzoo.SelfPlayPPO("MlpPolicy", "red_or_black", **SMALL | {"tables": 512}).learn(1).workers == 1
 
 
@@ -135,11 +135,11 @@ def test_a_dead_worker_stops_the_run_and_it_resumes_with_another_count(tmp_path)
 
 
 def test_an_error_in_another_worker_keeps_its_cause():
-    lead = os.getpid()
+    main = os.getpid()
 
     class FailsElsewhere(pubzoo.Policy):
         def probabilities(self, observations, masks):
-            return masks * (1 if os.getpid() == lead else torch.nan)
+            return masks * (1 if os.getpid() == main else torch.nan)
 
     model = pubzoo.SelfPlayPPO("MlpPolicy", "red_or_black", opponents=FailsElsewhere(), workers=2, **SMALL)
     with pytest.raises(pubzoo.BotFailure, match=r"FailsElsewhere failed: .*NaN"):
