@@ -20,7 +20,8 @@ from pubzoo.train.runs.run_files import read_summary
 from pubzoo.workers.pool import run_jobs
 
 RIVALS_SEED, FIRST_SEED, DEALS_SEED = 500, 501, 2028
-QUICK = {"workers": 1, "checks": 1, "check_games": 2, "final_games": 2, "watch": "crowd", "choose_form": False}
+QUICK: dict[str, Any] = {"workers": 1, "checks": 1, "check_games": 2, "final_games": 2}
+QUICK |= {"watch": "crowd", "choose_form": False}
 WITHOUT: dict[str, dict[str, Any]] = {
     "the crowd": {"opponent_share": 0},
     "`alike_share`": {"alike_share": 0},

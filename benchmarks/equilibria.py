@@ -39,9 +39,11 @@ Curve = Iterator[tuple[float, float]]  # CPU seconds of training, and the NashCo
 
 
 def ours(preset: str, seed: int, seconds: float, folder: Path) -> Curve:
-    unwatched = {"workers": 1, "checks": 2 * CHECKS, "check_games": 2, "final_games": 2, "quiet": True}
+    unwatched: dict[str, Any] = {"checks": 2 * CHECKS, "check_games": 2, "final_games": 2}
     with mock.patch("pubzoo.train.base.trainer.stopwatch", cpu_stopwatch):
-        pubzoo.learn(BLUFF, config=preset, out=folder, seed=seed, seconds=seconds, **unwatched, **OPTIONS)
+        pubzoo.learn(
+            BLUFF, config=preset, out=folder, seed=seed, seconds=seconds, workers=1, quiet=True, **unwatched, **OPTIONS
+        )
     return ((row["time/seconds"], row[NASH_CONV]) for row in read_progress(folder) if NASH_CONV in row)
 
 

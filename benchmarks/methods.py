@@ -97,11 +97,12 @@ def cpu_stopwatch(start: float) -> Iterator[Callable[[], float]]:
 def our_run(config: str | None, game: str, seed: int, work: Path) -> Path:
     """The trainer's `seconds` are by the wall clock, so it is given the CPU's."""
     folder = work / f"{game}-{config or 'recipe'}-seed{seed}"
-    settings = {"config": config, "seed": seed, "workers": 1, "checks": 1, "final_games": 100, "quiet": True}
+    settings: dict[str, Any] = {"config": config, "seed": seed, "workers": 1, "checks": 1, "final_games": 100}
+    settings |= {"quiet": True, **OPTIONS.get(game, {})}
     if not (folder / SUMMARY).exists():
         with tempfile.TemporaryDirectory() as scratch, mock.patch("pubzoo.train.base.trainer.stopwatch", cpu_stopwatch):
-            pubzoo.learn(game, out=scratch, steps=1, **settings, **OPTIONS.get(game, {}))  # compiles, off the clock
-            pubzoo.learn(game, out=folder, seconds=CPU_SECONDS, **settings, **OPTIONS.get(game, {}))
+            pubzoo.learn(game, out=scratch, steps=1, **settings)  # compiles, off the clock
+            pubzoo.learn(game, out=folder, seconds=CPU_SECONDS, **settings)
     return folder
 
 

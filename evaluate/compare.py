@@ -8,7 +8,8 @@ if __name__ == "__main__":
 import dataclasses
 import itertools
 import warnings
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,6 +27,8 @@ from pubzoo.evaluate.intervals import Interval, mean_interval, share_difference_
 from pubzoo.evaluate.matches import Match, check_games, games_within_calls
 from pubzoo.evaluate.outcomes import PER_GAME, Outcomes
 from pubzoo.evaluate.schedule import Referee, play_matches
+from pubzoo.evaluate.wording import COUNTS, MEASURES, NOT_SCORED, in_words, signed
+from pubzoo.terminal import Block, Printable, Table, TitledTable
 
 RESULT_FORMAT = 1
 GAMES = 20_000
@@ -47,8 +50,8 @@ class Failure:
     record: dict[str, Any] | None
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Printable):
     """An agent's results in a match. Each name that ends in `_ci` is a 95% interval, or None for too few games.
 
     `per_game` holds an array [games] for each of "win", "margin", "reward" and "seat". With a second agent on the
@@ -83,21 +86,21 @@ class Comparison:
     failures: list[Failure] = field(default_factory=list)
     stopped: str | None = None  # why there are fewer games than were asked for
     measure: str = "win_rate"  # the figure that the game pays
-    per_game: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    per_game: dict[str, Any] = field(default_factory=dict, compare=False)
     versus: "Comparison | None" = None
     difference: float | None = None
     difference_ci: Interval | None = None
     margin_difference: float | None = None
     margin_difference_ci: Interval | None = None
     series: int | None = None
-    by_game: Any = field(default=None, compare=False, repr=False)  # an array [series]
-    by_game_ci: list[Interval | None] | None = field(default=None, repr=False)
+    by_game: Any = field(default=None, compare=False)  # an array [series]
+    by_game_ci: list[Interval | None] | None = None
     second_half: float | None = None
     second_half_ci: Interval | None = None
     second_half_difference: float | None = None
     second_half_difference_ci: Interval | None = None
-    by_variant: Any = field(default=None, compare=False, repr=False)  # an array [variants], NaN where none was played
-    by_variant_ci: list[Interval | None] | None = field(default=None, repr=False)
+    by_variant: Any = field(default=None, compare=False)  # an array [variants], NaN where none was played
+    by_variant_ci: list[Interval | None] | None = None
 
     def result(self, measure: str) -> tuple[float, Interval | None]:
         """The figure and the interval for "win_rate", "margin" or "reward"."""
@@ -108,6 +111,12 @@ class Comparison:
         """Whether over a tenth of a text agent's choices were random, so that the figures are not its own."""
         own = self.invalid_replies > MOST_INVALID * self.text_choices > 0
         return own or self.opponents_invalid_replies > MOST_INVALID * self.opponents_text_choices > 0
+
+    def blocks(self) -> Iterator[Block]:
+        yield from comparison_blocks([self])
+        if self.versus:
+            yield from comparison_blocks([self.versus])
+            yield _difference_in_words(self)
 
     def as_json(self) -> dict[str, Any]:
         """All but `per_game`. The figures of an `unscored` result are null."""
@@ -126,6 +135,82 @@ class Comparison:
 
 def _with_intervals(figures: Collection[str]) -> list[str]:
     return [*figures, *(f"{figure}_ci" for figure in figures)]
+
+
+def result_in_words(result: Comparison, measure: str) -> str:
+    return NOT_SCORED if result.unscored else in_words(measure, *result.result(measure))
+
+
+def comparison_table(results: Sequence[Comparison], measures: Sequence[str]) -> Table:
+    """A row for each result. Forfeits and text agents' random moves get a column where there are any."""
+    counts = {"games": "games"} if len({result.games for result in results}) > 1 else {}
+    counts |= {"truncated": "truncated"}
+    counts |= {name: words for name, words in COUNTS.items() if any(getattr(result, name) for result in results)}
+    return ["against", *(f"{MEASURES.get(measure, measure)} (95%)" for measure in measures), *counts.values()], [
+        [r.against, *(result_in_words(r, measure) for measure in measures), *(str(getattr(r, name)) for name in counts)]
+        for r in results
+    ]
+
+
+def _series_table(result: Comparison) -> TitledTable:
+    assert result.by_game_ci and result.second_half is not None
+    figures = [*zip(result.by_game, result.by_game_ci, strict=True), (result.second_half, result.second_half_ci)]
+    names = [*range(1, len(figures)), "second half"]
+    rows = [[name, in_words(result.measure, *figure)] for name, figure in zip(names, figures, strict=True)]
+    title = f"By game, over {result.games // len(result.by_game):,} series against {result.against}"
+    return TitledTable(title, ["game", f"{MEASURES.get(result.measure, result.measure)} (95%)"], rows)
+
+
+def _points(difference: float, interval: Interval | None) -> str:
+    return f"{signed(100 * difference, interval and (100 * interval[0], 100 * interval[1]))} points"
+
+
+def comparison_blocks(results: Sequence[Comparison]) -> Iterator[Block]:
+    """One agent's results, led by what the game pays."""
+    first = results[0]
+    title = f"{first.agent} at {first.game}, {first.players} players, {first.games:,} games a row"
+    measures = dict.fromkeys([first.measure, *MEASURES])
+    yield TitledTable(f"{title}; par is {first.par:.1%}, or a margin of 0", *comparison_table(results, list(measures)))
+    for result in results:
+        if result.series and not result.unscored:
+            yield _series_table(result)
+        if result.by_variant is not None and not result.unscored:
+            means = np.array(result.by_variant, float)  # a stored run's are a list
+            low, high = (in_words(result.measure, end(means), None) for end in (np.nanmin, np.nanmax))
+            yield f"Over {len(result.by_variant):,} variants, the means run from {low} to {high}; --json has each."
+        if result.habits and not result.unscored:
+            habits = ", ".join(f"{name.replace('_', ' ')} {rate:.1%}" for name, rate in result.habits.items())
+            yield f"Against {result.against}: {habits}"
+
+
+def _difference_in_words(result: Comparison) -> str:
+    """For a result with `versus`."""
+    assert result.versus and result.difference is not None and result.margin_difference is not None
+    both = [
+        f"win rate {_points(result.difference, result.difference_ci)}",
+        f"margin {signed(result.margin_difference, result.margin_difference_ci)}",
+    ]
+    figures = ", ".join(both if result.measure == "win_rate" else both[::-1])
+    if result.second_half_difference is not None:
+        words = _points if result.measure == "win_rate" else signed
+        figures += (
+            f"; in a series' second half {words(result.second_half_difference, result.second_half_difference_ci)}"
+        )
+    scored = not (result.unscored or result.versus.unscored)
+    return f"{result.agent} minus {result.versus.agent}, on the same deals: {figures if scored else NOT_SCORED}"
+
+
+def invalid_replies_in_words(results: Iterable[Comparison]) -> list[str]:
+    """A line for each text agent that failed to name a legal move."""
+    invalid, choices = Counter[str](), Counter[str]()
+    for r in results:
+        invalid += Counter({r.agent: r.invalid_replies}) + Counter({r.against: r.opponents_invalid_replies})
+        choices += Counter({r.agent: r.text_choices}) + Counter({r.against: r.opponents_text_choices})
+    return [
+        f"{who} named no legal move {times:,} times in {choices[who]:,}, and a random one was played."
+        " Past a tenth, a match is not scored."
+        for who, times in invalid.items()
+    ]
 
 
 def measure_of(variant: Variant) -> str:

@@ -28,17 +28,19 @@ from pubzoo.evaluate.compare import (
     MOST_INVALID,
     RESULT_FORMAT,
     Comparison,
+    comparison_table,
     evaluation_seed,
     measure_of,
     raise_or_warn,
+    result_in_words,
     summarised,
 )
 from pubzoo.evaluate.intervals import Interval, mean_interval, share_interval
 from pubzoo.evaluate.matches import Match, check_games, games_within_calls
 from pubzoo.evaluate.schedule import Referee
-from pubzoo.evaluate.wording import MEASURES, NOT_SCORED, comparison_table, in_words, result_in_words
+from pubzoo.evaluate.wording import MEASURES, NOT_SCORED, in_words
 from pubzoo.outputs import check_output
-from pubzoo.terminal import Table
+from pubzoo.terminal import Block, Printable, Table, TitledTable
 
 # Games in all, by default. 40,000 put the mean of any win rates within half a point.
 BATCHED_GAMES, BOT_GAMES = 40_000, 1000
@@ -50,8 +52,8 @@ def check_plot(path: str | os.PathLike[str] | None) -> None:
         raise BadInput(f"the plot is a PNG picture, so its name must end in .png, not {os.fspath(path)!r:.80}")
 
 
-@dataclass(frozen=True)
-class Gauntlet:
+@dataclass(frozen=True, repr=False)
+class Gauntlet(Printable):
     """`cells` holds a Comparison for each table: a panel member in all the other seats, or several members.
 
     `mean`, `mean_ci` and `worst` are over the cells. They are win rates, or margins where the reward is not the win.
@@ -169,6 +171,9 @@ class Gauntlet:
         if self.panel.left_out:
             lines.append(f"Left out, since they were not trained for these options: {', '.join(self.panel.left_out)}")
         return lines
+
+    def blocks(self) -> list[Block]:
+        return [TitledTable(self.title(), *self.table()), *self.conclusions()]
 
     def plot(self, path: str | os.PathLike[str]) -> None:
         """Write every cell, the mean and par as a PNG picture."""

@@ -37,6 +37,7 @@ from pubzoo.evaluate.compare import (
     evaluation_seed,
     measure_of,
     raise_or_warn,
+    result_in_words,
     summarised,
 )
 from pubzoo.evaluate.entrants import Entrants, Unloadable, find_entrants, has_folder
@@ -45,18 +46,19 @@ from pubzoo.evaluate.outcomes import decisions_a_seat
 from pubzoo.evaluate.ratings import Rating, rate
 from pubzoo.evaluate.schedule import Referee
 from pubzoo.evaluate.tournament_folder import RESULTS, About, Journal, free_folder, log_path
-from pubzoo.evaluate.wording import MEASURES, NOT_SCORED, in_words, result_in_words, signed
+from pubzoo.evaluate.wording import MEASURES, NOT_SCORED, in_words, signed
 from pubzoo.outputs import check_output, save_record, write_csv
-from pubzoo.terminal import Table
+from pubzoo.terminal import Block, Printable, Table, TitledTable
 from pubzoo.workers.pool import count_workers, usable_cores
 
 GAMES = 2000
+MOST_COLUMNS = 8  # of a printed cross table
 FOLDER_DECISIONS = 5_000_000  # in all of a folder's matches, by default
 BOT_DECISIONS_A_SECOND = 40_000  # of simple bots, on one core
 
 
-@dataclass(frozen=True)
-class Tournament:
+@dataclass(frozen=True, repr=False)
+class Tournament(Printable):
     """`matches[a, b]` is the Comparison of `a` alone against a table of `b`."""
 
     variant: Variant
@@ -64,10 +66,10 @@ class Tournament:
     games: int
     seed: int
     matches: dict[tuple[str, str], Comparison]
-    about: About = field(repr=False, compare=False)
+    about: About = field(compare=False)
     stopped: str | None = None  # why some games were not played
     left_out: dict[str, str] = field(default_factory=dict)  # submissions that did not enter, each with the reason
-    logs: dict[str, str] = field(default_factory=dict, repr=False, compare=False)  # what each entrant printed
+    logs: dict[str, str] = field(default_factory=dict, compare=False)  # what each entrant printed
     folder: Path | None = field(default=None, compare=False)  # where its matches are kept
 
     @property
@@ -146,6 +148,16 @@ class Tournament:
             return [name, self._rating_in_words(name), *(str(self.total(name, count)) for count in counts), *results]
 
         return ["agent", "rating", *counts.values(), *(f"against {name}" for name in names)], list(map(row, names))
+
+    def blocks(self) -> Iterator[Block]:
+        size = f"{self.variant.game.id}, {self.variant.players} players, {self.games:,} games"
+        if len(self.agents) > MOST_COLUMNS:
+            yield TitledTable(f"{size} a match", *self.standings())
+            return
+        title = f"{size} a cell: the row's agent alone"
+        if self.variant.options.reward != "win":
+            yield TitledTable(f"{title}. Margin (95%), which the ratings follow", *self.cross_table(margins=True))
+        yield TitledTable(f"{title}. Win rate (95%); par is {1 / self.variant.players:.1%}", *self.cross_table())
 
     def write(self, folder: str | os.PathLike[str]) -> Path:
         """Write `index.html`, `standings.csv`, `matches.csv` and a record of each failure. Returns the page.

@@ -2,7 +2,7 @@
 
 import importlib
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 # In a checkout, envs/, agents/ and the rest lie beside this folder, not in it.
 if not Path(__file__).with_name("envs").is_dir():
@@ -11,6 +11,9 @@ if not Path(__file__).with_name("envs").is_dir():
 from pubzoo.arena.batch import make_batch
 from pubzoo.envs import BadInput, IllegalMove, games, make, register, replay
 from pubzoo.envs.variants import random_variants
+from pubzoo.version import VERSION
+
+__version__: str = VERSION
 
 # Imported on first use, so that `import pubzoo` loads neither torch nor a drawing library.
 _LAZY = {
@@ -45,12 +48,42 @@ _LAZY = {
 __all__ = ["BadInput", "IllegalMove", "games", "make", "make_batch", "random_variants", "register", "replay"]
 
 
-def __getattr__(name: str) -> Any:
-    if name in _LAZY:
-        return getattr(importlib.import_module(_LAZY[name]), name)
-    if name == "testing":
-        return importlib.import_module("pubzoo.testing")
-    raise AttributeError(f"module 'pubzoo' has no attribute {name!r}")
+if TYPE_CHECKING:  # the same names, for editors and type checkers
+    from pubzoo import testing as testing
+    from pubzoo.adapters.onnx_export import export as export
+    from pubzoo.adapters.openspiel import make_openspiel as make_openspiel
+    from pubzoo.adapters.openspiel_agents import openspiel_agent as openspiel_agent
+    from pubzoo.adapters.sb3 import make_sb3 as make_sb3
+    from pubzoo.adapters.sb3 import sb3_agent as sb3_agent
+    from pubzoo.adapters.text import make_text as make_text
+    from pubzoo.agents.checked import BotFailure as BotFailure
+    from pubzoo.agents.loader import load_agent as load_agent
+    from pubzoo.agents.policy import MemoryPolicy as MemoryPolicy
+    from pubzoo.agents.policy import Policy as Policy
+    from pubzoo.agents.policy import Turns as Turns
+    from pubzoo.agents.text import text_agent as text_agent
+    from pubzoo.agents.torch_networks import Mlp as Mlp
+    from pubzoo.agents.trained import load_run as load_run
+    from pubzoo.arena.batch_agents import load_policy as load_policy
+    from pubzoo.dataset import collect as collect
+    from pubzoo.evaluate.analysis import analyse as analyse
+    from pubzoo.evaluate.compare import compare as compare
+    from pubzoo.evaluate.gauntlet import gauntlet as gauntlet
+    from pubzoo.evaluate.review import review as review
+    from pubzoo.evaluate.tournament import tournament as tournament
+    from pubzoo.train.experiments.exploit import exploit as exploit
+    from pubzoo.train.gae import compute_gae as compute_gae
+    from pubzoo.train.job import learn as learn
+    from pubzoo.train.ppo import SelfPlayPPO as SelfPlayPPO
+    from pubzoo.train.report import report as report
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name in _LAZY:
+            return getattr(importlib.import_module(_LAZY[name]), name)
+        if name == "testing":
+            return importlib.import_module("pubzoo.testing")
+        raise AttributeError(f"module 'pubzoo' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

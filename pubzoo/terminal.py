@@ -1,8 +1,10 @@
-"""Lines, tables and progress bars in the terminal. Users' names stay plain text."""
+"""Lines, tables and progress bars in the terminal, and results in a notebook. Users' names stay plain text."""
 
+import html
+import io
 import time
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from rich import box
 from rich.console import Console
@@ -18,18 +20,77 @@ _REDRAW_SECONDS = 0.1
 Table = tuple[list[str], list[list[str]]]  # a header, and rows
 
 
+class TitledTable(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
+Block = str | TitledTable  # a result is shown as some lines and tables
+
+
 def say(text: object) -> None:
     print(plain(text), flush=True)
 
 
+def _rich_table(table: TitledTable) -> RichTable:
+    drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False)
+    for name in table.header:
+        drawn.add_column(Text(plain(name)), overflow="fold")
+    for row in table.rows:
+        drawn.add_row(*(Text(plain(cell)) for cell in row))
+    return drawn
+
+
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False)
-    for name in header:
-        table.add_column(Text(plain(name)), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(plain(cell)) for cell in row))
     say(title)
-    Console(width=None if Console().is_terminal else _WIDTH_IN_A_FILE).print(table)
+    Console(width=None if Console().is_terminal else _WIDTH_IN_A_FILE).print(
+        _rich_table(TitledTable("", header, [*rows]))
+    )
+
+
+def print_blocks(blocks: Iterable[Block]) -> None:
+    for block in blocks:
+        if isinstance(block, str):
+            say(block)
+        else:
+            print_table(*block)
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    text = io.StringIO()
+    console = Console(file=text, width=_WIDTH_IN_A_FILE, color_system=None, force_jupyter=False, legacy_windows=False)
+    for block in blocks:
+        print(plain(block if isinstance(block, str) else block.title), file=text)
+        if not isinstance(block, str):
+            console.print(_rich_table(block))
+    return "\n".join(line.rstrip() for line in text.getvalue().rstrip().splitlines())
+
+
+def as_html(blocks: Iterable[Block]) -> str:
+    def tagged(tag: str, texts: Iterable[object]) -> str:
+        return "".join(f"<{tag}>{html.escape(plain(text))}</{tag}>" for text in texts)
+
+    def element(block: Block) -> str:
+        if isinstance(block, str):
+            return tagged("p", [block])
+        head, rows = tagged("th", block.header), "".join(f"<tr>{tagged('td', row)}</tr>" for row in block.rows)
+        return f"{element(block.title)}<table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>"
+
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(element, blocks))}</div>'  # or $ starts a formula
+
+
+class Printable:
+    """A result that prints as its command does, and shows so in a notebook. A dataclass needs `repr=False`."""
+
+    def blocks(self) -> Iterable[Block]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return as_text(self.blocks())
+
+    def _repr_html_(self) -> str:
+        return as_html(self.blocks())
 
 
 class _Bar(Progress):

@@ -23,7 +23,10 @@ def test_opponents_get_tables_by_their_weights():
     given = {"expert": 7, "random": 0, "casual": 3}
     model = pubzoo.SelfPlayPPO("MlpPolicy", BLUFF, opponents=given, **SMALL | {"tables": 100}).learn(1)
     owners = model.tables.room.owners
-    assert [player.name for player in model.opponents] == ["expert", "casual"] and model.provenance.met == {"expert", "casual"}
+    assert [player.name for player in model.opponents] == ["expert", "casual"] and model.provenance.met == {
+        "expert",
+        "casual",
+    }
     assert np.bincount(owners.max(1)).tolist() == [70, 30] and ((owners == CALLER).sum(1) == 1).all()
 
 

@@ -15,10 +15,9 @@ from pubzoo.agents.user_bot import find_class, is_bot_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_json
 from pubzoo.envs.registry import find_game
-from pubzoo.evaluate.compare import evaluation_seed, play_match
-from pubzoo.evaluate.wording import print_comparisons
+from pubzoo.evaluate.compare import comparison_blocks, evaluation_seed, play_match
 from pubzoo.outputs import check_output
-from pubzoo.terminal import say
+from pubzoo.terminal import print_blocks, say
 from pubzoo.train.base.trainer import Trainer
 from pubzoo.train.callbacks.checkpoints import Checkpoints
 from pubzoo.train.callbacks.kept_policies import KeepPolicies
@@ -32,6 +31,7 @@ from pubzoo.train.runs import run_folder
 from pubzoo.train.runs.checkpoint import load_checkpoint
 from pubzoo.train.runs.plan import Folder, Given, Plan, make_plan
 from pubzoo.train.runs.run_files import CHECKPOINT, RUN_FORMAT, SUMMARY
+from pubzoo.train.runs.run_path import RunPath
 
 AFTER_TRAINING = {"temperature", "choose_form", "final_games", "device", "threads"}  # these need no more of it
 
@@ -47,7 +47,7 @@ def learn(
     rewind: bool = False,
     quiet: bool = False,
     **settings: Any,
-) -> Path:
+) -> RunPath:
     """Train a policy, as `pubzoo train` does, and return the run's folder.
 
     Any setting may be given by name, over the game's recipe and the file `config`: `seconds=60`, `network=Net`,
@@ -59,7 +59,7 @@ def learn(
     listed = callback if isinstance(callback, Sequence) else [callback] * bool(callback)
     callbacks = [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in listed]
     plan = make_plan(name, settings | {"algorithm": algorithm}, config, out, resume, rewind)
-    return run(plan, "pubzoo.learn", quiet, callbacks) or Path(resume or out or "runs")
+    return RunPath(run(plan, "pubzoo.learn", quiet, callbacks) or resume or out or "runs")
 
 
 def train(
@@ -195,6 +195,6 @@ def _finish(model: SelfPlayPPO, folder: Path, quiet: bool) -> None:
     }
     write_json(folder / SUMMARY, summary)
     if not quiet:
-        print_comparisons(results)
+        print_blocks(comparison_blocks(results))
         say("Drawing the report…")
         say(f"Report: {write_report([folder], folder, network=model.given.network)}")

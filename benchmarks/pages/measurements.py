@@ -111,8 +111,8 @@ class Measurements:
         if row.options:
             return
         yield Task(row, "leaderboard", "all", partial(self._leaderboard, row), trained["pretrained"])
-        play = partial(pubzoo.compare, row.game, "search", "pretrained", plan.search_games, workers=self.workers)
-        yield Task(row, "search", "pretrained", partial(_as_json, play), trained["pretrained"])
+        search = partial(pubzoo.compare, row.game, "search", "pretrained", plan.search_games, workers=self.workers)
+        yield Task(row, "search", "pretrained", partial(_as_json, search), trained["pretrained"])
         shipped = (name for name in SHIPPED_AGENTS if name in trained)
         for agent in (*shipped, "expert") if row.name in plan.exploit_seconds else ():
             yield Task(row, "exploit", agent, partial(self._exploit, row, agent), trained.get(agent))

@@ -3,13 +3,14 @@
 import contextlib
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
 from pubzoo.cli import analysing, collecting, evaluating, exporting, playing, reporting, serving, training
 from pubzoo.cli.process import lasting_output, stopping_like_ctrl_c
 from pubzoo.envs.core.errors import BadInput, plain
+from pubzoo.version import VERSION
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "train": training.train,
@@ -53,8 +54,20 @@ def _spread(words: list[str]) -> list[str]:
     return spread
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"pubzoo {VERSION}")
+        raise typer.Exit
+
+
+def _before_the_command(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_print_version)] = False,
+) -> None:
+    """Nine pub card games for reinforcement learning."""
+
+
 def main() -> None:
-    app = typer.Typer(help="Nine pub card games for reinforcement learning.", add_completion=False)
+    app = typer.Typer(callback=_before_the_command, add_completion=False)
     for name, command in COMMANDS.items():
         app.command(name)(command)
     try:

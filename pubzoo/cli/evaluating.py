@@ -12,7 +12,6 @@ from pubzoo.envs.core.files import write_json
 from pubzoo.envs.registry import find_game
 from pubzoo.outputs import check_output
 
-MOST_COLUMNS = 8  # of a cross table in the terminal
 Against = Annotated[list[str], Option(help="The agent in all the other seats, or one agent for each of them.")]
 Network = Annotated[str | None, Option(metavar="FILE.py:Class", help="Your own network, for a run that trained one.")]
 
@@ -45,8 +44,7 @@ def compare(
     """Measure one agent against opponents in the other seats, with 95% intervals."""
     from pubzoo.envs.variants import find_variant
     from pubzoo.evaluate.compare import evaluation_seed, play_comparison
-    from pubzoo.evaluate.wording import difference_in_words, print_comparisons
-    from pubzoo.terminal import say
+    from pubzoo.terminal import print_blocks
 
     check_output(json)
     options, listed = shared.game_options(players, sets), shared.chosen_variants(variants)
@@ -59,11 +57,8 @@ def compare(
     if json:
         each = [member.option_values() for member in variant.members]
         write_json(json, result.as_json() | ({"variants": each} if variants else {"options": each[0]}) | {"seed": seed})
-    for own in (both := [result, result.versus] if result.versus else [result]):
-        print_comparisons([own])
-    if result.versus:
-        say(difference_in_words(result))
-    tell_of_trouble(both, referee, json and json.parent)
+    print_blocks(result.blocks())
+    tell_of_trouble([result, result.versus] if result.versus else [result], referee, json and json.parent)
 
 
 @shared.with_llm_flags
@@ -83,7 +78,7 @@ def gauntlet(
 ) -> None:
     """Measure an agent against its game's fixed panel of opponents: every table, the means and the worst."""
     from pubzoo.evaluate.gauntlet import check_plot, play_gauntlet
-    from pubzoo.terminal import print_table, say
+    from pubzoo.terminal import print_blocks
 
     check_output(json, plot)
     check_plot(plot)
@@ -92,9 +87,7 @@ def gauntlet(
         result = play_gauntlet(variant, _with_network(agent, network), games, seed, workers, referee, panel)
     if json:
         write_json(json, result.as_json())
-    print_table(result.title(), *result.table())
-    for line in result.conclusions():
-        say(line)
+    print_blocks(result.blocks())
     try:
         if plot:
             result.plot(plot)
@@ -125,7 +118,7 @@ def tournament(
     from pubzoo.evaluate.entrants import has_folder
     from pubzoo.evaluate.tournament import play_tournament
     from pubzoo.outputs import write_csv
-    from pubzoo.terminal import print_table, say
+    from pubzoo.terminal import print_blocks, say
 
     check_output(json, csv)
     folder = out or (Path("tournament") if has_folder(agents) else None)
@@ -136,15 +129,7 @@ def tournament(
         write_json(json, result.as_json())
     if csv:
         write_csv(csv, result.as_csv())
-    title = f"{variant.game.id}, {variant.players} players, {result.games:,} games a cell: the row's agent alone"
-    if len(result.agents) > MOST_COLUMNS:
-        print_table(
-            f"{variant.game.id}, {variant.players} players, {result.games:,} games a match", *result.standings()
-        )
-    else:
-        if variant.options.reward != "win":
-            print_table(f"{title}. Margin (95%), which the ratings follow", *result.cross_table(margins=True))
-        print_table(f"{title}. Win rate (95%); par is {1 / variant.players:.1%}", *result.cross_table())
+    print_blocks(result.blocks())
     if result.folder:
         say(f"Wrote {result.write(result.folder)}, with standings.csv, matches.csv and logs beside it")
     elif result.logs:

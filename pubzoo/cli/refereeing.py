@@ -36,7 +36,7 @@ def refereed(move_seconds: float | None) -> Iterator["Referee"]:
 def tell_of_trouble(matches: Collection["Comparison"], referee: "Referee", folder: Path | None) -> None:
     """Say what went wrong, save a game of each agent that failed, and end with a status that says so."""
     from pubzoo.agents.text import OutOfCalls
-    from pubzoo.evaluate.wording import invalid_replies_in_words
+    from pubzoo.evaluate.compare import invalid_replies_in_words
     from pubzoo.terminal import say
 
     for line in invalid_replies_in_words(matches):

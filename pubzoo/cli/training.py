@@ -120,8 +120,8 @@ def exploit(
     """Find what a best response gains against an agent: exactly, or as a lower bound by training and search."""
     from pubzoo.agents.loader import find_player
     from pubzoo.evaluate.schedule import Referee
-    from pubzoo.evaluate.wording import percent, signed
-    from pubzoo.terminal import say
+    from pubzoo.terminal import print_blocks
+    from pubzoo.train.experiments.exploit_result import Exploit
 
     check_output(json)
     variant = shared.chosen_variant(env, players, sets)
@@ -140,17 +140,5 @@ def exploit(
         result = exploit_by_training(variant, player, {"seed": seed} | flags, games, search=search, referee=referee)
     if json:
         write_json(json, result)
-    if exact:
-        say(f"NashConv of {agent}: {result['nash_conv']:.5f}, in units of the {variant.options.reward} reward")
-        say(f"A best response gains, by place from the first seat: {', '.join(f'{g:.5f}' for g in result['gains'])}")
-        say(f"The first seat earns {result['value_for_first']:+.5f}. The tree has {result['nodes']:,} nodes.")
-    else:
-        response = result["response"]
-        gain = "an unknown amount" if result["gain"] is None else signed(result["gain"], result["gain_ci"], 3)
-        say(f"After {result['train_seconds']:.0f} s of training, a response gains {gain} a game against {agent}.")
-        wins = percent(response["win_rate"], response["win_rate_ci"])
-        say(f"It is the candidate `{response['agent']}`, and wins {wins}; par is {response['par']:.1%}.")
-        say("This is a lower bound: more training may find more, and a gain below zero shows nothing.")
-        if result["stopped"]:
-            say("It did not finish, so that is the best candidate so far, on the games by which it was chosen.")
+    print_blocks(Exploit.of(result).blocks())
     tell_of_trouble([], referee, json and json.parent)

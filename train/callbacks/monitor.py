@@ -7,8 +7,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from pubzoo.agents.loader import Player
 from pubzoo.envs.core.errors import plain
 from pubzoo.envs.core.rng import derive_seed
-from pubzoo.evaluate.compare import Comparison, play_match
-from pubzoo.evaluate.wording import result_in_words
+from pubzoo.evaluate.compare import Comparison, play_match, result_in_words
 from pubzoo.terminal import progress_bar, say
 from pubzoo.train.ppo import SelfPlayPPO
 

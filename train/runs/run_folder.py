@@ -18,11 +18,11 @@ from pubzoo.envs.registry import stored_name
 from pubzoo.train.config import RECIPE, TrainConfig
 from pubzoo.train.runs.run_files import CONFIG, RUN_FORMAT, VERSIONS
 from pubzoo.train.settings.config_file import read_config_file
+from pubzoo.version import VERSION
 
 _LOCK = ".lock"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _PACKAGES = (
-    "pubzoo",
     "numpy",
     "numba",
     "torch",
@@ -75,7 +75,7 @@ def write_config(folder: Path, config: TrainConfig) -> None:
     options = {name: value for name, value in config.options.items() if value is not None}  # TOML has no null
     settings = config.model_dump(mode="json", exclude_none=True) | {"options": options}
     write_whole(folder / CONFIG, tomli_w.dumps({RECIPE: False} | settings))
-    versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
+    versions = {"pubzoo": VERSION} | {name: importlib.metadata.version(name) for name in _PACKAGES}
     write_json(folder / VERSIONS, {"format": RUN_FORMAT, "python": platform.python_version(), **versions})
 
 
