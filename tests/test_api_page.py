@@ -1,37 +1,50 @@
-"""PUBZOO_WRITE=1 brings the page up to date."""
+"""Every public name is on the API page, has a docstring and types, and is known to an editor."""
 
 import ast
 import inspect
-import os
+import pkgutil
 import re
 
-from pubzoo.benchmarks.api_page import FOR_GAMES, api_page, exports, own_docstring
+import pubzoo
 from tests.helpers import ROOT
 
-
-def test_the_api_page_is_current():
-    page = ROOT / "docs/api.md"
-    if os.environ.get("PUBZOO_WRITE"):
-        page.write_text(api_page(), "utf-8")
-    assert page.read_text("utf-8") == api_page()
+PAGE = (ROOT / "docs/api.md").read_text("utf-8")
+LISTED = {name: pkgutil.resolve_name(name) for name in re.findall(r"^\.\. auto\w+:: (\S+)", PAGE, re.MULTILINE)}
 
 
-def test_every_export_has_a_docstring():
-    assert [name for name, thing in exports().items() if not own_docstring(thing)] == []
+def imports(source):
+    nodes = [node for node in ast.walk(source) if isinstance(node, ast.ImportFrom)]
+    return [(node.module, name) for node in nodes for name in node.names]
 
 
-def test_the_examples_use_only_the_public_parts_of_a_game():
-    nodes = [node for path in (ROOT / "examples").glob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
-    used = {f"{node.module}.{name.name}" for node in nodes if isinstance(node, ast.ImportFrom) for name in node.names}
-    public = {f"pubzoo.envs.{module}.{name}" for module, (_, names) in FOR_GAMES.items() for name in names.split()}
-    assert {name for name in used if name.startswith(("pubzoo.envs.core", "pubzoo.envs.parts"))} <= public
+def test_every_export_is_listed_and_has_a_docstring_of_its_own():
+    assert {name for name in LISTED if name.count(".") == 1} == {
+        f"pubzoo.{n}" for n in (*pubzoo.__all__, *pubzoo._LAZY)
+    }
+    made_up = {name: f"{thing.__name__}(" for name, thing in LISTED.items()}  # by `dataclass`
+    assert [
+        name for name, thing in LISTED.items() if not thing.__doc__ or thing.__doc__.startswith(made_up[name])
+    ] == []
 
 
-def test_a_signature_is_the_true_one():
-    page = api_page()
-    for name, thing in exports().items():
-        if inspect.isfunction(thing):
-            (shown,) = re.findall(rf"^pubzoo\.{name}\((.*)\)$", page, re.MULTILINE)
-            parameters = inspect.signature(eval(f"lambda {shown}: None")).parameters.values()
-            true = inspect.signature(thing).parameters.values()
-            assert [(one.name, one.kind) for one in parameters] == [(one.name, one.kind) for one in true]
+def test_a_type_checker_is_told_of_the_very_names_that_load_on_first_use():
+    """.ci/run also gives tests/typing/ to mypy and Pyright."""
+    body = ast.parse(inspect.getsource(pubzoo)).body
+    (told,) = (node for node in body if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING")
+    assert {name.asname: module for module, name in imports(told)} == pubzoo._LAZY | {"testing": "pubzoo"}
+
+
+def test_every_public_call_is_annotated():
+    members = [one for kind in LISTED.values() if inspect.isclass(kind) for one in vars(kind).values()]
+    for call in filter(inspect.isfunction, [*LISTED.values(), *members]):
+        if not call.__name__.startswith("_"):
+            assert {*inspect.signature(call).parameters, "return"} - {"self"} <= call.__annotations__.keys(), call
+
+
+def test_the_parts_for_a_game_exist_and_the_examples_use_no_others():
+    rows = re.findall(r"^\| `(pubzoo\.envs\S+)` \|.*\| (.*) \|$", PAGE, re.MULTILINE)
+    public = {f"{module}:{name}" for module, names in rows for name in re.findall(r"\w+", names)}
+    assert all(pkgutil.resolve_name(name) is not None for name in public)
+    examples = [ast.parse(path.read_bytes()) for path in (ROOT / "examples").glob("*.py")]
+    used = {f"{module}:{name.name}" for example in examples for module, name in imports(example)}
+    assert set() < {name for name in used if name.startswith(("pubzoo.envs.core", "pubzoo.envs.parts"))} <= public

@@ -20,7 +20,7 @@ from pubzoo.envs.variant import Variant
 from pubzoo.train.config import TrainConfig, resolve
 from tests.helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def settings_table(settings):
@@ -96,6 +96,23 @@ def blocks(page):
     return found
 
 
+def anchors(page):
+    """As GitHub makes them from headings."""
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(page):
+    def leads_somewhere(link):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    links = re.findall(r"\]\(([^)\s]+)\)", page.read_text("utf-8"))
+    return [link for link in links if "://" not in link and not leads_somewhere(link)]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_a_page_is_current_and_its_links_lead_somewhere(page):
     text = page.read_text("utf-8")
@@ -105,8 +122,14 @@ def test_a_page_is_current_and_its_links_lead_somewhere(page):
         page.write_text(text, "utf-8")
     assert text == page.read_text("utf-8")
     assert not re.search(r"-->\n<!-- end", text)
-    links = [link.partition("#")[0] for link in re.findall(r"\]\(([^)\s]+)\)", text) if "://" not in link]
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    assert broken_links(page) == []
+
+
+def test_a_missing_file_or_heading_is_a_broken_link(tmp_path):
+    (tmp_path / "other.md").write_text("## `search` against Kings' rules\n```\n# a comment\n```\n")
+    sound, broken = ["other.md#search-against-kings-rules", "#own"], ["gone.md", "other.md#a-comment", "#search"]
+    (tmp_path / "page.md").write_text("# Own\n" + " ".join(f"[text]({link})" for link in sound + broken))
+    assert broken_links(tmp_path / "page.md") == broken
 
 
 def test_every_game_has_a_page_with_the_same_headings():

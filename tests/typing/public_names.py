@@ -1,5 +1,8 @@
 """What an editor knows of the public names. It is never run: .ci/run gives it to mypy and Pyright."""
 
+# mypy: warn-unused-ignores
+# pyright: reportUnnecessaryTypeIgnoreComment=error
+
 from pathlib import Path
 from typing import Any, assert_type
 
