@@ -119,7 +119,7 @@ def test_bench_reports_every_figure(run, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "script", ["train/ppo", "train/exploit", "evaluate/compare", "evaluate/tournament", "train/report"]
+    "script", ["train/ppo", "train/experiments/exploit", "evaluate/compare", "evaluate/tournament", "train/report"]
 )
 def test_each_script_is_its_command(script):
     assert "Usage" in python(f"{script}.py", "--help").stdout
