@@ -37,6 +37,7 @@ _LAZY = {
     "openspiel_agent": "pubzoo.adapters.openspiel_agents",
     "export": "pubzoo.adapters.onnx_export",
     "analyse": "pubzoo.evaluate.analysis",
+    "explain": "pubzoo.evaluate.explain",
     "review": "pubzoo.evaluate.review",
     "collect": "pubzoo.dataset",
     "compare": "pubzoo.evaluate.compare",
@@ -68,6 +69,7 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from pubzoo.dataset import collect as collect
     from pubzoo.evaluate.analysis import analyse as analyse
     from pubzoo.evaluate.compare import compare as compare
+    from pubzoo.evaluate.explain import explain as explain
     from pubzoo.evaluate.gauntlet import gauntlet as gauntlet
     from pubzoo.evaluate.review import review as review
     from pubzoo.evaluate.tournament import tournament as tournament

@@ -1,6 +1,7 @@
 """The baselines of Pyramid."""
 
 from pubzoo.agents.baselines.parts.pyramid import casual, expert
+from pubzoo.agents.baselines.parts.pyramid_advice import ADVICE as ADVICE
 from pubzoo.agents.baselines.parts.pyramid_styles import ON_THE_PANEL
 from pubzoo.agents.baselines.parts.pyramid_styles import STYLES as STYLES
 from pubzoo.agents.baselines.parts.pyramid_styles import crowd as crowd

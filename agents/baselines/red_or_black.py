@@ -1,10 +1,12 @@
 """The baselines of Red or Black."""
 
 from pubzoo.agents.baselines.parts import aiming
+from pubzoo.agents.baselines.parts.advice import answering, giving
 from pubzoo.agents.baselines.parts.answers import answer_by_eye, answer_by_trait, value_answers
 from pubzoo.agents.baselines.parts.choosing import choose_any, choose_best, choose_softly
 from pubzoo.agents.baselines.parts.traits import log_between
 from pubzoo.agents.baselines.roster import SHIPPED_NETWORKS, Roster
+from pubzoo.agents.cards.words import Advice
 from pubzoo.envs.core.cards import RANKS
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.core.records import Doubles, Mask
@@ -92,6 +94,7 @@ def crowd(view: View, traits: Doubles, mask: Mask, weights: Doubles) -> None:
         answer_by_trait(view.quiz, traits[CARE], mask, weights)
 
 
+ADVICE = Advice(kinds=[giving(GIVE, MAX_SEATS), answering()])
 BASELINES = [casual, expert]
 STYLES = [leveller, neighbour, jealous, bully]
 PANELS = [

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from pubzoo.cli import analysing, collecting, evaluating, exporting, playing, reporting, serving, training
+from pubzoo.cli import analysing, collecting, evaluating, explaining, exporting, playing, reporting, serving, training
 from pubzoo.cli.process import lasting_output, stopping_like_ctrl_c
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.version import VERSION
@@ -19,6 +19,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "tournament": evaluating.tournament,
     "analyse": analysing.analyse,
     "review": analysing.review,
+    "explain": explaining.explain,
     "exploit": training.exploit,
     "report": reporting.report,
     "sweep": reporting.sweep,

@@ -1,5 +1,6 @@
 """The baselines of Blind Man's Bluff."""
 
+from pubzoo.agents.baselines.blind_mans_bluff.advice import ADVICE as ADVICE
 from pubzoo.agents.baselines.blind_mans_bluff.betting import bluffer, casual, expert
 from pubzoo.agents.baselines.blind_mans_bluff.charts import CHARTS as CHARTS
 from pubzoo.agents.baselines.blind_mans_bluff.crowd import crowd as crowd

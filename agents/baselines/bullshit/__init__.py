@@ -1,5 +1,6 @@
 """The baselines of Bullshit."""
 
+from pubzoo.agents.baselines.bullshit.advice import ADVICE as ADVICE
 from pubzoo.agents.baselines.bullshit.analysis import ANALYSIS as ANALYSIS
 from pubzoo.agents.baselines.bullshit.charts import CHARTS as CHARTS
 from pubzoo.agents.baselines.bullshit.counting import expert

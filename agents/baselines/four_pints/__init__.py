@@ -1,5 +1,6 @@
 """The baselines of 4 Pints."""
 
+from pubzoo.agents.baselines.four_pints.advice import ADVICE as ADVICE
 from pubzoo.agents.baselines.four_pints.analysis import ANALYSIS as ANALYSIS
 from pubzoo.agents.baselines.four_pints.charts import CHARTS as CHARTS
 from pubzoo.agents.baselines.four_pints.crowd import crowd as crowd

@@ -1,5 +1,6 @@
 """The baselines of Kings."""
 
+from pubzoo.agents.baselines.kings.advice import ADVICE as ADVICE
 from pubzoo.agents.baselines.kings.crowd import crowd as crowd
 from pubzoo.agents.baselines.kings.reading import expert
 from pubzoo.agents.baselines.kings.simple import casual

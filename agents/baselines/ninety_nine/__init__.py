@@ -1,5 +1,6 @@
 """The baselines of Ninety-Nine."""
 
+from pubzoo.agents.baselines.ninety_nine.advice import ADVICE as ADVICE
 from pubzoo.agents.baselines.ninety_nine.counting import casual, expert
 from pubzoo.agents.baselines.ninety_nine.crowd import crowd as crowd
 from pubzoo.agents.baselines.ninety_nine.styles import creeper, miser, neighbour, racer

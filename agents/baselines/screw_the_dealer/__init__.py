@@ -1,6 +1,7 @@
 """The baselines of Screw the Dealer."""
 
 from pubzoo.agents.baselines.roster import SHIPPED_NETWORKS, Roster
+from pubzoo.agents.baselines.screw_the_dealer.advice import ADVICE as ADVICE
 from pubzoo.agents.baselines.screw_the_dealer.crowd import crowd as crowd
 from pubzoo.agents.baselines.screw_the_dealer.guessing import casual, expert
 from pubzoo.agents.baselines.screw_the_dealer.styles import cautious, leveller, likeliest, spiteful
