@@ -4,37 +4,39 @@ import contextlib
 import importlib
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from pubzoo.agents.analysis.analyser import Analyser
+from pubzoo.agents.analysis.analyser import Analyser, Lineup
 from pubzoo.agents.analysis.hooks import Hooks
-from pubzoo.agents.analysis.library import Library, Progress, shipped_networks
+from pubzoo.agents.analysis.identity import network_digest, network_of
+from pubzoo.agents.analysis.library import Library, Progress
+from pubzoo.agents.analysis.shipped import shipped_networks
 from pubzoo.agents.checked import CheckedPolicy, blame
 from pubzoo.agents.fitting import Span, fitted
 from pubzoo.agents.greedy import GREEDY, greedy
 from pubzoo.agents.house_rules import agents_module
-from pubzoo.agents.policy import Baseline, Crowd, MemoryPolicy, Policy, random
+from pubzoo.agents.policy import Baseline, CompiledPolicy, Crowd, MemoryPolicy, Policy, random
 from pubzoo.agents.policy_file import ANY_OPTIONS, check_fits, check_layout, header_of
 from pubzoo.agents.reader import Reader
 from pubzoo.agents.search.cfr import Solved
-from pubzoo.agents.search.racing import ISMCTS_SIMULATIONS, MAX_SIMULATIONS, Search
+from pubzoo.agents.search.racing import Search
 from pubzoo.agents.seat import Agent, AgentMaker, MemoryAgent, PolicyAgent, Seat
 from pubzoo.agents.shipped import PRETRAINED, shipped_names
 from pubzoo.agents.trained import find_trained
 from pubzoo.agents.user_bot import find_class, is_bot_name
 from pubzoo.envs.aec import TableEnv
-from pubzoo.envs.core.errors import BadInput, check_range, unknown
+from pubzoo.envs.core.errors import BadInput, unknown
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
 
 AgentSpec = str | os.PathLike[str] | Policy | AgentMaker
-SEARCHES = ("search", "ismcts")
-WRAPPERS = (*SEARCHES, "llm")  # what follows these is theirs to read
+SEARCH = "search"
+WRAPPERS = (SEARCH, "llm")  # what follows these is theirs to read
 
 
 def seat_rng(seed: int, seat_name: str) -> np.random.Generator:
@@ -100,7 +102,7 @@ def baseline(name: str, variant: Variant) -> Baseline:
 
 def agent_names(game: Game) -> list[str]:
     extra = {"crowd": hasattr(agents_module(game), "crowd"), "cfr": game.deals is not None}
-    return [*baselines(game), *styles(game), *readers(game), *SEARCHES, *filter(extra.get, extra), *shipped_names(game)]
+    return [*baselines(game), *styles(game), *readers(game), SEARCH, *filter(extra.get, extra), *shipped_names(game)]
 
 
 def _users_class(name: str) -> Policy | AgentMaker:
@@ -128,7 +130,7 @@ def strongest_policy(variant: Variant) -> Player:
 
 def _guide(agent: AgentSpec | Player | None, variant: Variant) -> CheckedPolicy:
     """An agent that can play on in any seat of any deal."""
-    refusal = "must be a baseline or a policy, to play on in every seat"
+    refusal = "must be a baseline or a policy, to play on in other deals"
     if isinstance(agent, str) and agent.partition(":")[0] in WRAPPERS:
         raise BadInput(f"{agent:.80} cannot guide a search or an analysis: that {refusal}")
     player = strongest_policy(variant) if agent is None else find_player(agent, variant)
@@ -143,36 +145,58 @@ def hooks_of(game: Game) -> Hooks:
     return getattr(agents_module(game), "ANALYSIS", Hooks())
 
 
-def is_ready(variant: Variant, agent: AgentSpec | Player | None = None) -> bool:
+Against = Sequence[AgentSpec | Player | None]  # the other seats, clockwise; None is a person
+
+
+def _rolled_out(opponent: AgentSpec | Player | None, variant: Variant) -> CheckedPolicy | None:
+    """None for a person, and for a bot that needs its seat or its memory of this game."""
+    if opponent is None or (isinstance(opponent, str) and opponent.partition(":")[0] in WRAPPERS):
+        return None
+    player = find_player(opponent, variant)
+    forgets = isinstance(player.source, Policy) and not isinstance(player.source, MemoryPolicy)
+    return player.checked(variant) if forgets or isinstance(player.source, Crowd) else None
+
+
+def _library(variant: Variant, agent: AgentSpec | Player | None, against: Against | None) -> Library:
+    guide = _guide(agent, variant)
+    crowd = find_player("crowd" if "crowd" in agent_names(variant.game) else "random", variant).checked(variant)
+    others = [guide] * (variant.players - 1) if against is None else [_rolled_out(one, variant) for one in against]
+    shared: dict[object, CheckedPolicy] = {}  # so that one policy answers once for all its seats
+
+    def once(checked: CheckedPolicy) -> CheckedPolicy:
+        network, policy = network_of(checked), checked.policy
+        key = network_digest(network) if network else policy.rule if isinstance(policy, CompiledPolicy) else id(policy)
+        return shared.setdefault(key, checked)
+
+    policies = [once(policy or crowd) for policy in (guide, *others)]
+    lineup = Lineup(policies, [place for place, policy in enumerate(others, 1) if not policy])
+    return Library(lineup, once(crowd), hooks_of(variant.game))
+
+
+def is_ready(variant: Variant, agent: AgentSpec | Player | None = None, against: Against | None = None) -> bool:
     """Whether `find_analyser` has nothing to learn."""
-    return Library(_guide(agent, variant), hooks_of(variant.game).secrets).find() is not None
+    return _library(variant, agent, against).find() is not None
 
 
 def find_analyser(
-    variant: Variant, agent: AgentSpec | Player | None = None, progress: Progress | None = None
+    variant: Variant,
+    agent: AgentSpec | Player | None = None,
+    progress: Progress | None = None,
+    against: Against | None = None,
 ) -> Analyser:
-    """If it must learn first, `progress` is called with the share that is done; by default a bar is shown."""
-    guide, hooks, names = _guide(agent, variant), hooks_of(variant.game), agent_names(variant.game)
-    stranger = cast(Policy, _named("crowd" if "crowd" in names else "random", variant))
-    return Analyser(guide, Library(guide, hooks.secrets).find_or_learn(stranger, progress), hooks)
+    """`agent` plays on in the seat that is judged, and by default in the others too.
+
+    If it must learn first, `progress` is called with the share that is done; by default a bar is shown.
+    """
+    return _library(variant, agent, against).find_or_learn(progress)
 
 
-def find_search(guide: AgentSpec | Player | None, variant: Variant, simulations: int | None = None) -> Search:
+def find_search(guide: AgentSpec | Player | None, variant: Variant) -> Search:
     """A search only ranks moves, so with a baseline as its guide it can borrow the shipped policy's networks."""
     checked, hooks = _guide(guide, variant), hooks_of(variant.game)
-    racing = replace(hooks.racing, simulations=simulations or hooks.racing.simulations)
-    if isinstance(checked.policy, Baseline):
-        for _, networks in shipped_networks(variant):
-            return Search(Analyser(checked, networks, hooks), racing)
-    return Search(find_analyser(variant, Player(checked.name, checked.policy)), racing)
-
-
-def _ismcts(detail: str, variant: Variant) -> Search:
-    """From what follows "ismcts:", which is SIMULATIONS or SIMULATIONS:GUIDE."""
-    given, _, guide = detail.partition(":")
-    count = int(given) if given.isdecimal() and len(given) < 20 else given or ISMCTS_SIMULATIONS
-    guide = guide or ("expert" if "expert" in baselines(variant.game) else "random")
-    return find_search(guide, variant, check_range("simulations", count, 1, MAX_SIMULATIONS))
+    for networks in shipped_networks(variant) if isinstance(checked.policy, Baseline) else ():
+        return Search(Analyser(Lineup.alone(checked), networks, hooks), hooks.racing)
+    return Search(find_analyser(variant, Player(checked.name, checked.policy)), hooks.racing)
 
 
 def _greedy(name: str, variant: Variant) -> Policy:
@@ -191,9 +215,7 @@ def _named(name: str, variant: Variant) -> Policy | AgentMaker:
         return baseline(name, variant)
     if name in readers(game):
         return Reader(readers(game)[name], variant)
-    if kind == "ismcts":
-        return _ismcts(detail, variant)
-    if kind == "search":
+    if kind == SEARCH:
         return find_search(detail or None, variant)
     if kind == "llm":
         return importlib.import_module("pubzoo.agents.llm").llm_agent(detail)

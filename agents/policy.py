@@ -128,23 +128,23 @@ class CompiledPolicy:
     """
 
     def __init__(self, rule: Callable[..., None], variant: Variant) -> None:
-        self._rule, self._variant, self.name = rule, variant, rule.__name__
+        self.rule, self._variant, self.name = rule, variant, rule.__name__
         view = pointers.NUMBER if rule is random else variant.game.view  # one copy of random serves all games
         self._arguments = (view, *[DOUBLES] * isinstance(self, Crowd), pointers.MASK, DOUBLES)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self._rule, self._variant)
+        return type(self), (self.rule, self._variant)
 
     @cached_property
     def address(self) -> int:
-        return link(self._rule, *self._arguments)
+        return link(self.rule, *self._arguments)
 
     def consult(self, observations: Floats, masks: Mask, traits: Doubles | None = None) -> Doubles:
         variant = self._variant
         observations, masks = checked_inputs(observations, masks, variant.features, variant.actions)
         if not np.abs(observations).max(initial=0) <= LARGEST_FEATURE:
             raise BadInput(f"the observation holds NaN or a number beyond {LARGEST_FEATURE:,.0f}")
-        probs, rule = np.empty(masks.shape), link_checked(self._rule, *self._arguments)
+        probs, rule = np.empty(masks.shape), link_checked(self.rule, *self._arguments)
         traits = np.empty((len(masks), 0)) if traits is None else traits
         try:
             _consult_rows(rule, variant.new_engine(), observations, traits, masks, probs)

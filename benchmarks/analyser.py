@@ -5,6 +5,7 @@ python benchmarks/analyser.py values | exact | lies | reviews GAME | search GAME
 Times are of one core. No seed here is one that the networks or the search's constants have seen.
 """
 
+import contextlib
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,21 +15,25 @@ import typer
 
 import pubzoo
 from pubzoo.agents.analysis.analyser import Analyser, Move
-from pubzoo.agents.analysis.library import shipped_path
 from pubzoo.agents.analysis.networks import Recipe, save_networks
-from pubzoo.agents.house_rules import agents_module
-from pubzoo.agents.loader import find_analyser, find_player, hooks_of
-from pubzoo.agents.met import lasting_name
+from pubzoo.agents.analysis.shipped import mark_of, shipped_names_of, shipped_paths
+from pubzoo.agents.checked import CheckedPolicy
+from pubzoo.agents.loader import baselines, find_analyser, find_player, hooks_of, styles
 from pubzoo.agents.mlp import Network
-from pubzoo.agents.policy import Crowd
+from pubzoo.agents.policy import CompiledPolicy
 from pubzoo.agents.search.game_tree import GameTree
+from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.bullshit.state import is_lie
+from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_json
+from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.options import MAX_STEPS
 from pubzoo.envs.core.records import Doubles
 from pubzoo.envs.position import Position
+from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
+from pubzoo.envs.variants import find_variant
 from pubzoo.evaluate.analysis_wording import amount
 from pubzoo.evaluate.recording import Recorder
 from pubzoo.evaluate.schedule import Referee
@@ -36,10 +41,13 @@ from pubzoo.evaluate.wording import percent, signed
 
 POLICY, SEED = "pretrained", 2027
 Z = 1.96
+USUAL_RECIPE = Recipe(rounds=56, moves_a_round=320_000)
 RECIPES = {
-    "four_pints": Recipe(rounds=600, value_layers=[256, 128, 64]),
-    "bullshit": Recipe(rounds=500, belief_layers=[256, 128]),
+    "four_pints": Recipe(rounds=288, moves_a_round=320_000, value_layers=[256, 128, 64]),
+    "bullshit": Recipe(rounds=144, moves_a_round=320_000, belief_layers=[256, 128]),
 }
+GOING_ON = 0.45  # the second file's rounds, as a share of the first's
+OFTEN, LEVELS = (2, 3, 4, 4, 4), 1500  # further turns for these table sizes, and the levels of one turn
 REVIEWED = {
     "four_pints": ["casual", "rulebook", "expert", "rival:1"],
     "bullshit": ["casual", "honest", "expert", "rival:1"],
@@ -181,18 +189,39 @@ def search(
         write_json(json, result.as_json())
 
 
+def _member(name: str, variant: Variant) -> CheckedPolicy | None:
+    with contextlib.suppress(BadInput):  # it does not fit these options
+        player = find_player(name, variant)
+        return player.checked(variant) if isinstance(player.source, CompiledPolicy | Network) else None
+    return None
+
+
+def _tables(game: Game) -> list[Variant]:
+    """Every size, the usual ones more often, and drawn levels of each."""
+    sizes = [*game.options.player_counts(), *OFTEN]
+    plain = [Variant(game.id, {"players": players}) for players in sizes if players in game.options.player_counts()]
+    levels = [find_variant(game.id, {"players": one.players}, LEVELS, n) for n, one in enumerate(plain) if game.levels]
+    return plain + levels
+
+
 @app.command()
-def learn(game: str, players: int = 4) -> None:
-    """Make the shipped networks of the game's newest policy."""
+def learn(game: str) -> None:
+    """Make the game's shipped networks."""
     from pubzoo.agents.analysis import learning
 
-    variant, recipe, start = Variant(game, {"players": players}), RECIPES.get(game, Recipe()), time.process_time()
-    player, crowd = find_player(POLICY, variant), Crowd(agents_module(variant.game).crowd, variant)
-    networks = learning.learn(player.checked(variant), crowd, hooks_of(variant.game).secrets, recipe, lambda done: None)
-    name = lasting_name(player, variant)
-    assert isinstance(player.source, Network)
-    save_networks(shipped_path(variant, name, player.source), networks, variant, name, recipe)
-    print(f"{game}, {players} players: {time.process_time() - start:.0f} s")
+    found, recipe, networks = find_game(game), RECIPES.get(game, USUAL_RECIPE), None
+    tables, secrets, usual = _tables(found), hooks_of(found).secrets, Variant(game, {})
+    marks = sorted({mark for table in tables if (mark := mark_of(table.members[0]))})
+    firsts = [table.members[0] for table in tables]
+    ours = [*baselines(found), *styles(found), *shipped_files(found)]
+    named = {shipped_names_of([member])[0] for first in firsts for name in ours if (member := _member(name, first))}
+    for path, others in zip(shipped_paths(found), ([], sorted(named - {POLICY})), strict=True):
+        start, names = time.process_time(), [POLICY, "crowd", *others]
+        casts = [[_member(name, table) for name in names] for table in tables]
+        networks = learning.learn(casts, names, secrets, recipe, start=networks)
+        save_networks(path, networks, usual, recipe, marks)
+        print(f"{path.name}: {time.process_time() - start:.0f} s", flush=True)
+        recipe = recipe.model_copy(update={"rounds": max(round(recipe.rounds * GOING_ON), 1)})
 
 
 if __name__ == "__main__":

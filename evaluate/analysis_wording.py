@@ -3,11 +3,13 @@
 from pubzoo.agents.analysis.analyser import Analysis
 from pubzoo.agents.analysis.values import PLACE, WIN
 from pubzoo.envs.core.scene import counted
+from pubzoo.evaluate.choices import Choice
 from pubzoo.evaluate.intervals import Interval
 from pubzoo.evaluate.review import Review
 from pubzoo.terminal import print_table, say
 
-MEASURES = {WIN: "winning chance", PLACE: "reward", "margin": "margin", "score": "score"}
+MARGIN = "margin"
+MEASURES = {WIN: "winning chance", PLACE: "reward", MARGIN: "margin", "score": "score"}
 
 
 def units(measure: str) -> str:
@@ -24,6 +26,14 @@ def amount(measure: str, value: float, interval: Interval | None, unit: str = ""
     return f"{_amount(measure, value)}{unit * (measure == WIN)}{within}"
 
 
+def _listed(names: list[str]) -> str:
+    return ", ".join(names if len(set(names)) > 1 else names[:1])
+
+
+def _standing_in(names: list[str]) -> str:
+    return f"The crowd stands in for {_listed(names)}, whose play cannot be rolled out."
+
+
 def print_analysis(analysis: Analysis, played: str | None = None) -> None:
     measure = analysis.measure
     rows = [
@@ -35,8 +45,18 @@ def print_analysis(analysis: Analysis, played: str | None = None) -> None:
         ]
         for name, move in analysis.moves.items()
     ]
-    title = f"{analysis.mover} to move, with {analysis.agent} playing on; {analysis.deals:,} deals"
-    print_table(title, ["move", f"{MEASURES[measure]} (95%)", "loss (95%)", f"{analysis.agent} plays it"], rows)
+    against = _listed(analysis.against)
+    title = f"{analysis.mover} to move, with {analysis.agent} playing on against {against}; {analysis.deals:,} deals"
+    columns = ["move", f"{MEASURES[measure]} (95%)", "loss (95%)", f"{analysis.agent} plays it"]
+    if analysis.decided:
+        columns.append("margin lost (95%)")
+        for row, (name, move) in zip(rows, analysis.moves.items(), strict=True):
+            row.append("best" if name == analysis.best else amount(MARGIN, move.margin_loss, move.margin_loss_ci))
+    print_table(title, columns, rows)
+    if analysis.decided:
+        say(f"The game is decided: the {MEASURES[measure]} cannot tell the best moves apart, so the margin ranks them.")
+    if analysis.crowd_for:
+        say(_standing_in(analysis.crowd_for))
     for name, chance in analysis.beliefs.items():
         say(f"Chance of a {name}: {chance:.0%}")
 
@@ -46,12 +66,23 @@ def loss_in_words(review: Review) -> str:
     games += f", without {review.forfeits:,} in which an agent failed" * bool(review.forfeits)
     loss = amount(review.measure, review.loss, review.loss_ci)
     cost = f"{loss} {units(review.measure)} a game"
-    return f"Beside {review.reference}'s, the choices of {review.agent} cost {cost}, over {games}."
+    beside = f"Beside {review.reference}'s against {_listed(review.against)}"
+    words = [f"{beside}, the choices of {review.agent} cost {cost}, over {games}."]
+    if review.margin_loss_ci and review.margin_loss_ci[0] > 0:
+        margin = amount(MARGIN, review.margin_loss, review.margin_loss_ci)
+        words.append(f"Where the game was decided, they gave away {margin} {units(MARGIN)} a game.")
+    return " ".join(words + [_standing_in(review.crowd_for)] * bool(review.crowd_for))
+
+
+def _cost(measure: str, choice: Choice) -> str:
+    if choice.decided:
+        return f"decided; margin {amount(MARGIN, choice.margin_loss, choice.margin_loss_ci)}"
+    return amount(measure, choice.loss, choice.loss_ci)
 
 
 def worst_table(review: Review) -> tuple[list[str], list[list[str]]]:
     rows = [
-        [str(number), choice.played, choice.instead, choice.kind, amount(review.measure, choice.loss, choice.loss_ci)]
+        [str(number), choice.played, choice.instead, choice.kind, _cost(review.measure, choice)]
         for number, choice in enumerate(review.worst, 1)
     ]
     return ["", "played", f"{review.reference} prefers", "kind", "loss (95%)"], rows

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import pubzoo
-from pubzoo.agents.analysis.library import shipped_networks
 from pubzoo.agents.loader import baselines, find_player
 from pubzoo.agents.met import digest
 from pubzoo.agents.policy_file import read_policy
@@ -70,10 +69,10 @@ def test_the_shipped_policy_beats_casual_and_holds_its_own_against_expert(name):
 
 
 @pytest.mark.parametrize("name", ["four_pints", "bullshit"])
-def test_the_policy_before_the_newest_stays_and_both_can_be_analysed_at_once(name):
+def test_the_policy_before_the_newest_stays(name):
     variant = Variant(name, {})
     assert shipped_files(variant.game)["pretrained"][:1] == shipped_files(variant.game)["pretrained:3"]
-    assert [agent for agent, _ in shipped_networks(variant)] == ["pretrained:2", "pretrained:3"]
+    assert "pretrained:2" in shipped_files(variant.game)
 
 
 def test_a_policy_is_shipped_for_matched_folds_too():

@@ -6,18 +6,17 @@ import torch
 
 import pubzoo
 from pubzoo.agents.analysis import beliefs, learning
-from pubzoo.agents.analysis.analyser import Analyser
+from pubzoo.agents.analysis.analyser import Analyser, Lineup
 from pubzoo.agents.analysis.hooks import Hooks
 from pubzoo.agents.analysis.networks import Recipe, read_networks
 from pubzoo.agents.analysis.self_play import Games
-from pubzoo.agents.checked import CheckedPolicy
+from pubzoo.agents.analysis.values import VALUE
 from pubzoo.agents.loader import find_analyser, find_player, is_ready
 from pubzoo.agents.policy import sample
 from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.agents.torch_networks import torch_threads
 from pubzoo.envs.bullshit.state import is_lie
 from pubzoo.envs.core.rng import many_seeded
-from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position
 from pubzoo.envs.variant import Variant
 from pubzoo.testing import check_twins
@@ -104,7 +103,7 @@ def test_moves_meet_the_same_luck():
     env = stated("four_pints", {"centre": [5, 2], "bar": ["Lager", "Ale", "Stout", "IPA"]})
     deals = beliefs.resampled(env.variant, env.position.state[None], 50, np.random.default_rng(0))
     actions = np.array([env.legal_moves()[move] for move in ("pass", "buy Ale")])
-    ends, _ = find_analyser(env.variant).rollouts.play(deals, actions, 1, NOBODY)
+    ends, _ = find_analyser(env.variant).rollouts.play(deals, actions, 1, 0, comes_round=False)
     left = env.variant.named(ends).in_deck
     assert np.array_equal(left[::2], left[1::2]) and len(np.unique(left, axis=0)) > 3
 
@@ -155,11 +154,15 @@ def test_the_chance_of_a_lie():
     assert lie(claim=None) == {}
 
 
-def test_a_lost_game_has_intervals_of_some_width_and_the_agents_move_as_its_best():
+def test_a_lost_game_has_intervals_of_some_width_and_the_best_margin_as_its_best():
     rounds = [{"earlier_rounds": [points, 0, 0]} for points in (0, 30, 0, 0)]
     last_turn = {"players": rounds, "keg": 1, "beers_to_draw": 0, "bar": ["Lager", "Ale"], "centre": [5]}
-    best, *others = pubzoo.analyse(stated("four_pints", last_turn), deals=100).moves.values()
-    assert best.value == 0 < best.value_ci[1] and all(move.probability < best.probability for move in others)
+    analysis = pubzoo.analyse(stated("four_pints", last_turn), deals=100)
+    best, *others = analysis.moves.values()
+    assert analysis.decided and best.value == 0 < best.value_ci[1]
+    assert all(move.margin_loss == pytest.approx(best.margin - move.margin) for move in others)
+    assert best.margin == max(move.margin for move in analysis.moves.values()) > analysis.moves["pass"].margin
+    assert not pubzoo.analyse(table("four_pints"), deals=100).decided
 
 
 def test_no_interval_passes_what_is_possible():
@@ -170,42 +173,46 @@ def test_no_interval_passes_what_is_possible():
     env = table("blind_mans_bluff")
     trials = find_analyser(env.variant).trials(env.position, np.array([-1]), np.random.default_rng(0))
     trials.add(32)
-    assert trials.interval(np.array([6.0] * 31 + [-6]), of_values=True)[1] == 6
+    assert trials.interval(np.array([6.0] * 31 + [-6]))[1] == 6
+
+
+def cast_of(variant, *names):
+    return [find_player(name, variant).checked(variant) for name in names]
+
+
+def learned(cast, recipe):
+    return Analyser(Lineup.alone(cast[0]), learning.learn([cast], ["agent", "crowd"], None, recipe), Hooks())
 
 
 def test_beliefs_are_learned(monkeypatch):
     monkeypatch.setattr(learning, "BATCH", 128)
     variant = Variant("blind_mans_bluff", {"players": 2, "ranks": 4, "max_bet": 3})
-    agent, stranger = find_player("expert", variant).checked(variant), find_player("random", variant).source
     errors = []
     for rounds in (1, 25):
         recipe = Recipe(rounds=rounds, moves_a_round=6000, value_layers=[8], belief_layers=[32])
-        analyser = Analyser(agent, learning.learn(agent, stranger, None, recipe, lambda done: None), Hooks())
+        analyser = learned(cast_of(variant, "expert", "random"), recipe)
         errors.append(np.abs(errors_against_the_tree(analyser)).mean())
     assert errors[1] < errors[0] / 2
 
 
 def test_every_turn_of_a_truncated_game_learns_its_result():
     variant, rng = Variant("four_pints", {"max_steps": 100}), np.random.default_rng(0)
-    agent, values = find_player("random", variant).checked(variant), find_analyser(Variant("four_pints", {})).values
-    turns = Games(agent, agent.policy, 1, 0, rng).turns(shared=True)
-    _, returns = turns.returns(values, trace=0.6)
-    assert np.sort(returns) == pytest.approx(np.sort(turns.results).repeat(len(returns), 0))
+    turns = Games(cast_of(variant, "random", "random"), 1, 0, rng).turns(shared=True)
+    returns = turns.returns(find_analyser(Variant("four_pints", {})).values, trace=0.6)[-1][..., VALUE]
+    assert np.sort(returns) == pytest.approx(np.sort(turns.results[..., VALUE]).repeat(len(returns), 0))
 
 
 def test_learning_keeps_to_one_thread():
     variant, threads = Variant("red_or_black", {}), []
-    agent, recipe = find_player("random", variant).checked(variant), Recipe(rounds=1, moves_a_round=500)
+    cast, recipe = cast_of(variant, "random", "random"), Recipe(rounds=1, moves_a_round=500)
     with torch_threads(2):
-        learning.learn(agent, agent.policy, None, recipe, lambda done: threads.append(torch.get_num_threads()))
+        learning.learn([cast], ["agent", "crowd"], None, recipe, lambda done: threads.append(torch.get_num_threads()))
         assert (threads, torch.get_num_threads()) == ([1], 2)
 
 
 def test_learned_values_follow_the_score():
     variant = Variant("red_or_black", {"reward": "margin"})
-    agent = find_player("random", variant).checked(variant)
-    recipe = Recipe(rounds=25, moves_a_round=20_000, value_layers=[32])
-    analyser = Analyser(agent, learning.learn(agent, agent.policy, None, recipe, lambda done: None), Hooks())
+    analyser = learned(cast_of(variant, "random", "random"), Recipe(rounds=25, moves_a_round=20_000, value_layers=[32]))
     states = np.array(
         [play_randomly(table("red_or_black", seed=n, reward="margin"), 9, n).position.state for n in range(30)]
     )
@@ -213,37 +220,38 @@ def test_learned_values_follow_the_score():
     for state in states:
         trials = analyser.trials(Position(variant, state), np.array([-1]), np.random.default_rng(0), laps=100)
         trials.add(200)
-        to_the_end.append(trials.results[0].mean(0))
-    assert np.std(analyser.outlook(states) - to_the_end) < np.std(to_the_end) / 3
+        to_the_end.append(trials.results[0, :, :, VALUE].mean(0))
+    assert np.std(analyser.outlook(states, 0) - to_the_end) < np.std(to_the_end) / 3
 
 
 def test_networks_are_learned_once_for_each_way_of_playing_and_kept(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("pubzoo.agents.analysis.library.cache_folder", lambda: tmp_path)
     learn, learned = learning.learn, []
 
-    def quickly(agent, stranger, secrets, recipe, progress):
-        learned.append(agent.name)
-        return learn(agent, stranger, secrets, Recipe(rounds=1, moves_a_round=500, value_layers=[8]), progress)
+    def quickly(casts, names, secrets, recipe, progress):
+        learned.append(names[0])
+        return learn(casts, names, secrets, Recipe(rounds=1, moves_a_round=500, value_layers=[8]), progress)
 
     monkeypatch.setattr(learning, "learn", quickly)
-    env = table("red_or_black", players=3)
+    env = table("red_or_black", players=3, max_steps=999)
     assert not is_ready(env.variant)
     assert pubzoo.analyse(env, deals=32) == pubzoo.analyse(env, "pretrained", deals=32)
     assert "learning to analyse pretrained" in capsys.readouterr().err
     (kept,) = tmp_path.glob("analysis/*.safetensors")
     kept.write_bytes(kept.read_bytes()[:-1])
-    for other, agent in [(env, None), (env, "random"), (table("red_or_black", players=2), None), (env, "random")]:
+    for other, agent in [(env, None), (env, "random"), (table("red_or_black", max_steps=999), None), (env, "random")]:
         pubzoo.analyse(other, agent, deals=32)
     assert learned == ["pretrained", "pretrained", "random", "pretrained"]
     monkeypatch.setattr("pubzoo.agents.analysis.library.cache_folder", lambda: kept)  # a file, so nothing can be kept
     assert pubzoo.analyse(env, deals=32).best in env.legal_moves()
 
 
-def test_a_format_1_file_of_networks():
-    header, networks = read_networks(ROOT / "tests/stored/analysis-1.safetensors")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_file_of_networks(version):
+    header, networks = read_networks(ROOT / f"tests/stored/analysis-{version}.safetensors")
     env = table("blind_mans_bluff", **header.options)
-    agent = CheckedPolicy(header.agent, find_player(header.agent, env.variant).source, env.variant)
-    assert np.abs(errors_against_the_tree(Analyser(agent, networks, Hooks()))).mean() < 0.1
+    (agent,) = cast_of(env.variant, header.scope.cast[0])
+    assert np.abs(errors_against_the_tree(Analyser(Lineup.alone(agent), networks, Hooks()))).mean() < 0.1
 
 
 @pytest.mark.parametrize(
@@ -254,6 +262,8 @@ def test_a_format_1_file_of_networks():
         (lambda: pubzoo.analyse(play_randomly(table("blind_mans_bluff"), 99)), "game is over"),
         (lambda: pubzoo.analyse(table("bullshit"), "crowd"), "remembers"),
         (lambda: pubzoo.analyse(table("bullshit"), "search"), "baseline or a policy"),
+        (lambda: pubzoo.analyse(table("bullshit"), against=["frog"]), "list of 3"),
+        (lambda: pubzoo.analyse(table("bullshit"), against="frogs"), "did you mean 'frog'"),
         (lambda: pubzoo.analyse(table("bullshit"), deals=1), "deals"),
         (lambda: pubzoo.analyse(table("bullshit"), seed=-1), "seed"),
     ],

@@ -125,7 +125,9 @@ def test_restore_refuses_all_but_its_own_snapshots(spoil, message):
     assert np.array_equal(tables.snapshot(), before)
 
 
-@pytest.mark.parametrize("agents", [None, [None, "expert", None, "pretrained"], [None, "ismcts:2", "random", None]])
+@pytest.mark.parametrize(
+    "agents", [None, [None, "expert", None, "pretrained"], [None, "search:random", "random", None]]
+)
 def test_a_finished_table_waits_and_its_rewards_add_up(agents):
     tables = pubzoo.make_batch("red_or_black", 12, seed=0, auto_reset=False, agents=agents, reward="score")
     earned, ends = np.zeros((12, 4)), np.zeros(12)
@@ -202,10 +204,10 @@ def test_a_loaded_memory_sees_each_choice_once_and_forgets_with_the_game():
         (lambda: pubzoo.make_batch("bullshit", 2, agents=["expert"] * 4), "None for yours"),
         (lambda: pubzoo.make_batch("bullshit", 2, agents=BOTS, players=5), "each of 5 seats"),
         (
-            lambda: pubzoo.make_batch("bullshit", 2, agents=[None, None, "ismcts:1"]).resample(0, 0),
-            "ismcts:1, which follows",
+            lambda: pubzoo.make_batch("bullshit", 2, agents=[None, None, "search:random"]).resample(0, 0),
+            "search:random, which follows",
         ),
-        (lambda: pubzoo.load_policy("ismcts", pubzoo.make_batch("bullshit", 2)), "seat of its own"),
+        (lambda: pubzoo.load_policy("search", pubzoo.make_batch("bullshit", 2)), "seat of its own"),
         (lambda: pubzoo.make_batch("bullshit", 2).reset([1, 1]), "table 1 more than once"),
         (lambda: pubzoo.make_batch("bullshit", 2).reset(seeds=[1]), "one seed a table: 2, not 1"),
         (lambda: pubzoo.make_batch("bullshit", 2).observe(4), "from 0 to 3, not 4"),

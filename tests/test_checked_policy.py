@@ -61,7 +61,7 @@ ROUTES = [
     in_a_tournament,
     in_a_batch,
     lambda policy: pubzoo.compare(GAME, policy, games=8),
-    lambda policy: pubzoo.compare(GAME, policy, "ismcts:1", games=2),
+    lambda policy: pubzoo.compare(GAME, policy, "search:random", games=2),
     lambda policy: pubzoo.make_batch(GAME, 8, seed=0, agents=[None, policy, policy, policy]),
     lambda policy: pubzoo.make_sb3(GAME, 8, policy, seed=0).reset(),
     lambda policy: pubzoo.SelfPlayPPO("MlpPolicy", GAME, opponents=policy, **SMALL).learn(100),

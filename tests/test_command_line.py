@@ -51,7 +51,7 @@ def run(monkeypatch, capsys, tmp_path):
         ("train --sceonds 3", "--seconds"),
         ("compare --env kings --agent bots.py:X", "no bot file"),
         ("compare --env kings --agent random --games 0", "games must be"),
-        ("exploit --env blind_mans_bluff --players 2 --agent ismcts --exact", "no probabilities"),
+        ("exploit --env blind_mans_bluff --players 2 --agent search --exact", "no probabilities"),
         ("tournament --env kings --agents random casual --ray-address nonsense", "HOST:PORT"),
         ("report nowhere", "not a finished run"),
         ("replay none.json", "cannot read"),

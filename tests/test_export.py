@@ -103,7 +103,7 @@ class Branches(nn.Linear):
     ("agent", "file", "message"),
     [
         (lambda: "expert", "policy.onnx", "expert is no network"),
-        (lambda: "ismcts", "policy.onnx", "ismcts is no network"),
+        (lambda: "search", "policy.onnx", "search is no network"),
         (lambda: "pretrained", "policy.safetensors", r"ends in \.onnx"),
         (lambda: network(Branches), "policy.onnx", "cannot be written as ONNX"),
         (lambda: network(FixesRows), "policy.onnx", "do not loop over the rows"),

@@ -131,7 +131,7 @@ def test_a_bot_that_stalls_is_out_after_three_times_but_our_own_slow_agents_are_
     assert [result.total(name, "forfeits") for name in result.agents] == [8, 0, 0]
     assert len(stalls) == 3 and "over 0.03 s for a move" in result.failures[0].cause
     assert (signal.getsignal(signal.SIGALRM), signal.getitimer(signal.ITIMER_REAL)) == (handler, (0, 0))
-    assert not pubzoo.compare(BLUFF, "ismcts", games=2, move_seconds=1e-6, workers=0).forfeits
+    assert not pubzoo.compare(BLUFF, "search", games=2, move_seconds=1e-6, workers=0).forfeits
     for wrong in (0, -1, float("nan"), "1", None):
         with pytest.raises(pubzoo.BadInput, match="move_seconds must be"):
             pubzoo.compare(BLUFF, Last, move_seconds=wrong)

@@ -77,7 +77,7 @@ def test_the_kinds_add_up_and_the_worst_choices_open(reviewed):
     ],
 )
 def test_a_game_names_its_kinds_of_choice(name, kinds, monkeypatch):
-    monkeypatch.setattr("pubzoo.evaluate.review.LAPS", 2)
+    monkeypatch.setattr("pubzoo.evaluate.choices.LAPS", 2)
     monkeypatch.setattr("pubzoo.evaluate.review.CLOSER_LAPS", 2)
     assert set(pubzoo.review(name, "random", "random", 1).by_kind) == kinds
 

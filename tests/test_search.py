@@ -15,7 +15,7 @@ class Uniform(pubzoo.Policy):
 def test_search_plays_legally(name):
     env = table(name)
     agents = {seat: pubzoo.load_agent("search", env, seat) for seat in env.agents[:1]}
-    agents |= {seat: pubzoo.load_agent("ismcts:20:random", env, seat) for seat in env.agents[1:]}
+    agents |= {seat: pubzoo.load_agent("search:random", env, seat) for seat in env.agents[1:]}
     for _ in range(12):
         if env.legal_moves():
             action = agents[env.agent_selection].act(env.last()[0])
@@ -38,18 +38,22 @@ def test_the_search_takes_a_sure_win_that_its_guide_would_miss():
     assert played == {env.legal_moves()["buy Stout"]}
 
 
-@pytest.mark.parametrize("agent", ["search", "ismcts", "ismcts:1", "ismcts:40:pretrained"])
+@pytest.mark.parametrize("agent", ["search", "search:expert"])
 def test_the_search_cannot_see_its_own_card(agent):
     twins = [table("blind_mans_bluff", with_suits(own + "789")) for own in "2A"]
     for seed in range(3):
         assert len({pubzoo.load_agent(agent, env, "player_0", seed).act(env.last()[0]) for env in twins}) == 1
 
 
-@pytest.mark.parametrize("search", ["search", "ismcts:10"])
-@pytest.mark.parametrize(("guide", "cause"), [("crowd", "remembers"), ("ismcts", "baseline or a policy")])
-def test_a_guide_that_cannot_play_other_deals_is_refused(search, guide, cause):
+@pytest.mark.parametrize(("guide", "cause"), [("crowd", "remembers"), ("search", "baseline or a policy")])
+def test_a_guide_that_cannot_play_other_deals_is_refused(guide, cause):
     with pytest.raises(ValueError, match=cause):
-        pubzoo.compare("bullshit", f"{search}:{guide}")
+        pubzoo.compare("bullshit", f"search:{guide}")
+
+
+def test_the_search_is_not_called_by_another_methods_name():
+    with pytest.raises(ValueError, match="search"):
+        pubzoo.compare("bullshit", "ismcts")
 
 
 def test_exploit_answers_with_the_search_where_that_is_best(monkeypatch):

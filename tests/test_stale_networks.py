@@ -6,13 +6,13 @@ import sys
 
 import pytest
 
-from pubzoo.agents.analysis import library
-from pubzoo.agents.analysis.library import SHIPPED, Library, shipped_networks
-from pubzoo.agents.analysis.networks import read_networks
-from pubzoo.agents.loader import find_player, is_ready
+import pubzoo
+from pubzoo.agents.analysis.shipped import shipped_networks
+from pubzoo.agents.loader import _library, agent_names, find_player, is_ready
 from pubzoo.agents.mlp import Network
 from pubzoo.envs import red_or_black
 from pubzoo.envs.core.compiled import kernel
+from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from tests.helpers import ROOT
 
@@ -43,9 +43,8 @@ class Mine(pubzoo.Policy):
 }
 
 
-def kept_as(agent, game=GAME, **options):
-    variant = Variant(game, options)
-    return Library(find_player(agent, variant).checked(variant), None)._path
+def kept_as(agent, game=GAME, against=None, **options):
+    return _library(Variant(game, options), agent, against)._path
 
 
 @pytest.fixture
@@ -75,6 +74,13 @@ def test_an_edit_to_an_agent_is_noticed_however_seldom_it_matters(mine, tmp_path
     before = kept_as(mine)
     edit(tmp_path / file, old, new)
     assert kept_as(mine) != before
+
+
+def test_an_edit_to_an_opponent_is_noticed_and_its_place_is_not(mine, tmp_path):
+    before = kept_as("random", against=[mine, "random", None])
+    assert kept_as("random", against=[None, mine, mine]) == before != kept_as("random")
+    edit(tmp_path / "mine.py", "+ 3", "+ 9")
+    assert kept_as("random", against=[mine, "random", None]) != before
 
 
 def test_an_agent_is_the_same_after_use_after_a_comment_and_in_another_process(mine, tmp_path):
@@ -116,19 +122,32 @@ def test_an_edit_to_any_rule_is_noticed(tmp_path, monkeypatch):
     assert len(digests) == 3
 
 
-@pytest.mark.parametrize("path", sorted(SHIPPED.iterdir()), ids=lambda path: path.stem)
-def test_shipped_networks_are_found(path):
-    header, _ = read_networks(path)
-    variant = Variant(header.game, header.options)
-    assert library.shipped_path(variant, header.agent, find_player(header.agent, variant).source) == path
-    assert is_ready(variant, header.agent)
+@pytest.fixture
+def nothing_learned(tmp_path, monkeypatch):
+    monkeypatch.setattr("pubzoo.agents.analysis.library.cache_folder", lambda: tmp_path)
 
 
-def test_shipped_networks_are_not_for_other_weights_or_an_edited_game(monkeypatch):
+@pytest.mark.parametrize("name", pubzoo.games())
+def test_networks_are_shipped_for_every_table_size_and_every_baseline(name, nothing_learned):
+    game = find_game(name)
+    for players in game.options.player_counts():
+        assert len(list(shipped_networks(Variant(name, {"players": players})))) == 2
+    for other in set(agent_names(game)) - {"cfr"}:
+        assert is_ready(Variant(name, {}), against=[other, None, "pretrained"]), other
+
+
+def test_networks_are_shipped_for_any_card_list_but_no_other_options(nothing_learned):
+    for players, options in enumerate(pubzoo.random_variants("four_pints", 3, seed="test"), 2):
+        options["cards"]["beers"].reverse()
+        assert is_ready(Variant("four_pints", options | {"players": players}), against=["expert"] * (players - 1))
+    assert not is_ready(Variant("four_pints", {"reward": "margin"}))
+
+
+def test_shipped_networks_are_not_for_other_weights_or_an_edited_game(monkeypatch, nothing_learned):
     variant, rules = Variant(GAME, {}), red_or_black.GAME.rules
     arrays = (shipped := find_player("pretrained", variant).source).arrays
-    assert list(shipped_networks(variant, Network(dict(arrays), shipped.temperature)))
-    assert not list(shipped_networks(variant, Network(arrays | {"bias0": arrays["bias0"] + 1e-6}, shipped.temperature)))
+    assert is_ready(variant, Network(dict(arrays), shipped.temperature))
+    assert not is_ready(variant, Network(arrays | {"bias0": arrays["bias0"] + 1e-6}, shipped.temperature))
     step = rules.step
 
     @kernel

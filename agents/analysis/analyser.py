@@ -1,51 +1,62 @@
 """The one engine under `analyse`, `review` and `search`."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
-from pubzoo.agents.analysis.beliefs import Beliefs, DealtBeliefs, WeighedBeliefs
+from pubzoo.agents.analysis.beliefs import Beliefs, DealtBeliefs, WeighedBeliefs, resampled
 from pubzoo.agents.analysis.hooks import Hooks
-from pubzoo.agents.analysis.networks import Networks
-from pubzoo.agents.analysis.rollouts import Rollouts
-from pubzoo.agents.analysis.values import RANGES, WIN, Values, loss_range
+from pubzoo.agents.analysis.networks import AGENT, Networks
+from pubzoo.agents.analysis.rollouts import Rollouts, with_new_luck
+from pubzoo.agents.analysis.values import MARGIN, RANGES, VALUE, WIN, Values, loss_range
 from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.mlp import Layers
 from pubzoo.envs.core.engine import NO_ACTION
 from pubzoo.envs.core.errors import BadInput, check_range
-from pubzoo.envs.core.records import Doubles, Longs
+from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs
 from pubzoo.envs.core.rng import MAX_SEED, derive_seed
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position
 
 Interval = tuple[float, float]
-CHOICES = 150_000  # that the rollouts of one analysis make, by default
+MOVES = 200_000  # that the rollouts of one analysis make, by default
 TRIAL_DEALS, MOST_DEALS, DEALS_LIMIT = 32, 32_768, 100_000
 OUTLOOK_DEALS = 32
 RULE_OF_THREE = 3
 AT_ONCE = 2048  # rollouts
+DECIDED = 0.01  # a value this near an end of its range
+NEGLIGIBLE, TELLS_APART = 0.001, 2  # there, a smaller loss must pass the first, and the second in standard errors
 
 
 @dataclass(frozen=True)
 class Move:
-    """`value` is the mover's after this move, and `loss` how far that is below the best move's. Intervals are 95%."""
+    """`value` is the mover's after this move, and `loss` how far that is below the best move's. Intervals are 95%.
+
+    `margin` and `margin_loss` are the same for the mover's final score, less the mean of the others'.
+    """
 
     value: float
     value_ci: Interval
     loss: float
     loss_ci: Interval
     probability: float  # that the agent plays it
+    margin: float
+    margin_loss: float
+    margin_loss_ci: Interval
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """What each legal move is worth to the mover, by its name and best first, if `agent` plays on in every seat.
+    """What each legal move is worth to the mover, by its name and best first, if `agent` plays on in its seat.
 
     `measure` says what a value is: "win" for the chance of winning, or else "margin", "score" or "place".
     `beliefs` holds the chances that the game names, and `values` every seat's value if `agent` makes this move too.
+    `against` is who plays on in the other seats, clockwise, and `crowd_for` the seats where the crowd stands in.
+    In a `decided` game the values cannot tell the best moves apart, so their margins rank them.
     """
 
     mover: str
@@ -56,6 +67,9 @@ class Analysis:
     beliefs: dict[str, float]
     values: dict[str, float]
     deals: int
+    against: list[str]
+    crowd_for: list[str]
+    decided: bool
 
     def as_json(self) -> dict[str, Any]:
         """All that `pubzoo analyse --json` writes."""
@@ -70,17 +84,30 @@ def check_request(position: Position, seed: int, deals: int | None) -> None:
 
 
 class Trials:
-    """Moves at one position, tried on the same deals. `results` is [actions, deals, seats]."""
+    """Moves at one position, tried on the same deals. `results` is [actions, deals, seats, 2]."""
 
     def __init__(self, analyser: "Analyser", position: Position, actions: Longs, turns: int, rng: Any) -> None:
         self._analyser, self._position, self._turns, self._rng = analyser, position, turns, rng
-        self.actions, self.results = actions, np.zeros((len(actions), 0, analyser.variant.players))
-        self.choices, self._worth = 0, 0.0
+        self.actions, self.results = actions, np.zeros((len(actions), 0, analyser.variant.players, 2))
+        self.moves, self._worth = 0, 0.0
 
     @property
     def own(self) -> Doubles:
         """The mover's results, [actions, deals]."""
-        return self.results[..., self._position.mover]
+        return self.results[:, :, self._position.mover, VALUE]
+
+    @property
+    def margins(self) -> Doubles:
+        """The mover's, [actions, deals]."""
+        return self.results[:, :, self._position.mover, MARGIN]
+
+    def level(self) -> Bools:
+        """In a decided game, the actions whose values cannot be told from the best, if there are two. Else none."""
+        own, ends = self.own, RANGES.get(self._analyser.measure, ())
+        best = own[own.mean(1).argmax()]
+        decided = bool(ends) and (not np.ptp(best) or any(abs(best.mean() - end) < DECIDED for end in ends))
+        level = (best - own).mean(1) <= (TELLS_APART * self.errors(best - own)).clip(NEGLIGIBLE, DECIDED)
+        return level & (decided and level.sum() > 1)
 
     def add(self, count: int) -> None:
         """Try each action on so many more deals."""
@@ -88,9 +115,9 @@ class Trials:
         step = max(AT_ONCE // len(self.actions), 1)
         for start in range(0, count, step):
             deals = analyser.beliefs.deals(position.state, position.observation, min(step, count - start), self._rng)
-            values, choices = analyser.try_moves(deals.states, self.actions, self._turns, position.mover)
+            values, moves = analyser.try_moves(deals.states, self.actions, self._turns, position.mover)
             parts.append(values.swapaxes(0, 1))
-            self.choices, self._worth = self.choices + choices, self._worth + deals.worth
+            self.moves, self._worth = self.moves + moves, self._worth + deals.worth
         self.results = np.concatenate(parts, 1)
 
     def keep(self, kept: np.ndarray) -> None:
@@ -100,45 +127,87 @@ class Trials:
         """The standard error of the mean of each row of [..., deals]."""
         return samples.std(-1, ddof=1) / math.sqrt(self._worth)
 
-    def interval(self, samples: Doubles, of_values: bool = False) -> Interval:
-        """For differences between two moves' results, or else for values. It stays within what is possible."""
-        lowest, highest = samples.min(), samples.max()  # of a margin or a score, no more is known to be possible
-        if (measure := self._analyser.measure) in RANGES:
-            lowest, highest = RANGES[measure] if of_values else loss_range(measure)
+    def interval(self, samples: Doubles, possible: Interval | None = None) -> Interval:
+        """It stays within what is `possible`. Of a margin or a score, no more is known to be than the samples show."""
+        lowest, highest = possible or (samples.min(), samples.max())
         mean, half = samples.mean(), stdtrit(len(samples) - 1, 0.975) * self.errors(samples)
-        if measure == WIN and not np.ptp(samples):
+        if possible and self._analyser.measure == WIN and not np.ptp(samples):
             half = RULE_OF_THREE / len(samples)  # every deal ended alike, which a rare one may not
         return float(np.clip(mean - half, lowest, highest)), float(np.clip(mean + half, lowest, highest))
 
+    def loss_interval(self, losses: Doubles) -> Interval:
+        measure = self._analyser.measure
+        return self.interval(losses, loss_range(measure) if measure in RANGES else None)
+
+    def move(self, row: int, best: int, probability: float) -> Move:
+        own, losses, margins = self.own[row], self.own[best] - self.own[row], self.margins[best] - self.margins[row]
+        low, high = (0.0, 0.0) if row == best else self.loss_interval(losses)
+        return Move(
+            value=float(own.mean()),
+            value_ci=self.interval(own, RANGES.get(self._analyser.measure)),
+            loss=max(float(losses.mean()), 0.0),  # a level move may be ahead by chance
+            loss_ci=(low, max(high, 0.0)),
+            probability=probability,
+            margin=float(self.margins[row].mean()),
+            margin_loss=float(margins.mean()),
+            margin_loss_ci=self.interval(margins),
+        )
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """Who plays on, by place from the seat that is judged, and the places where that is the crowd for another."""
+
+    policies: Sequence[CheckedPolicy]
+    crowd_for: Sequence[int] = ()
+
+    @classmethod
+    def alone(cls, agent: CheckedPolicy) -> "Lineup":
+        return cls([agent] * agent.variant.players)
+
 
 class Analyser:
-    """An agent with the networks learned from its play. Any number of threads may use it at once.
+    """A lineup with the networks that know its play. Any number of threads may use it at once.
 
+    `members` says who of the networks' cast each place holds; by default, all are its agent.
     It reads a position's hidden cards only to deal them again, so no answer depends on them.
     """
 
-    def __init__(self, agent: CheckedPolicy, networks: Networks, hooks: Hooks) -> None:
-        self.variant = variant = agent.variant
-        self.agent, self.policy, self.hooks = agent.name, agent, hooks
-        self.rollouts, self.values = Rollouts(agent), Values(variant, Layers(networks.values))
+    def __init__(self, lineup: Lineup, networks: Networks, hooks: Hooks, members: Sequence[int] = ()) -> None:
+        self.lineup, self.networks, self.hooks, self.policy = lineup, networks, hooks, lineup.policies[0]
+        self.variant = variant = self.policy.variant
+        self.agent, *self.against = (policy.name for policy in lineup.policies)
+        self._members, self._believer = np.array(members or [AGENT] * variant.players), Layers(networks.beliefs)
+        self.rollouts, self.values = Rollouts(lineup.policies), Values(variant, networks)
         self.measure, self.beliefs = self.values.measure, Beliefs(variant)
         if hooks.secrets:
-            self.beliefs = DealtBeliefs(variant, Layers(networks.beliefs), hooks.secrets)
+            self.beliefs = DealtBeliefs(variant, self._guess, hooks.secrets)
         elif networks.beliefs:
-            self.beliefs = WeighedBeliefs(variant, Layers(networks.beliefs), networks.clues)
+            self.beliefs = WeighedBeliefs(variant, self._guess, networks.clues)
+
+    def _guess(self, observation: Floats) -> Floats:
+        return self._believer.outputs(self.networks.scope.inputs(self.variant, observation[None], self._members[None]))
 
     def probabilities(self, position: Position) -> Doubles:
         """Of each action, for the agent."""
         return self.policy.probabilities(position.observation[None], position.mask[None])[0]
 
-    def try_moves(self, deals: Longs, actions: Longs, turns: int, mover: int) -> tuple[Doubles, int]:
-        """Every seat's value after a rollout, [deals, actions, seats], and the choices that the rollouts made."""
-        ends, choices = self.rollouts.play(deals, actions, turns, NOBODY if self.beliefs.shared else mover)
-        return self.values.of(ends).reshape(len(deals), actions.shape[-1], -1), choices
+    def estimate(self, states: Longs, seat: int, viewer: int = NOBODY) -> Doubles:
+        """[rows, seats, 2]: the network's own word, with the agent in that seat. It may change `states`."""
+        return self.values.of(states, np.roll(self._members, seat), viewer)
+
+    def try_moves(
+        self, deals: Longs, actions: Longs, turns: int, seat: int, comes_round: bool = False
+    ) -> tuple[Doubles, int]:
+        """Every seat's value and margin after a rollout, [deals, actions, seats, 2], and the moves that were made."""
+        ends, moves = self.rollouts.play(deals, actions, turns, seat, comes_round or not self.beliefs.shared)
+        return self.estimate(ends, seat).reshape(len(deals), actions.shape[-1], -1, 2), moves
+
+    def _turns(self, laps: float | None) -> int:
+        return max(round(self.variant.players * (self.hooks.laps if laps is None else laps)), 1)
 
     def trials(self, position: Position, actions: Longs, rng: np.random.Generator, laps: float | None = None) -> Trials:
-        turns = max(round(self.variant.players * (self.hooks.laps if laps is None else laps)), 1)
-        return Trials(self, position, actions, turns, rng)
+        return Trials(self, position, actions, self._turns(laps), rng)
 
     def analyse(self, position: Position, seed: int = 0, deals: int | None = None) -> Analysis:
         """By default, as many `deals` as a fixed amount of work allows."""
@@ -147,33 +216,33 @@ class Analyser:
         trials = self.trials(position, np.array(list(legal.values())), rng)
         trials.add(deals or TRIAL_DEALS)
         if deals is None:
-            trials.add(min(TRIAL_DEALS * CHOICES // trials.choices, MOST_DEALS) - TRIAL_DEALS)
-        names, own, probs = list(legal), trials.own, self.probabilities(position)[trials.actions]
-        order = np.lexsort((-probs, -own.mean(1)))
-        losses = own[order[0]] - own
-        moves = {
-            names[row]: Move(
-                float(own[row].mean()),
-                trials.interval(own[row], of_values=True),
-                float(losses[row].mean()),
-                (0.0, 0.0) if row == order[0] else trials.interval(losses[row]),
-                float(probs[row]),
-            )
-            for row in order
-        }
-        seats, beliefs = self.variant.seat_names, self.beliefs.named(position.observation)
-        values = dict(zip(seats, (probs @ trials.results.mean(1)).tolist(), strict=True))
-        best = names[order[0]]
-        return Analysis(seats[position.mover], self.agent, self.measure, moves, best, beliefs, values, own.shape[1])
+            trials.add(min(TRIAL_DEALS * MOVES // trials.moves, MOST_DEALS) - TRIAL_DEALS)
+        names, probs, level = list(legal), self.probabilities(position)[trials.actions], trials.level()
+        order = np.lexsort((-probs, -np.where(level, trials.margins.mean(1), trials.own.mean(1)), ~level))
+        seats = self.variant.seat_names
+        return Analysis(
+            mover=seats[position.mover],
+            agent=self.agent,
+            measure=self.measure,
+            moves={names[row]: trials.move(row, order[0], float(probs[row])) for row in order},
+            best=names[order[0]],
+            beliefs=self.beliefs.named(position.observation),
+            values=dict(zip(seats, (probs @ trials.results[..., VALUE].mean(1)).tolist(), strict=True)),
+            deals=trials.own.shape[1],
+            against=self.against,
+            crowd_for=[seats[(position.mover + place) % len(seats)] for place in self.lineup.crowd_for],
+            decided=bool(level.any()),
+        )
 
-    def outlook(self, states: Longs) -> Doubles:
-        """[rows, seats]: every seat's value, as each state's mover sees it, or as a finished game turned out."""
-        found, rng = [], np.random.default_rng(derive_seed(0, "outlook"))
-        for state in states:
-            if (position := Position(self.variant, state)).mover == NOBODY:
-                found.append(self.values.of(position.state[None])[0])
-                continue
-            trials = self.trials(position, np.array([NO_ACTION]), rng, laps=0)
-            trials.add(OUTLOOK_DEALS)
-            found.append(trials.results[0].mean(0))
-        return np.reshape(found, (len(states), self.variant.players))
+    def outlook(self, states: Longs, seat: int, sees_all: bool = False) -> Doubles:
+        """[rows, seats]: every seat's value, from what that one seat sees, or else from the true cards."""
+        found, variant = self.estimate(states.copy(), seat, viewer=seat)[..., VALUE], self.variant
+        if self.beliefs.shared or sees_all:
+            for row in np.flatnonzero(~variant.named(states).table.over.astype(bool)):
+                rng = np.random.default_rng(derive_seed(0, "outlook"))
+                if self.beliefs.shared:
+                    deals, turns = resampled(variant, states[row : row + 1], OUTLOOK_DEALS, rng), 1
+                else:
+                    deals, turns = with_new_luck(states[row : row + 1], OUTLOOK_DEALS, rng), self._turns(None)
+                found[row] = self.try_moves(deals, np.array([NO_ACTION]), turns, seat)[0][:, 0, :, VALUE].mean(0)
+        return found

@@ -1,16 +1,17 @@
 """Deals that fit what the mover has seen, drawn as often as they are likely.
 
-`resample` knows which deals are possible. A network that reads the mover's observation knows which are likely.
+`resample` knows which deals are possible. A network knows which are likely, from the mover's observation and from who
+sits at the table.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
 from pubzoo.agents.analysis.hooks import Secrets
-from pubzoo.agents.analysis.rollouts import new_generators
-from pubzoo.agents.mlp import Layers
+from pubzoo.agents.analysis.rollouts import new_generators, with_new_luck
 from pubzoo.envs.core import engine as steps
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.pointers import address_of, call, link
@@ -20,6 +21,7 @@ from pubzoo.envs.core.table import seat_at, table_of
 from pubzoo.envs.variant import Variant
 
 CANDIDATES_A_DEAL, FEWEST_CANDIDATES = 4, 256
+Guess = Callable[[Floats], Floats]  # from an observation to the network's outputs
 
 
 @entry
@@ -40,6 +42,8 @@ def _show_clues(engines: np.ndarray, states: Longs, clues: Longs, shown: Floats)
     for row in range(len(states)):
         table, place = table_of(states[row]), 0
         for index in range(len(clues)):
+            if clues[index, 0] >= table.players:
+                break
             if clues[index, 0] != place:
                 place = clues[index, 0]
                 steps.look(engine, states[row], seat_at(table, table.mover, place))
@@ -48,15 +52,14 @@ def _show_clues(engines: np.ndarray, states: Longs, clues: Longs, shown: Floats)
 
 def resampled(variant: Variant, states: Longs, copies: int, rng: np.random.Generator) -> Longs:
     """So many of each state, with all that its mover cannot know dealt again."""
-    states = states.repeat(copies, 0)
-    states[:, :WORDS] = new_generators(rng, len(states))
+    states = with_new_luck(states, copies, rng)
     _resample(variant.link_resample(), states)
     return states
 
 
 def show_clues(variant: Variant, states: Longs, clues: Longs) -> Floats:
-    """[rows, clues]. A clue is a place and a feature: something that another seat sees."""
-    shown = np.empty((len(states), len(clues)), np.float32)
+    """[rows, clues]. A clue is a place and a feature: something that another seat sees. They come in order."""
+    shown = np.zeros((len(states), len(clues)), np.float32)
     _show_clues(variant.new_engine(), states, clues, shown)
     return shown
 
@@ -104,13 +107,13 @@ class WeighedBeliefs(Beliefs):
 
     shared = False
 
-    def __init__(self, variant: Variant, layers: Layers, clues: Longs) -> None:
+    def __init__(self, variant: Variant, guess: Guess, clues: Longs) -> None:
         super().__init__(variant)
-        self._layers, self._clues = layers, clues
+        self._guess, self._clues = guess, clues
 
     def deals(self, state: Longs, observation: Floats, count: int, rng: np.random.Generator) -> Deals:
         candidates = resampled(self._variant, state[None], max(count * CANDIDATES_A_DEAL, FEWEST_CANDIDATES), rng)
-        weights = self._layers.outputs(observation[None])[0, : len(self._clues)]
+        weights = self._guess(observation)[0, : len(self._clues)]
         scores = (show_clues(self._variant, candidates, self._clues) * weights).sum(1, np.float64)
         chances = np.exp(scores - scores.max())
         chances /= chances.sum()
@@ -125,12 +128,12 @@ class DealtBeliefs(Beliefs):
 
     shared = False
 
-    def __init__(self, variant: Variant, layers: Layers, secrets: Secrets) -> None:
+    def __init__(self, variant: Variant, guess: Guess, secrets: Secrets) -> None:
         super().__init__(variant)
-        self._layers, self._secrets, self._size = layers, secrets, secrets_size(secrets)
+        self._guess, self._secrets, self._size = guess, secrets, secrets_size(secrets)
 
     def _chances(self, observation: Floats) -> Floats:
-        return expit(self._layers.outputs(observation[None])[:, : self._size])
+        return expit(self._guess(observation)[:, : self._size])
 
     def deals(self, state: Longs, observation: Floats, count: int, rng: np.random.Generator) -> Deals:
         deals = super().deals(state, observation, count, rng)

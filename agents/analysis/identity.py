@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 from numba.extending import is_jitted
 
+from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.mlp import Network
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.batch import Batch
@@ -37,6 +38,18 @@ def network_digest(network: Network) -> str:
     """The same on every machine, and wherever its file is."""
     arrays = {name: hashlib.sha256(array.tobytes()).hexdigest() for name, array in sorted(network.arrays.items())}
     return digest(arrays, float(network.temperature))
+
+
+def answering(agent: CheckedPolicy) -> Any:
+    """The function that gives its probabilities, behind any checks."""
+    method: Any = agent.policy.probabilities
+    return answering(owner) if isinstance(owner := getattr(method, "__self__", None), CheckedPolicy) else method
+
+
+def network_of(agent: CheckedPolicy) -> Network | None:
+    """The default network, if that alone answers for the agent."""
+    owner = getattr(answering(agent), "__self__", None)
+    return owner if type(owner) is Network else None
 
 
 @functools.cache

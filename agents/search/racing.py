@@ -2,7 +2,7 @@
 
 The search starts from the move that its guide would play, and takes a glance at the others, one turn deep. Those
 that might be better race against it on the same deals. The deals double each round, a move is dropped once it is
-unlikely to win, and the guide gives way only to a clear gain.
+unlikely to win, and the guide gives way only to a clear gain. In a decided game, the gain is in the margin.
 """
 
 from dataclasses import dataclass
@@ -18,18 +18,21 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles
 from pubzoo.envs.position import Position
 
-ISMCTS_SIMULATIONS, MAX_SIMULATIONS = 200, 100_000
 FIRST_DEALS = 16
-HOPE, CERTAIN = (
-    1.2,
-    3.0,
-)  # in standard errors of a gain: short of the lead by more is hopeless; above 0 by more is enough
+# In standard errors of a gain: short of the lead by more is hopeless, and above 0 by more is enough.
+HOPE, CERTAIN = 1.2, 3.0
 
 
-def _gains(trials: Trials) -> tuple[Doubles, Doubles]:
+def _gains(trials: Trials, results: Doubles) -> tuple[Doubles, Doubles]:
     """Each challenger's mean gain over the first action, and its standard error."""
-    gains = trials.own[1:] - trials.own[0]
+    gains = results[1:] - results[0]
     return gains.mean(1), trials.errors(gains)
+
+
+def _by_margin(trials: Trials) -> int:
+    """Of actions whose values are level."""
+    gains, errors = _gains(trials, trials.margins)
+    return trials.actions[np.append(0, gains - HOPE * errors).argmax()]
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,8 @@ class Search:
         usual = rng.choice(len(probs), p=probs)
         glance = self.analyser.trials(position, np.append(usual, legal[legal != usual]), rng, laps=0)
         glance.add(FIRST_DEALS)
-        gains, errors = _gains(glance)
-        glance.keep(np.append(True, gains + HOPE * errors > self.racing.glance))
+        (gains, errors), level = _gains(glance, glance.own), glance.level()
+        glance.keep(np.append(True, gains + HOPE * errors > self.racing.glance) | level)
         return self._race(self.analyser.trials(position, glance.actions, rng, self.racing.laps))
 
     def _race(self, trials: Trials) -> int:
@@ -60,7 +63,11 @@ class Search:
         while len(trials.actions) > 1 and (deals := min(deals, left // len(trials.actions))) >= FIRST_DEALS // 2:
             trials.add(deals)
             deals, left = trials.own.shape[1], left - deals * len(trials.actions)
-            gains, errors = _gains(trials)
+            if (level := trials.level())[0]:  # more deals may yet tell them apart
+                trials.keep(level)
+                chosen = _by_margin(trials)
+                continue
+            gains, errors = _gains(trials, trials.own)
             gains -= self.racing.doubt
             clear = gains - self.racing.clear * errors
             best = clear.argmax()

@@ -12,6 +12,7 @@ import numpy as np
 from pubzoo.agents.analysis.analyser import AT_ONCE, Analyser
 from pubzoo.agents.analysis.beliefs import resampled
 from pubzoo.agents.analysis.rollouts import Rollouts
+from pubzoo.agents.analysis.values import VALUE
 from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.mlp import Network, masked_softmax
 from pubzoo.agents.policy import sample
@@ -75,7 +76,7 @@ def _tried(analyser: Analyser, states: Longs, actions: Longs, seat: int, rng: np
     """[states, actions]: the seat's mean value after each action and a lap of the table."""
     deals = resampled(analyser.variant, states, DEALS, rng)
     values, _ = analyser.try_moves(deals, actions.repeat(DEALS, 0), analyser.variant.players, seat)
-    return values[..., seat].reshape(len(states), DEALS, -1).mean(1)
+    return values[..., seat, VALUE].reshape(len(states), DEALS, -1).mean(1)
 
 
 def _gains(analyser: Analyser, states: Longs, logits: Floats, rng: np.random.Generator) -> Floats:
@@ -93,7 +94,7 @@ def _gains(analyser: Analyser, states: Longs, logits: Floats, rng: np.random.Gen
 def find_targets(analyser: Analyser, guide: Network, games: int, rng: np.random.Generator) -> Targets:
     """From about so many games of `guide` against itself. The analyser, of a policy much like it, gives the values."""
     variant, parts, analyser = analyser.variant, [], copy.copy(analyser)
-    analyser.rollouts = Rollouts(CheckedPolicy("the guide", guide, variant, 1, rng))
+    analyser.rollouts = Rollouts([CheckedPolicy("the guide", guide, variant, 1, rng)] * variant.players)
     owners = np.full((min(games, GAMES), variant.players), CALLER)
     room = Room(variant, [], owners, int(rng.integers(2**62)), skips_forced=True)
     for _ in range(games // len(owners)):

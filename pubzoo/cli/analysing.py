@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -15,8 +15,16 @@ from pubzoo.envs.core.files import read_json, write_json
 from pubzoo.outputs import check_output, save_record
 
 Reference = Annotated[
-    str | None, Option(help="The policy that plays on in every seat; pretrained by default.", show_default=False)
+    str | None, Option(help="The policy that plays on in the judged seat; pretrained by default.", show_default=False)
 ]
+Against = Annotated[
+    list[str] | None,
+    Option(help="One agent for all the other seats, or one for each; by default a record's own, or else that policy."),
+]
+
+
+def _opponents(against: list[str] | None) -> Any:
+    return against[0] if against and len(against) == 1 else against or None
 
 
 def _from_record(path: Path, move: int | None, env: str | None) -> tuple[aec.TableEnv, str | None]:
@@ -42,13 +50,17 @@ def analyse(
     players: Players = None,
     sets: Sets = None,
     agent: Reference = None,
+    against: Against = None,
     deals: Annotated[int | None, Option(help="More deals give narrower intervals.", show_default=False)] = None,
     seed: Seed = 0,
     json: JsonFile = None,
 ) -> None:
     """Show what each legal move of a position is worth, from what the mover knows."""
+    from pubzoo.agents.loader import strongest_policy
+    from pubzoo.arena.played import read_games
     from pubzoo.evaluate.analysis import analyse
     from pubzoo.evaluate.analysis_wording import print_analysis
+    from pubzoo.evaluate.choices import opponents_in
     from pubzoo.evaluate.compare import RESULT_FORMAT
 
     check_output(json)
@@ -65,7 +77,11 @@ def analyse(
     else:
         table, played = aec.TableEnv(shared.chosen_variant(env, players, sets)), None
         table.reset(seed, {"position": position})
-    analysis = analyse(table, agent, seed, deals)
+    opponents = _opponents(against)
+    if record and not opponents:
+        (game,), unnamed = read_games(record, table.variant.game.id), agent or strongest_policy(table.variant).name
+        opponents = opponents_in(game, table.position.mover, unnamed)
+    analysis = analyse(table, agent, seed, deals, opponents)
     if json:
         write_json(json, {"format": RESULT_FORMAT, "game": table.variant.game.id, **analysis.as_json()})
     print(table.text(analysis.mover), end="\n\n")
@@ -77,9 +93,7 @@ def review(
     agent: Annotated[
         str | None, Option(help="Any agent; or with --records, a player's name or a seat.", show_default=False)
     ] = None,
-    against: Annotated[
-        list[str] | None, Option(help="One agent for all the other seats, or one for each; the reference by default.")
-    ] = None,
+    against: Against = None,
     records: Annotated[list[Path] | None, Option(help="Review this record or folder of records instead.")] = None,
     reference: Reference = None,
     players: Players = None,
@@ -102,13 +116,14 @@ def review(
     check_output(json)
     check_output(out, folder=True)
     variant, options = shared.chosen_variant(env, players, sets), shared.game_options(players, sets)
-    opponents = against[0] if against and len(against) == 1 else against
+    opponents = _opponents(against)
     with refereed(move_seconds) as referee:
         found = play_review(variant, options, agent, opponents, games, seed, records, reference, workers, referee)
     if json:
         write_json(json, found.as_json())
     print_review(found)
     flags = ["--env", env] * str(env).endswith(".py") + ["--agent", reference] * bool(reference)
+    flags += [word for name in against or () for word in ("--against", name)]
     for number, choice in enumerate(found.worst, 1):
         path = save_record(choice.record or {}, out, "game")
         say(f"{number:>2}: {shlex.join(map(str, ['pubzoo', 'analyse', path, '--move', choice.move, *flags]))}")

@@ -21,8 +21,8 @@ from pubzoo.envs.position import Position
 from pubzoo.envs.prompt import explained_moves
 from pubzoo.envs.text import scene_of
 from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.choices import choices
 from pubzoo.evaluate.game_notes import CostlyMove, GameNotes
-from pubzoo.evaluate.review import choices
 
 NICENESS = 5
 SLICE_SECONDS = 0.2
@@ -134,15 +134,9 @@ def _study(analyser: Analyser, record: dict[str, Any]) -> Iterator[tuple[float, 
 
 
 def _study_outlook(analyser: Analyser, states: list[np.ndarray], notes: GameNotes) -> Iterator[float]:
-    """Where seats know different things, each keeps its own latest view, or the lines would swing with the turn."""
     for start in range(0, len(states), POSITIONS_AT_ONCE):
         some = np.array(states[start : start + POSITIONS_AT_ONCE])
-        for table, seen in zip(
-            analyser.variant.named(some).table, analyser.outlook(some).round(3).tolist(), strict=True
-        ):
-            if notes.outlook and not (analyser.beliefs.shared or table.over):
-                seen = [seen[seat] if seat == table.mover else before for seat, before in enumerate(notes.outlook[-1])]
-            notes.outlook.append(seen)
+        notes.outlook.extend(analyser.outlook(some, 0).round(3).tolist())
         yield start / len(states)
 
 
@@ -150,7 +144,7 @@ def _study_seat(
     analyser: Analyser, played: Played, states: list[np.ndarray], seat: int, notes: GameNotes
 ) -> Iterator[float]:
     found = []
-    for choice in choices(analyser, played, [seat]):
+    for choice in choices(analyser, played, seat):
         found.append(choice)
         yield choice.move / len(states) / 2
     suspects = sorted((choice for choice in found if choice.loss > 0), key=lambda choice: -choice.loss)[:SUSPECTS]

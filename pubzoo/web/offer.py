@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pubzoo.agents.loader import SEARCHES, Player, agent_names, baselines, find_player, styles
+from pubzoo.agents.loader import SEARCH, Player, agent_names, baselines, find_player, styles
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.search.game_tree import checked_size
@@ -24,7 +24,6 @@ from pubzoo.evaluate.people import recorded_name, usual_name
 from pubzoo.web.form import controls
 
 BEST = "best"  # stands for the first agent that fits the options
-SEARCH = "search"
 _FIRST = ("pretrained", "pretrained@any", "expert", SEARCH)
 _SOLVER = "cfr"
 _ABOUT = {
@@ -33,7 +32,6 @@ _ABOUT = {
     "rival": "A network that learned apart from pretrained.",
     "crowd": "A rule-based player with new habits in each game.",
     SEARCH: "The strongest: it tries its moves on many possible deals. Under new rules it first learns for a minute.",
-    "ismcts": "A quicker search, which follows a rule-based player.",
     _SOLVER: "The exact solution of this small game, which takes a while to find.",
 }
 _VARIANTS_REMEMBERED = 200
@@ -49,7 +47,7 @@ class Offer:
     def __init__(self, named: Sequence[str] = ()) -> None:
         self._games = {game.id: game for game in map(registry.find_game, registry.games())}
         self._named = list(named)
-        self._not_policies = set(SEARCHES)
+        self._not_policies = {SEARCH}
         self._models: dict[str, Player] = {}  # one for all tables, so that its limit on calls is the server's
         self._fitting = functools.lru_cache(_VARIANTS_REMEMBERED)(self._find_fitting)
         for name in named:

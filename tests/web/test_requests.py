@@ -56,7 +56,7 @@ def test_the_pages_name_no_other_site(site):
         (new_table(names=("Ada", "tests/web/bots.py:Exits")), "no agent"),
         (new_table("blind_mans_bluff-v0", ("Ada", "tests/stored/run-1")), "no agent"),
         (new_table(names=("Ada", "llm:any")), "no agent"),
-        (new_table(names=("Ada", "ismcts:100000")), "no agent"),
+        (new_table(names=("Ada", "search:random")), "no agent"),
         (new_table(str(ROOT / "examples" / "relay.py")), "no game"),
         (new_table(cards=str(CARDS)), "is not TOML"),
         (new_table(players="2"), "players must be a whole number"),

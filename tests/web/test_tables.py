@@ -65,7 +65,7 @@ def test_a_finished_game_is_an_ordinary_record_with_its_seats_and_hints(site, tm
     view = site.turn(link)
     advice = site.ask(f"seats/{link}/hints", {"at": view["at"], "agent": "random"})
     assert advice == [["red", 0.5], ["black", 0.5]]
-    assert "no probabilities" in site.refusal(f"seats/{link}/hints", {"at": view["at"], "agent": "ismcts"})
+    assert "no probabilities" in site.refusal(f"seats/{link}/hints", {"at": view["at"], "agent": "search"})
     end = site.finish(link)
     record = read_json(tmp_path / end["record"])
     assert (record["seats"], record["hints"]) == (seats("Ada", "expert"), [view["at"]])

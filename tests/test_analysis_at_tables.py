@@ -1,0 +1,143 @@
+"""Analyses, reviews and searches against whoever sits there, and in games that are decided."""
+
+import numpy as np
+import pytest
+
+import pubzoo
+from pubzoo.agents.analysis.analyser import Analyser
+from pubzoo.agents.loader import find_analyser, find_player
+from pubzoo.envs.core.options import MAX_STEPS
+from pubzoo.envs.position import Position
+from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.choices import choices, game_loss
+from pubzoo.evaluate.recording import Recorder
+from pubzoo.evaluate.schedule import Referee
+from pubzoo.testing import check_twins
+from tests.helpers import play_randomly, table
+from tests.test_analysis import TWO_SEVENS, stated
+
+LAST_CARD = {"hands": [["7", "7", "7", "7", "K"], 15, 15, 0], "due": "7", "claim": 1, "pile": 17}
+
+
+def games_of(variant, names, count):
+    with Recorder(variant, [find_player(name, variant) for name in names], count, 0, 0, Referee()) as finished:
+        return [played for _, played in finished]
+
+
+def test_a_certain_lie_with_the_last_card_is_called_unless_another_will_call():
+    analysis = pubzoo.analyse(stated("bullshit", LAST_CARD), against="frog", deals=300)
+    assert (analysis.best, analysis.against, analysis.crowd_for) == ("call", ["frog"] * 3, [])
+    assert analysis.moves["call"].value > 0.8 and analysis.moves["pass"].value < 0.3
+
+
+def test_beliefs_follow_whoever_made_the_claim():
+    def lie(last):
+        env = stated("bullshit", TWO_SEVENS | {"hands": [["K", "2"]], "claim": 3})
+        return pubzoo.analyse(env, against=["casual", "casual", last], deals=32).beliefs["lie"]
+
+    assert lie("honest") < 0.25 and lie("reckless") > 0.6
+
+
+class Bot:
+    def __init__(self, seat):
+        self.act = lambda observation: int(observation["action_mask"].argmax())
+
+
+def test_the_crowd_stands_in_and_the_answer_says_so():
+    env = stated("bullshit", TWO_SEVENS)
+    analysis = pubzoo.analyse(env, against=[None, "expert", Bot], deals=32)
+    assert (analysis.against, analysis.crowd_for) == (["crowd", "expert", "crowd"], ["player_1", "player_3"])
+    assert analysis.moves == pubzoo.analyse(env, against=["punisher", "expert", "search"], deals=32).moves
+    assert pubzoo.analyse(env, against="crowd", deals=32).crowd_for == []
+    names = ["Ada", "expert", "runs/a", "Bo"]
+    seats = [Sitter(name=name, person=name[0].isupper()) for name in names]
+    record = make_record(play_randomly(table("red_or_black"), 30).chronicle, seats)
+    review = pubzoo.review("red_or_black", "Ada", records=record)
+    assert (review.against, review.crowd_for) == (["crowd", "expert"], ["Bo", "runs/a"])
+
+
+@pytest.mark.parametrize(
+    ("players", "against", "level"), [(4, ["casual"] * 3, 0), (3, ["expert", "pretrained"], 1), (2, ["pretrained"], 2)]
+)
+def test_values_agree_with_rollouts_to_the_end_at_other_tables_and_lists(players, against, level):
+    options = pubzoo.random_variants("four_pints", 3, seed="test")[level]
+    options["cards"]["beers"].reverse()
+    env = table("four_pints", players=players, **options)
+    analyser, rng = find_analyser(env.variant, against=against), np.random.default_rng(0)
+    short, whole = (analyser.trials(env.position, np.array([-1]), rng, laps) for laps in (2, MAX_STEPS))
+    short.add(200)
+    whole.add(1500)
+    assert short.own.mean() == pytest.approx(whole.own.mean(), abs=0.06)
+
+
+def test_a_seats_outlook_is_the_same_for_twins_at_every_move_and_adds_up():
+    analyser = find_analyser(Variant("bullshit", {}), against=["expert", None, "frog"])
+
+    def receives(env, seat):
+        outlook = analyser.outlook(env.position.state[None], env.possible_agents.index(seat))
+        assert outlook.sum() == pytest.approx(1)
+        return {"outlook": outlook.tolist()}
+
+    assert check_twins("bullshit", receives=receives, pairs=2)
+
+
+@pytest.mark.parametrize("against", ["pretrained", "expert"])
+def test_a_games_loss_has_no_bias_however_poor_the_values(against, monkeypatch):
+    """These values are of a game that is nearly won, and so the judged losses are far too small."""
+    variant, estimate = Variant("red_or_black", {"players": 2}), Analyser.estimate
+
+    def poor(self, states, seat, viewer=-1):
+        values = estimate(self, states, seat, viewer)
+        return np.where(variant.named(states).table.over[:, None, None], values, 0.7 + 0.2 * values)
+
+    monkeypatch.setattr(Analyser, "estimate", poor)
+    monkeypatch.setattr("pubzoo.evaluate.choices.LAPS", 16)
+    analyser, judged, totals = find_analyser(variant, against=[against]), [], []
+    for played in games_of(variant, ["random", against], 200):
+        found = list(choices(analyser, played, 0))
+        judged.append(sum(choice.loss for choice in found))
+        totals.append(game_loss(analyser, played, 0, found))
+    best, own = (pubzoo.compare("red_or_black", name, against, 20_000, players=2) for name in ("pretrained", "random"))
+    counted, error = best.win_rate - own.win_rate, np.std(totals) / np.sqrt(len(totals))
+    assert abs(np.mean(totals) - counted) < 2.5 * error < abs(np.mean(judged) - counted)
+
+
+def test_luck_is_not_taken_out_where_the_record_misnames_the_table():
+    variant = Variant("red_or_black", {})
+    (played,), analyser = games_of(variant, ["random"] * 4, 1), find_analyser(variant, against=["expert"] * 3)
+    found = list(choices(analyser, played, 0))
+    assert game_loss(analyser, played, 0, found) == sum(choice.loss for choice in found)
+
+
+def lost_guesses(count):
+    """On Pyramid's bus with the game lost, where `expert` is sure of one answer and another is far less likely."""
+    variant = Variant("pyramid", {})
+    for played in games_of(variant, ["expert"] * 4, count):
+        env = pubzoo.envs.TableEnv(variant)
+        env.start(played.deal)
+        for action in played.actions:
+            position, moves = env.position, env.legal_moves()
+            scores, quiz = position.table.scores[:4], variant.views(position.observation[None])[0].quiz
+            lost = scores[position.mover] < scores.max() - 12
+            if lost and {"higher", "lower"} <= set(moves) and np.ptp(np.sort(quiz.chance)[-2:]) > 0.4:
+                yield env, position.move_name(action)
+                break
+            env.step(action)
+
+
+def test_in_a_lost_game_the_likelier_guess_is_best_and_the_search_makes_it():
+    found, searched = list(lost_guesses(12)), []
+    assert len(found) >= 4
+    for env, likelier in found:
+        analysis = pubzoo.analyse(env, deals=3000)
+        assert (analysis.decided, analysis.best) == (True, likelier)
+        for seed in range(4):
+            action = pubzoo.load_agent("search:random", env, env.agent_selection, seed).act(env.last()[0])
+            searched.append(Position(env.variant, env.position.state).move_name(action) == likelier)
+    assert np.mean(searched) > 0.7
+
+
+def test_a_review_counts_the_margin_given_away_in_decided_games():
+    review = pubzoo.review("pyramid", "random", games=30)
+    assert review.margin_loss_ci[0] > 0
