@@ -22,8 +22,8 @@ import pubzoo
 from pubzoo.agents.loader import find_player
 from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.agents.torch_networks import torch_threads
-from pubzoo.benchmarks.methods import BLUFF, ROOT, SEEDS, countdown, cpu_stopwatch
-from pubzoo.benchmarks.pages.markdown import fill_block, markdown_table
+from pubzoo.benchmarks.methods import BLUFF, SEEDS, countdown, cpu_stopwatch
+from pubzoo.benchmarks.pages.markdown import DOCS, ROOT, markdown_table, write_block
 from pubzoo.envs.core.files import read_json, write_json, write_whole
 from pubzoo.envs.core.records import Doubles
 from pubzoo.envs.variant import Variant
@@ -123,9 +123,9 @@ def main(work: Path) -> None:
     ends = {method: [run[-1, 1] for run in runs] for method, runs in curves.items()}
     rows = [[method, f"{np.mean(own):.3f}", ", ".join(f"{end:.3f}" for end in own)] for method, own in ends.items()]
     table = markdown_table(["method", f"NashConv after {CPU_SECONDS} s", "by seed"], rows)
-    page, text = ROOT / "docs/methods.md", f"{table}\n\n![NashConv against CPU time, with a line for each seed]({PLOT})"
-    write_whole(page.parent / PLOT, plot(curves))
-    write_whole(page, fill_block(page.read_text("utf-8"), "equilibria", text))
+    text = f"{table}\n\n![NashConv against CPU time, with a line for each seed]({PLOT})"
+    write_whole(DOCS / PLOT, plot(curves))
+    write_block("equilibria", text)
 
 
 if __name__ == "__main__":

@@ -10,14 +10,12 @@ import typer
 
 import pubzoo
 from pubzoo.agents.fitting import Span
-from pubzoo.benchmarks.pages.markdown import fill_block, markdown_table
+from pubzoo.benchmarks.pages.markdown import DOCS, markdown_table, write_block
 from pubzoo.envs.core.files import write_whole
 from pubzoo.evaluate.plots import GREY, as_png, new_axes
-from pubzoo.terminal import say
 from pubzoo.workers.pool import run_jobs
 
 COUNTS = (1, 10, 100, 1000)
-DOCS = Path(__file__).parents[1] / "docs"
 EVALUATION_SEED = 31
 
 
@@ -48,7 +46,7 @@ def main(
     seeds: int = 3,
     games: Annotated[int, typer.Option(help="Games in each measurement.")] = 6000,
     workers: int | None = None,
-    docs: Annotated[Path, typer.Option(help="Where variants.md and images/ are.")] = DOCS,
+    docs: Annotated[Path, typer.Option(help="The folder of the page to fill, and of images/.")] = DOCS,
 ) -> None:
     runs = list(itertools.product(COUNTS, range(seeds)))
     found = dict(run_jobs([partial(measure, env, count, seed, steps, games) for count, seed in runs], workers))
@@ -64,11 +62,8 @@ def main(
         f" A cell is the mean of {seeds} seeds, with their range. Each seed draws its own lists."
     )
     table = markdown_table(["lists trained on", "on the test set", "on its own lists"], rows)
-    for line in table.splitlines():
-        say(line)
     write_whole(docs / "images" / f"{env}-generalisation.png", plot(rates, 1 / pubzoo.make(env).variant.players))
-    if (page := docs / "variants.md").exists():
-        write_whole(page, fill_block(page.read_text("utf-8"), f"{env} generalisation", f"{table}\n\n{method}"))
+    write_block(f"{env} generalisation", f"{table}\n\n{method}", docs)
 
 
 if __name__ == "__main__":

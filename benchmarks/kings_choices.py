@@ -13,6 +13,7 @@ import numpy as np
 import pubzoo
 from pubzoo.agents.loader import baseline
 from pubzoo.agents.policy import Policy
+from pubzoo.benchmarks.pages.markdown import markdown_table, write_block
 from pubzoo.envs.core.records import Doubles, Floats, Mask
 from pubzoo.envs.kings import state as s
 from pubzoo.envs.variant import Variant
@@ -67,15 +68,14 @@ def loss(phases: list[int], instead: Callable[[Mask], Doubles], games: int, opti
 
 
 def main(games: int) -> None:
-    print("| decision | points of win rate lost |\n|---|---|")
+    rows = []
     for kind, (phases, options) in KINDS.items():
-        print(
-            f"| {kind} at random | {loss(phases, lambda masks: masks / masks.sum(1, keepdims=True), games, options)} |"
-        )
+        rows.append([f"{kind} at random", loss(phases, lambda masks: masks / masks.sum(1)[:, None], games, options)])
     for habit, action in FIXED_CHALLENGES.items():
         always = lambda masks, action=action: np.eye(masks.shape[1])[action]  # noqa: E731
-        print(f"| {habit} | {loss([s.CHALLENGING], always, games, {})} |", flush=True)
+        rows.append([habit, loss([s.CHALLENGING], always, games, {})])
+    write_block("kings choices", markdown_table(["decision", "points of win rate lost"], rows))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 100_000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 60_000)

@@ -24,14 +24,13 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import pubzoo
 from pubzoo.agents.torch_networks import torch_threads
-from pubzoo.benchmarks.pages.markdown import fill_block, markdown_table
+from pubzoo.benchmarks.pages.markdown import DOCS, ROOT, markdown_table, write_block
 from pubzoo.envs.core.files import write_whole
 from pubzoo.evaluate.methods_plot import plot_methods
 from pubzoo.train.runs.finished_runs import TrainedMethod, read_runs
 from pubzoo.train.runs.protocol import EvaluationProtocol
 from pubzoo.train.runs.run_files import SUMMARY
 
-ROOT = Path(__file__).parents[1]
 CPU_SECONDS, WARM_UP_SECONDS = 40, 0.2
 SEEDS = (0, 1, 2)
 GAMES = 2000
@@ -129,7 +128,6 @@ def exploitability(game: str, agents: dict[str, list[Any]]) -> str:
 
 
 def main(work: Path) -> None:
-    page = ROOT / "docs/methods.md"
     for game, (ours, outside) in CONTESTS.items():
         runs = {name: [our_run(config, game, seed, work) for seed in SEEDS] for name, config in ours.items()}
         agents = {name: [trained_outside(train, game, seed, work) for seed in SEEDS] for name, train in outside.items()}
@@ -140,8 +138,8 @@ def main(work: Path) -> None:
         text += f"\n\n![{table.title}](images/{game}-methods.png)"
         if game == BLUFF:
             text += f"\n\n{exploitability(game, runs | agents)}"
-        write_whole(ROOT / f"docs/images/{game}-methods.png", plot_methods(table))
-        write_whole(page, fill_block(page.read_text("utf-8"), f"methods {game}", text))
+        write_whole(DOCS / f"images/{game}-methods.png", plot_methods(table))
+        write_block(f"methods {game}", text)
 
 
 if __name__ == "__main__":

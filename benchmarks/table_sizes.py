@@ -6,13 +6,11 @@ from typing import Annotated
 import typer
 
 import pubzoo
-from pubzoo.benchmarks.pages.markdown import fill_block, markdown_table
-from pubzoo.envs.core.files import write_whole
+from pubzoo.benchmarks.pages.markdown import DOCS, markdown_table, write_block
 from pubzoo.envs.registry import find_game
 from pubzoo.terminal import say
 
 SIZES = (2, 3, 4, 5, 6, 8)
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 WORST_MARGIN = -1
 
 
@@ -34,7 +32,7 @@ def main(
     games: int = 12_000,
     seed: int = 2031,
     workers: int | None = None,
-    page: Annotated[Path, typer.Option(help="The page whose table to fill.")] = PAGE,
+    docs: Annotated[Path, typer.Option(help="The folder of the page to fill.")] = DOCS,
 ) -> None:
     rows = []
     for game in pubzoo.games():
@@ -46,7 +44,7 @@ def main(
         " where the margin is the reward, if its interval is below 0."
     )
     table = markdown_table(["players", *map(str, SIZES)], rows)
-    write_whole(page, fill_block(page.read_text("utf-8"), "table sizes", f"{method}\n\n{table}"))
+    write_block("table sizes", f"{method}\n\n{table}", docs)
 
 
 if __name__ == "__main__":

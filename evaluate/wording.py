@@ -20,5 +20,5 @@ def signed(value: float, interval: Interval | None, digits: int = 2) -> str:
     return f"{value:+.{digits}f}" + (f" ({interval[0]:+.{digits}f} to {interval[1]:+.{digits}f})" if interval else "")
 
 
-def in_words(measure: str, value: float, interval: Interval | None) -> str:
+def in_words(measure: str, value: float, interval: Interval | None = None) -> str:
     return percent(value, interval) if measure == "win_rate" else signed(value, interval)

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import runpy
 import shutil
 import subprocess
 import sys
@@ -73,6 +74,13 @@ def test_example(example, needs, printed):
     pytest.importorskip(needs)
     done = python(f"examples/{example}.py")
     assert printed in done.stdout, done.stderr
+
+
+def test_the_single_file_ppo_learns():
+    example = runpy.run_path(str(ROOT / "examples/single_file_ppo.py"))
+    agents = (example["train"](example["Args"]("red_or_black", updates=n, tables=128, minibatch=256)) for n in (0, 8))
+    untrained, trained = (pubzoo.compare("red_or_black", agent, "random", 400) for agent in agents)
+    assert trained.margin_ci[0] > max(untrained.margin_ci[1], 0)
 
 
 def test_the_example_bot():

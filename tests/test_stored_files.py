@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import pubzoo
+from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.envs.core.files import read_json, read_toml
 from pubzoo.train import job
 from pubzoo.train.config import resolve
@@ -15,6 +16,18 @@ from tests.helpers import ROOT, is_over
 STORED = ROOT / "tests" / "stored"
 # The first release doubled a beer for popping the can with a 9, though that card suspends the King's rule.
 CORRECTED = {"kings": {"player_2": -59}}
+TREES = {}
+
+
+@pytest.fixture(autouse=True)
+def shared_trees(monkeypatch):
+    """Most of these runs log their NashConv on the same tree, which takes seconds to grow."""
+
+    def tree(variant):
+        key = repr(variant.option_values())
+        return TREES[key] if key in TREES else TREES.setdefault(key, GameTree(variant))
+
+    monkeypatch.setattr("pubzoo.train.callbacks.nash_conv.GameTree", tree)
 
 
 @pytest.mark.parametrize("name", pubzoo.games())

@@ -17,11 +17,12 @@ from tests.helpers import dealing, play, table, with_suits
 
 MAIN_GAMES = ["four_pints", "bullshit"]
 QUICKLY = {"draws": 80, "choices": 150, "seed": 1}
+NEAR = 0.025  # a short search errs by about this much
 
 
 @pytest.mark.parametrize("name", pubzoo.games())
-def test_every_member_is_about_as_far_from_the_crowd_as_its_panel_says(name):
-    """A short search on other games. It may miss the nearest draw, but must not find one much nearer."""
+def test_every_member_is_a_stranger_only_if_it_is_that_far_from_the_crowd(name):
+    """A short search on other games settles those far from the threshold. The rest are measured as they first were."""
     rosters = agents_module(find_game(name)).PANELS
     stored = {
         (member, tuple(roster.options.items())): roster.distances[member]
@@ -29,8 +30,13 @@ def test_every_member_is_about_as_far_from_the_crowd_as_its_panel_says(name):
         for member in roster.rule_based + roster.networks
     }
     for (member, options), distance in stored.items():
-        found = crowd_distance(member, Variant(name, dict(options)), **QUICKLY)
-        assert 0.5 * distance - 0.02 <= found <= 1.5 * distance + 0.15, member
+        variant = Variant(name, dict(options))
+        if abs(distance - STRANGER_DISTANCE) > NEAR:
+            found = crowd_distance(member, variant, **QUICKLY)
+            assert 0.5 * distance - 0.02 <= found <= 1.5 * distance + 0.15, member
+            if (found >= STRANGER_DISTANCE) == (distance >= STRANGER_DISTANCE):
+                continue
+        assert crowd_distance(member, variant) == pytest.approx(distance, abs=0.006), member
 
 
 class OneOfTheCrowd(pubzoo.Policy):

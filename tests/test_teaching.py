@@ -5,10 +5,12 @@ import pytest
 
 import pubzoo
 from pubzoo.agents.loader import find_analyser, find_player
+from pubzoo.agents.mlp import Network
 from pubzoo.agents.policy_file import read_policy
+from pubzoo.agents.stored import load_arrays
 from pubzoo.benchmarks import teach as script
 from pubzoo.benchmarks.distillation.student import Course, distill
-from pubzoo.benchmarks.distillation.targets import find_targets, legal_logits
+from pubzoo.benchmarks.distillation.targets import Targets, find_targets, joined, legal_logits
 from pubzoo.envs.four_pints.state import DRAW, PASS
 from pubzoo.envs.variant import Variant
 from pubzoo.train.config import resolve
@@ -48,9 +50,9 @@ def test_a_student_follows_the_mean_of_noisy_gains_and_not_their_usual_sign(firs
     assert np.mean(before[:, PASS] == 0) < 0.2 and np.mean(after[:, PASS] == 0) > 0.8
 
 
-def test_the_script_makes_a_policy_and_keeps_its_targets(tmp_path):
+def test_the_script_makes_a_policy_that_gains_by_its_targets_and_keeps_them(first, tmp_path):
     course = COURSE.model_dump() | {"games": [4, 4]}
-    lines = [f'env = "four_pints"\ninit = "{FIRST}"\nopponents = ["crowd"]\ntables = 16\n[course]']
+    lines = [f'env = "four_pints"\ninit = "{FIRST}"\nopponents = ["crowd"]\ntables = 16\nepochs = 40\n[course]']
     (tmp_path / "teach.toml").write_text("\n".join(lines + [f"{key} = {value}" for key, value in course.items()]))
     weights = []
     for _ in range(2):
@@ -59,3 +61,11 @@ def test_the_script_makes_a_policy_and_keeps_its_targets(tmp_path):
         weights.append(arrays["weight0"])
     assert header.met == ["crowd"] and len(list(tmp_path.glob("out/targets-*"))) == 2 and np.array_equal(*weights)
     assert pubzoo.compare("four_pints", tmp_path / "out", "casual", 200).win_rate > 0.5
+    found = joined(Targets(**load_arrays(file, script.TARGETS_FORMAT)[1]) for file in tmp_path.glob("out/targets-*"))
+
+    def gain(net):
+        """What its likeliest moves gained in the search, over the guide's."""
+        logits = legal_logits(net.outputs(found.observations.astype(np.float32)), ~np.isnan(found.gains))
+        return found.gains[np.arange(len(logits)), logits.argmax(1)].sum()
+
+    assert gain(Network(arrays)) - gain(first) > 0.25 * (np.nanmax(found.gains, 1).sum() - gain(first)) > 0

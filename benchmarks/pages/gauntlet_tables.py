@@ -10,7 +10,7 @@ from pubzoo.agents.policy_file import read_policy
 from pubzoo.benchmarks.pages.markdown import markdown_table
 from pubzoo.benchmarks.pages.measurements import SHIPPED_AGENTS, Measurements, Row
 from pubzoo.envs.core.files import read_toml
-from pubzoo.evaluate.wording import MEASURES
+from pubzoo.evaluate.wording import MEASURES, in_words
 from pubzoo.train.runs.run_files import SUMMARY, read_summary
 
 RECIPE = "recipe"
@@ -32,17 +32,13 @@ def _heading(column: str) -> str:
     return column if column == RECIPE else f"`{column}`"
 
 
-def _figure(value: float, measure: str) -> str:
-    return f"{value:.1%}" if measure == "win_rate" else f"{value:+.2f}"
-
-
 def _half_width(interval: list[float], measure: str) -> str:
     half = (interval[1] - interval[0]) / 2
     return f"± {100 * half:.1f}" if measure == "win_rate" else f"± {half:.2f}"
 
 
 def _mean(result: Result, key: str) -> str:
-    figure, interval = _figure(result[key], result["measure"]), result[f"{key}_ci"]
+    figure, interval = in_words(result["measure"], result[key]), result[f"{key}_ci"]
     return f"{figure} {_half_width(interval, result['measure'])}" if interval else figure
 
 
@@ -127,19 +123,19 @@ def every_cell(found: Measurements, row: Row) -> str:
     text = (
         f"{title(row)}: each agent's {MEASURES[measure]} in [the gauntlet](../gauntlet.md), with the "
         f"panel `{first['panel']}` and {first['games']:,} games a cell. "
-        f"Par is {_figure(first['par'], measure)}."
+        f"Par is {in_words(measure, first['par'])}."
     )
     if all(intervals := [cell[f"{measure}_ci"] for cell in cells]):
         widest = max(intervals, key=lambda ends: ends[1] - ends[0])
         text += f" A cell's 95% interval is at most {_half_width(widest, measure)}."
     if len(means := [run["mean"] for run in _recipe_runs(found.results("gauntlet", row))]) > 1:
-        spread = f"{_figure(min(means), measure)} to {_figure(max(means), measure)}"
+        spread = f"{in_words(measure, min(means))} to {in_words(measure, max(means))}"
         text += f" The recipe's column averages {len(means)} seeds, whose means run from {spread}."
     rows = [
         [
             f"`{name}`",
             "yes" if name in first["strangers"] else "no",
-            *(_figure(result["cells"][name][measure], measure) for result in results.values()),
+            *(in_words(measure, result["cells"][name][measure]) for result in results.values()),
         ]
         for name in first["cells"]
     ]

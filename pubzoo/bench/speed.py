@@ -5,15 +5,18 @@ import os
 import statistics
 import time
 import tracemalloc
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
+
+import numpy as np
 
 from pubzoo.arena.batch import make_batch
 from pubzoo.bench.peers import TABLES, Work, aec_games, peers
 from pubzoo.envs.aec import make
 from pubzoo.envs.batch import Batch
 from pubzoo.evaluate.compare import RESULT_FORMAT
-from pubzoo.terminal import print_table, say
+from pubzoo.terminal import Table, print_table, say
 
 Key = TypeVar("Key")
 
@@ -31,10 +34,16 @@ def _rate(work: Work, seconds: float) -> float:
             return decisions / elapsed
 
 
+def in_turns(measurements: Mapping[Key, Callable[[], Any]], rounds: int) -> dict[Key, Any]:
+    """Each one's median, of a number or of several. They take turns, so that slow spells fall on all alike."""
+    found = [{key: measure() for key, measure in measurements.items()} for _ in range(rounds)]
+    return {key: np.median([own[key] for own in found], axis=0).tolist() for key in measurements}
+
+
 def rates(works: dict[Key, Work], seconds: float) -> dict[Key, float]:
-    """Each work's median over the rounds. They take turns, so that a machine's slow spells fall on all alike."""
-    _warm_up, *rounds = ({key: _rate(work, seconds) for key, work in works.items()} for _ in range(1 + ROUNDS))
-    return {key: statistics.median(timed[key] for timed in rounds) for key in works}
+    timed = {key: partial(_rate, work, seconds) for key, work in works.items()}
+    in_turns(timed, 1)  # to warm up
+    return in_turns(timed, ROUNDS)
 
 
 def batch_steps(batch: Batch) -> Work:
@@ -99,7 +108,7 @@ def measure(names: Sequence[str], seconds: float, scaling: bool) -> dict[str, An
     return {"format": RESULT_FORMAT, "games": games, "peers": {name: speeds.get((name, "peer")) for name in builders}}
 
 
-def print_figures(figures: dict[str, Any]) -> None:
+def speed_table(figures: dict[str, Any]) -> Table:
     games, others = figures["games"], figures["peers"]
     means = {kind: statistics.geometric_mean(game[kind] for game in games.values()) for kind in ("batched", "aec")}
 
@@ -110,8 +119,12 @@ def print_figures(figures: dict[str, Any]) -> None:
         yield f"{game['forced_share']:.0%}" if "forced_share" in game else ""
 
     rows = [[name, *cells(game)] for name, game in (games | {"geometric mean": means}).items()]
-    header = ["game", "batched", "over pgx", "AEC loop", "over PettingZoo", "one legal move"]
-    print_table("Decisions a second on one core", header, rows)
+    return ["game", "batched", "over pgx", "AEC loop", "over PettingZoo", "one legal move"], rows
+
+
+def print_figures(figures: dict[str, Any]) -> None:
+    games, others = figures["games"], figures["peers"]
+    print_table("Decisions a second on one core", *speed_table(figures))
     rows = [[name, f"{speed:,.0f}" if speed else "not installed"] for name, speed in others.items()]
     print_table("Peers, each at its Leduc hold'em, which is a different game", ["peer", "decisions a second"], rows)
     if not all(others.values()):
