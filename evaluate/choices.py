@@ -24,7 +24,7 @@ from pubzoo.envs.position import Position
 from pubzoo.evaluate.intervals import Interval
 
 AGREES = 0.999  # a move that the reference plays this surely costs nothing
-LAPS = 240  # that each of two moves is played on for, over all its deals
+LAPS = 288  # that each of two moves is played on for, over all its deals
 STAND_INS = "random stand-ins"  # the kind of the moves played for a language model that named no legal one
 WHOLE_GAMES, LAPS_A_STEP = 192, 48  # the rollouts of `game_loss`, from its first position and from each after
 UNLIKE = 1e-6  # whoever made a move that a policy gives less than this was not that policy
