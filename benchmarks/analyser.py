@@ -1,57 +1,38 @@
-"""How right and how quick the analyser is, and the making of its shipped networks.
+"""How right the analyser is: python benchmarks/analyser.py [values | exact | lies | reviews]
 
-python benchmarks/analyser.py values | exact | lies | reviews GAME | search GAME | learn GAME
-
-Times are of one core. No seed here is one that the networks or the search's constants have seen.
+Each writes its block of docs/analyser-accuracy.md. No seed here is one that the networks have seen.
 """
 
-import contextlib
 import time
 from collections.abc import Iterator
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import typer
 
 import pubzoo
-from pubzoo.agents.analysis.analyser import Analyser, Move
-from pubzoo.agents.analysis.networks import Recipe, save_networks
-from pubzoo.agents.analysis.shipped import mark_of, shipped_names_of, shipped_paths
-from pubzoo.agents.checked import CheckedPolicy
-from pubzoo.agents.loader import baselines, find_analyser, find_player, hooks_of, styles
-from pubzoo.agents.mlp import Network
-from pubzoo.agents.policy import CompiledPolicy
+from pubzoo.agents.analysis.values import WIN
+from pubzoo.agents.loader import find_analyser, find_player
 from pubzoo.agents.search.game_tree import GameTree
-from pubzoo.agents.shipped import shipped_files
+from pubzoo.benchmarks.pages.markdown import markdown_table, write_block
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.bullshit.state import is_lie
-from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.core.files import write_json
-from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.options import MAX_STEPS
 from pubzoo.envs.core.records import Doubles
 from pubzoo.envs.position import Position
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
-from pubzoo.envs.variants import find_variant
+from pubzoo.envs.variants import TEST_SET
 from pubzoo.evaluate.analysis_wording import amount
 from pubzoo.evaluate.recording import Recorder
 from pubzoo.evaluate.schedule import Referee
-from pubzoo.evaluate.wording import percent, signed
 
 POLICY, SEED = "pretrained", 2027
-Z = 1.96
-USUAL_RECIPE = Recipe(rounds=56, moves_a_round=320_000)
-RECIPES = {
-    "four_pints": Recipe(rounds=288, moves_a_round=320_000, value_layers=[256, 128, 64]),
-    "bullshit": Recipe(rounds=144, moves_a_round=320_000, belief_layers=[256, 128]),
+REVIEWED = {  # the agents, and the rule-based table
+    "four_pints": (["rulebook", "expert", "rival:1"], "neighbour"),
+    "bullshit": (["casual", "expert", "rival:1"], "frog"),
 }
-GOING_ON = 0.45  # the second file's rounds, as a share of the first's
-OFTEN, LEVELS = (2, 3, 4, 4, 4), 1500  # further turns for these table sizes, and the levels of one turn
-REVIEWED = {
-    "four_pints": ["casual", "rulebook", "expert", "rival:1"],
-    "bullshit": ["casual", "honest", "expert", "rival:1"],
-}
+LISTS = 25
 
 app = typer.Typer(add_completion=False)
 
@@ -74,42 +55,54 @@ def _rms(numbers: Doubles, weights: Doubles | None = None) -> float:
     return float(np.sqrt(np.average(np.square(numbers), weights=weights)))
 
 
-def _judged(what: str, moves: list[tuple[float, tuple[float, float]]], truths: list[Doubles]) -> None:
-    """The truth is a mean of samples, and so has an error of its own."""
-    errors = np.array([value for value, _ in moves]) - [samples.mean() for samples in truths]
-    halves = np.array([(high - low) / 2 for _, (low, high) in moves])
-    noise = np.array([samples.std(ddof=1) / np.sqrt(len(samples)) for samples in truths])
-    beyond = np.sqrt(max(_rms(errors) ** 2 - _rms(noise) ** 2 - _rms(halves / Z) ** 2, 0))
-    covered = np.mean(np.abs(errors) <= np.hypot(halves, Z * noise) + 1e-12)
-    print(
-        f"{what}: {len(moves)} moves, RMS error {_rms(errors):.4f}, of which the truth's own {_rms(noise):.4f}, "
-        f"the deals' {_rms(halves / Z):.4f} and the rest {beyond:.4f}; with the truth's error allowed for, "
-        f"the intervals cover {covered:.1%}"
-    )
+def _errors(game: str, tables: list[dict[str, Any]], against: str, games: int, deals: int) -> list[str]:
+    """At one position of each game: the errors of values and of losses, without the noise of the long rollouts."""
+    rng, values, losses, seconds = np.random.default_rng(SEED), [], [], []
+    for options in tables:
+        variant = Variant(game, options)
+        others = [against] * (variant.players - 1)
+        analyser = find_analyser(variant, POLICY, against=others)
+        for met in choices_of(variant, [POLICY, *others], games):
+            if not (own := [position for position in met if position.mover == 0]):
+                continue
+            position, start = own[rng.integers(len(own))], time.process_time()
+            moves, legal = analyser.analyse(position, SEED).moves, position.legal_moves()
+            seconds.append(time.process_time() - start)
+            trials = analyser.trials(position, np.array([legal[name] for name in moves][:2]), rng, MAX_STEPS)
+            trials.add(deals)
+            best, second = list(moves.values())[:2]
+            values += [(best.value, trials.own[0]), (second.value, trials.own[1])]
+            losses.append((second.loss, trials.own[0] - trials.own[1]))
 
+    def beyond_noise(pairs: list[tuple[float, Doubles]]) -> str:
+        squares = [(found - truth.mean()) ** 2 - truth.var(ddof=1) / len(truth) for found, truth in pairs]
+        return f"{np.sqrt(max(np.mean(squares), 0)):.3f}"
 
-def _compare_with_the_end(analyser: Analyser, cases: list[tuple[Position, dict[str, Move]]], deals: int) -> None:
-    rng, values, losses = np.random.default_rng(SEED), [], []
-    for position, moves in cases:
-        trials = analyser.trials(position, np.array([position.legal_moves()[name] for name in moves]), rng, MAX_STEPS)
-        trials.add(deals)
-        for row, move in enumerate(moves.values()):
-            values.append(((move.value, move.value_ci), trials.own[row]))
-            losses += [((move.loss, move.loss_ci), trials.own[0] - trials.own[row])] * (row > 0)
-    for what, found in (("values", values), ("losses", losses)):
-        _judged(what, *map(list, zip(*found, strict=True)))
+    return [beyond_noise(values), beyond_noise(losses), f"{np.median(seconds):.2f} s"]
 
 
 @app.command()
-def values(game: str = "four_pints", positions: int = 50, deals: int = 1000) -> None:
-    """One position from each of so many games, against rollouts to the end, which need no network."""
-    variant, rng, cases, seconds = Variant(game, {}), np.random.default_rng(SEED), [], []
-    for number, met in enumerate(choices_of(variant, [POLICY] * variant.players, positions)):
-        position, start = met[rng.integers(len(met))], time.process_time()
-        cases.append((position, find_analyser(variant, POLICY).analyse(position, number).moves))
-        seconds.append(time.process_time() - start)
-    print(f"seconds an analysis: median {np.median(seconds):.2f}, most after the first {max(seconds[1:]):.2f}")
-    _compare_with_the_end(find_analyser(variant, POLICY), cases, deals)
+def values(positions: int = 50, deals: int = 600) -> None:
+    lists = pubzoo.random_variants("four_pints", LISTS, seed=TEST_SET)
+    smaller = [options | {"players": 2 + number % 2} for number, options in enumerate(lists)]
+    cases: list[tuple[str, str, list[dict[str, Any]], str]] = [
+        ("4 Pints", "four_pints", [{}], POLICY),
+        ("4 Pints", "four_pints", [{}], "rulebook"),
+        (f"4 Pints, {LISTS} test lists", "four_pints", lists, POLICY),
+        (f"4 Pints, {LISTS} test lists, 2 or 3 players", "four_pints", smaller, POLICY),
+        (f"4 Pints, {LISTS} test lists", "four_pints", lists, "expert"),
+        ("Ride the Bus, 6 players", "ride_the_bus", [{"players": 6}], POLICY),
+    ]
+    rows = [
+        [words, f"`{against}`", *_errors(game, tables, against, positions // len(tables), deals)]
+        for words, game, tables, against in cases
+    ]
+    method = (
+        f"The two best moves at {positions} positions a row are played to the end on {deals} deals. The errors are root"
+        " mean squares, in chance of winning, without those rollouts' own noise. The networks never saw the test lists."
+    )
+    table = markdown_table(["game", "against", "error of a value", "of a loss", "time an analysis"], rows)
+    write_block("analyser values", f"{method}\n\n{table}")
 
 
 @app.command()
@@ -133,95 +126,72 @@ def exact() -> None:
                 covers = move.value_ci[0] - 1e-9 <= true <= move.value_ci[1] + 1e-9
                 rows.append((move.value - true, covers, cost, visits[number] / len(legal)))
     errors, covered, costs, weights = np.transpose(rows)
-    print(
-        f"{len(rows)} moves: RMS error {_rms(errors, weights):.3f} (unweighed {_rms(errors):.3f}), intervals cover "
-        f"{np.average(covered, weights=weights):.1%}, the best move costs {np.average(costs, weights=weights):.4f}"
+    write_block(
+        "analyser exact",
+        f"Two-player Blind Man's Bluff can be solved. Its values run from −6 to 6, and the analyser's are off by "
+        f"{_rms(errors, weights):.2f}. The intervals cover {np.average(covered, weights=weights):.0%} of them. "
+        f"The move that it calls best costs {np.average(costs, weights=weights):.4f}.",
     )
 
 
 @app.command()
 def lies(games: int = 200) -> None:
-    """Bullshit: Brier scores over the claims put to the first seat that it cannot prove false."""
-    variant = Variant("bullshit", {})
-    beliefs = find_analyser(variant, POLICY).beliefs
-    for own, others in [(POLICY, POLICY), (POLICY, "padder"), (POLICY, "honest"), ("padder",) * 2, ("honest",) * 2]:
+    variant, rows = Variant("bullshit", {}), []
+    for others in (POLICY, "padder", "honest", "frog"):
+        table = [others] * (variant.players - 1)
+        beliefs = [find_analyser(variant, POLICY, against=told).beliefs for told in (table, None)]
         found = [
-            (chance, is_lie(position.record))
-            for game in choices_of(variant, [own] + [others] * (variant.players - 1), games)
+            (is_lie(position.record), *(one.named(position.observation)["lie"] for one in beliefs))
+            for game in choices_of(variant, [POLICY, *table], games)
             for position in game
-            if position.mover == 0 and (chance := beliefs.named(position.observation).get("lie", 1)) < 1
+            if position.mover == 0 and beliefs[0].named(position.observation).get("lie", 1) < 1
         ]
-        chances, lied = np.transpose(found)
-        brier, base = np.mean((chances - lied) ** 2), lied.var()
-        print(
-            f"{own} among {others}: {len(lied):,} claims, {lied.mean():.1%} lies, {chances.mean():.1%} believed; "
-            f"Brier {brier:.4f}, base rate {base:.4f}, ratio {brier / base:.2f}"
-        )
+        lied, *chances = np.transpose(found)
+        ratios = (f"{np.mean((chance - lied) ** 2) / lied.var():.2f}" for chance in chances)
+        rows.append([f"`{others}`", f"{lied.mean():.0%}", *ratios])
+    method = (
+        f"Bullshit's chance of a lie, over the claims in {games} games that `{POLICY}` could not prove false. A figure"
+        " is the Brier score, over that of a guess that knows the table's share of lies. Lower is better."
+    )
+    columns = ["among", "lies", "told who sits there", "not told"]
+    write_block("analyser lies", f"{method}\n\n{markdown_table(columns, rows)}")
 
 
-@app.command()
-def reviews(game: str, games: int = 200, counted: int = 10_000) -> None:
-    """The loss a game, beside the shortfall from par in `counted` games against the policy."""
-    for agent in REVIEWED[game]:
-        start = time.process_time()
-        review = pubzoo.review(game, agent, POLICY, games, SEED, reference=POLICY)
-        seconds, match = (
-            (time.process_time() - start) / games,
-            pubzoo.compare(game, agent, POLICY, counted, SEED, workers=1),
-        )
-        low, high = match.par - np.array(match.win_rate_ci[::-1])
-        saved = (high - low) ** 2 * counted / ((review.loss_ci[1] - review.loss_ci[0]) ** 2 * games)
-        figures = amount("win", review.loss, review.loss_ci), amount("win", match.par - match.win_rate, (low, high))
-        kinds = ", ".join(f"{kind} {100 * loss:.1f}" for kind, loss in review.by_kind.items())
-        print(f"| `{agent}` | {' | '.join(figures)} | {saved:.1f}× | {seconds:.2f} s | {kinds} |", flush=True)
-
-
-@app.command()
-def search(
-    game: str, games: int = 4000, guide: str = POLICY, name: str = "search", seed: int = SEED, json: Path | None = None
-) -> None:
-    """Against its own guide in every other seat."""
+def _review_row(game: str, agent: str, against: str, games: int, counted: int) -> list[str]:
     start = time.process_time()
-    result = pubzoo.compare(game, f"{name}:{guide}", guide, games, seed, workers=1)
-    figures = percent(result.win_rate, result.win_rate_ci), signed(result.margin, result.margin_ci)
-    print(f"| {game} | {games:,} | {' | '.join(figures)} | {(time.process_time() - start) / games:.2f} s |")
-    if json:
-        write_json(json, result.as_json())
-
-
-def _member(name: str, variant: Variant) -> CheckedPolicy | None:
-    with contextlib.suppress(BadInput):  # it does not fit these options
-        player = find_player(name, variant)
-        return player.checked(variant) if isinstance(player.source, CompiledPolicy | Network) else None
-    return None
-
-
-def _tables(game: Game) -> list[Variant]:
-    """Every size, the usual ones more often, and drawn levels of each."""
-    sizes = [*game.options.player_counts(), *OFTEN]
-    plain = [Variant(game.id, {"players": players}) for players in sizes if players in game.options.player_counts()]
-    levels = [find_variant(game.id, {"players": one.players}, LEVELS, n) for n, one in enumerate(plain) if game.levels]
-    return plain + levels
+    review = pubzoo.review(game, agent, against, games, SEED)
+    seconds = (time.process_time() - start) / games
+    best, own = (pubzoo.compare(game, name, against, counted, SEED, workers=0) for name in (POLICY, agent))
+    loss, own_width = best.win_rate - own.win_rate, np.ptp(own.win_rate_ci)
+    half = np.hypot(np.ptp(best.win_rate_ci), own_width) / 2
+    saved = own_width**2 * counted / (np.ptp(review.loss_ci) ** 2 * games)
+    figures = amount(WIN, review.loss, review.loss_ci), amount(WIN, loss, (loss - half, loss + half))
+    row = [find_game(game).title, f"`{agent}`", f"`{against}`", *figures, f"{saved:.1f}×", f"{seconds:.2f} s"]
+    print(*row, flush=True)
+    return row
 
 
 @app.command()
-def learn(game: str) -> None:
-    """Make the game's shipped networks."""
-    from pubzoo.agents.analysis import learning
+def reviews(games: int = 100, counted: int = 10_000) -> None:
+    rows = [
+        _review_row(game, agent, against, games, counted)
+        for game, (agents, rule_based) in REVIEWED.items()
+        for against in (POLICY, rule_based)
+        for agent in agents
+    ]
+    method = (
+        f"The loss a game in points of win rate, from a review of {games} games, and from counting the wins of the"
+        f" agent and of `{POLICY}` in {counted:,} games each. *Games saved* is how many times as many games counting"
+        " needs, for an interval as narrow."
+    )
+    columns = ["game", "agent", "against", "review", "counted", "games saved", "time a game"]
+    write_block("analyser reviews", f"{method}\n\n{markdown_table(columns, rows)}")
 
-    found, recipe, networks = find_game(game), RECIPES.get(game, USUAL_RECIPE), None
-    tables, secrets, usual = _tables(found), hooks_of(found).secrets, Variant(game, {})
-    marks = sorted({mark for table in tables if (mark := mark_of(table.members[0]))})
-    firsts = [table.members[0] for table in tables]
-    ours = [*baselines(found), *styles(found), *shipped_files(found)]
-    named = {shipped_names_of([member])[0] for first in firsts for name in ours if (member := _member(name, first))}
-    for path, others in zip(shipped_paths(found), ([], sorted(named - {POLICY})), strict=True):
-        start, names = time.process_time(), [POLICY, "crowd", *others]
-        casts = [[_member(name, table) for name in names] for table in tables]
-        networks = learning.learn(casts, names, secrets, recipe, start=networks)
-        save_networks(path, networks, usual, recipe, marks)
-        print(f"{path.name}: {time.process_time() - start:.0f} s", flush=True)
-        recipe = recipe.model_copy(update={"rounds": max(round(recipe.rounds * GOING_ON), 1)})
+
+@app.callback(invoke_without_command=True)
+def every_block(context: typer.Context) -> None:
+    for measure in () if context.invoked_subcommand else (values, exact, lies, reviews):
+        measure()
 
 
 if __name__ == "__main__":
