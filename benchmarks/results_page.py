@@ -14,7 +14,7 @@ from pubzoo.evaluate import plots
 from pubzoo.evaluate.wording import percent, signed
 from pubzoo.outputs import check_output
 from pubzoo.terminal import say
-from pubzoo.train.report import behaviour_plots, learning_plots
+from pubzoo.train.report import learning_plots
 from pubzoo.train.runs.finished_runs import read_run
 
 INTRODUCTION = """# Results
@@ -43,8 +43,6 @@ def _pictures(found: Measurements, row: Row, docs: Path) -> str:
         pictures["gauntlet", "Every table of the gauntlet"] = plots.gauntlets(title(row), results)
     if runs := [read_run(folder) for folder in found.runs(row)]:
         pictures["learning", "The recipe's learning curve"] = learning_plots(runs)["learning"]
-        if chart := behaviour_plots(runs).get("behaviour-1"):
-            pictures["behaviour-1", "What the recipe learned"] = chart
     for (kind, _), png in pictures.items():
         write_whole(docs / "images" / f"{row.name}-{kind}.png", png)
     shown = " ".join(f"![{caption}](images/{row.name}-{kind}.png)" for kind, caption in pictures)

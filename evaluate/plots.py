@@ -9,16 +9,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, PercentFormatter
 
 from pubzoo.agents.analysis.values import WIN
-from pubzoo.agents.baselines.charts import Chart
 from pubzoo.envs.core.errors import plain
 from pubzoo.evaluate.analysis_wording import units
 from pubzoo.evaluate.review import Review
 
-Line = tuple[Any, Any]
 CURVE_POINTS = 100
 GREY = "0.45"
 MOST_KINDS = 8
-DASH = 2  # in line widths
 
 
 def new_axes(title: str, x_label: str, y_label: str, inches: tuple[float, float] = (6.4, 3.8)) -> Any:
@@ -79,28 +76,6 @@ def curves(
         log_scale(axes)
     if y_label.endswith("rate"):
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return as_png(axes)
-
-
-def behaviour(chart: Chart, runs: Sequence[dict[str, Line]], baseline: dict[str, Line], name: str) -> bytes:
-    axes = new_axes(chart.title, chart.x_label, chart.y_label)
-    for number, (label, (x, y)) in enumerate(baseline.items()):
-        _band(axes, x, [run[label][1] for run in runs], f"policy: {label}", f"C{number}", "o")
-        dashes = (DASH * number, (DASH, DASH * max(len(baseline) - 1, 1)))  # so that lines which coincide all show
-        axes.plot(x, y, linestyle=dashes, color=f"C{number}", label=f"{name}: {label}")
-    if baseline:
-        axes.figure.legend(loc="outside lower center", ncols=min(len(baseline), 4), frameon=False, fontsize="small")
-    return as_png(axes)
-
-
-def verbs(runs: Sequence[dict[str, float]], baseline: dict[str, float], name: str) -> bytes:
-    axes = new_axes("Kinds of move", "", "chosen, when there is another kind")
-    places, rates = np.arange(len(baseline)), np.array([list(run.values()) for run in runs])
-    spread = np.abs([rates.min(0), rates.max(0)] - rates.mean(0)) if len(runs) > 1 else None
-    axes.bar(places - 0.2, rates.mean(0), 0.4, yerr=spread, label="policy")
-    axes.bar(places + 0.2, list(baseline.values()), 0.4, color=GREY, label=name)
-    axes.set_xticks(places, list(baseline), rotation=45 * (len(baseline) > 7))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
     return as_png(axes)
 
 

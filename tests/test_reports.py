@@ -14,8 +14,8 @@ from pubzoo.benchmarks.pages.gauntlet_tables import headline, side_by_side
 from pubzoo.benchmarks.pages.measurements import Measurements
 from pubzoo.benchmarks.results_page import write_results
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.behaviour import sample_positions
 from pubzoo.evaluate.exact import exploit_exactly
+from pubzoo.evaluate.explain import make_card
 from tests.helpers import ROOT, shipped_policy
 
 BLUFF = "blind_mans_bluff"
@@ -120,14 +120,15 @@ def test_exact_solving_names_the_agent_and_the_cause(agent, message):
         exploit_exactly(variant, find_player(agent, variant))
 
 
-def test_a_policy_with_memory_is_solved_and_charted_like_any_other():
+def test_a_policy_with_memory_is_solved_and_explained_like_any_other():
     variant = Variant(BLUFF, TINY)
     players = [find_player(agent, variant) for agent in (Forgetful(), "random")]
     remembering, plain = (exploit_exactly(variant, player)["nash_conv"] for player in players)
     assert remembering == pytest.approx(plain)
-    assert np.allclose(*sample_positions(variant, players).probs)
+    cards = [make_card(variant, player, games=0, moves=512) for player in players]
+    assert cards[0].agreement == pytest.approx(cards[1].agreement, abs=0.05)
     with pytest.raises(pubzoo.BadInput, match="mine failed"):
-        sample_positions(variant, [Player("mine", Diverged()), players[1]])
+        make_card(variant, Player("mine", Diverged()))
 
 
 def test_the_results_show_what_was_measured_for_the_policies_that_are_there(folder, tmp_path, capsys):

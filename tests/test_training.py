@@ -203,7 +203,7 @@ def test_names_stay_text_in_the_report_and_seeds_are_shown_together(tmp_path):
         True,
         True,
     )
-    assert (tmp_path / "behaviour-1.png").exists()
+    assert all(words in page for words in ("learned: stopping", "<h3>The policy</h3>", "<h3>expert</h3>", "<li>"))
 
 
 def test_a_stored_config_cannot_run_a_bots_file(tmp_path):

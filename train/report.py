@@ -8,19 +8,22 @@ if __name__ == "__main__":
 import base64
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 
-from pubzoo.agents.house_rules import agents_module
-from pubzoo.agents.loader import baselines, find_player, is_ready, strongest_policy
+from pubzoo.agents.cards.kinds import NoSuchChoice
+from pubzoo.agents.loader import baselines, is_ready, strongest_policy
 from pubzoo.agents.shipped import PRETRAINED
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate import behaviour, plots
+from pubzoo.evaluate import plots
 from pubzoo.evaluate.analysis_wording import loss_in_words
+from pubzoo.evaluate.explain import Card, make_card
 from pubzoo.evaluate.methods import SideBySide
 from pubzoo.evaluate.methods_plot import plot_methods
 from pubzoo.evaluate.review import review
@@ -31,6 +34,7 @@ from pubzoo.train.runs.run_files import NASH_CONV, REPORT
 
 Folder = str | os.PathLike[str]
 REVIEWED_GAMES = 50
+CARD_RULES, CARD_MOVES_A_GAME, CARD_MOVES = 6, 16, (1024, 16_384)
 
 
 def learning_plots(runs: Sequence[Run]) -> dict[str, bytes]:
@@ -60,17 +64,14 @@ def _reference(variant: Variant) -> str:
     return "expert" if "expert" in names else names[-1]
 
 
-def behaviour_plots(runs: Sequence[Run]) -> dict[str, bytes]:
-    variant, reference = runs[0].variant, _reference(runs[0].variant)
-    positions = behaviour.sample_positions(variant, [*(run.player for run in runs), find_player(reference, variant)])
-    found = {}
-    for number, chart in enumerate(getattr(agents_module(variant.game), "CHARTS", ()), 1):
-        *learned, rule_based = (behaviour.chart_lines(chart, variant, positions, own) for own in positions.probs)
-        found[f"behaviour-{number}"] = plots.behaviour(chart, learned, rule_based, reference)
-    if positions.verbs:
-        *rates, reference_rates = (behaviour.verb_rates(positions, own) for own in positions.probs)
-        found["moves"] = plots.verbs(rates, reference_rates, reference)
-    return found
+def _cards(run: Run) -> list[Card]:
+    """The run's and the baseline's, for the game's first kind of choice. A run with few final games gets rough ones."""
+    moves = int(np.clip(CARD_MOVES_A_GAME * run.results[0].games, *CARD_MOVES))
+    players = replace(run.player, name="The policy"), _reference(run.variant)
+    try:
+        return [make_card(run.variant, player, rules=CARD_RULES, games=0, moves=moves) for player in players]
+    except NoSuchChoice:
+        return []
 
 
 def _embed(found: dict[str, bytes], out: Path, prefix: str) -> dict[str, str]:
@@ -93,9 +94,8 @@ def _section(method: TrainedMethod, out: Path, prefix: str) -> dict[str, Any]:
     return {
         "method": method,
         "losses": None if prefix else _losses(method.runs[0], out),  # a sweep's many methods would take too long
-        "reference": _reference(method.variant),
         "learning": _embed(learning_plots(method.runs), out, prefix),
-        "behaviour": _embed(behaviour_plots(method.runs), out, prefix),
+        "cards": _cards(method.runs[0]),
     }
 
 

@@ -26,11 +26,12 @@ class Choices:
     def __getitem__(self, rows: Longs) -> "Choices":
         return Choices(self.facts.take(rows, 1), self.is_open[rows], self.regrets[rows])
 
-    def __add__(self, other: "Choices") -> "Choices":
-        return Choices(
-            np.hstack([self.facts, other.facts]),
-            np.vstack([self.is_open, other.is_open]),
-            np.vstack([self.regrets, other.regrets]),
+    @classmethod
+    def joined(cls, parts: Sequence["Choices"]) -> "Choices":
+        return cls(
+            np.hstack([part.facts for part in parts]),
+            np.vstack([part.is_open for part in parts]),
+            np.vstack([part.regrets for part in parts]),
         )
 
     def deciding(self, rules: Sequence[Rule]) -> Longs:
@@ -56,10 +57,10 @@ class Asked:
         self.probs /= self.probs.sum(1, keepdims=True)
         self._is_open: Any = self.moves.any(2)
         self._chances = (self.moves * self.probs[:, None]).sum(2)  # of each way
-        self._facts = np.array([read(fact, self.views) for fact in kind.facts])
+        self.facts = np.array([read(fact, self.views) for fact in kind.facts])
 
     def with_regrets(self, regrets: Doubles) -> Choices:
-        return Choices(self._facts, self._is_open, regrets - regrets.min(1, keepdims=True))
+        return Choices(self.facts, self._is_open, regrets - regrets.min(1, keepdims=True))
 
     def by_log_odds(self) -> Choices:
         """A policy's log odds grow with what a choice is worth to it. To a rule-based bot, all choices matter alike."""
@@ -69,4 +70,4 @@ class Asked:
     def agreement(self, rules: Sequence[Rule]) -> float:
         """How often the agent would have done as the rules say."""
         chances = np.column_stack([self._chances, 1 / self.legal.sum(1)])
-        return float(Choices(self._facts, self._is_open, chances).regret(rules).mean())
+        return float(Choices(self.facts, self._is_open, chances).regret(rules).mean())

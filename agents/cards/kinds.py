@@ -15,7 +15,7 @@ from pubzoo.agents.analysis.hooks import verb
 from pubzoo.agents.cards.words import Advice, Fact, Kind, Way
 from pubzoo.agents.house_rules import agents_module
 from pubzoo.envs.batch import Batch
-from pubzoo.envs.core.errors import BadInput, unknown
+from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.records import Bools, Record
 from pubzoo.envs.core.rng import many_seeded
@@ -23,6 +23,10 @@ from pubzoo.envs.variant import Variant
 
 PROBE_TABLES, PROBE_STEPS = 16, 512
 UNCOUNTED = "clock"  # the share of `max_steps` used, which no player keeps track of
+
+
+class NoSuchChoice(BadInput):
+    """The game, with these options, never offers the choice that a card is wanted for."""
 
 
 def advice_of(game: Game) -> Advice:
@@ -99,8 +103,8 @@ def kinds_of(variant: Variant) -> dict[str, Kind]:
 
 def find_kind(variant: Variant, name: str | None) -> Kind:
     if not (kinds := kinds_of(variant)):
-        raise BadInput(f"{variant.game.name} has no choice to explain with these options")
+        raise NoSuchChoice(f"{variant.game.name} has no choice to explain with these options")
     if name is not None and not (isinstance(name, str) and name in kinds):
-        raise unknown("kind of choice", name, kinds)
+        raise BadInput(f"{variant.game.name} has no kind of choice {name!r:.80}; choose from: {', '.join(kinds)}")
     kind = kinds[name or next(iter(kinds))]
     return kind if kind.facts else replace(kind, facts=list(_fields(variant.game.view)))

@@ -2,7 +2,6 @@
 
 from pubzoo.agents.baselines.blind_mans_bluff.advice import ADVICE as ADVICE
 from pubzoo.agents.baselines.blind_mans_bluff.betting import bluffer, casual, expert
-from pubzoo.agents.baselines.blind_mans_bluff.charts import CHARTS as CHARTS
 from pubzoo.agents.baselines.blind_mans_bluff.crowd import crowd as crowd
 from pubzoo.agents.baselines.blind_mans_bluff.styles import blind_caller, maniac, polariser, rock, sniper
 from pubzoo.agents.baselines.roster import SHIPPED_NETWORKS, Roster

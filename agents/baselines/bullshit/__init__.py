@@ -2,7 +2,6 @@
 
 from pubzoo.agents.baselines.bullshit.advice import ADVICE as ADVICE
 from pubzoo.agents.baselines.bullshit.analysis import ANALYSIS as ANALYSIS
-from pubzoo.agents.baselines.bullshit.charts import CHARTS as CHARTS
 from pubzoo.agents.baselines.bullshit.counting import expert
 from pubzoo.agents.baselines.bullshit.crowd import crowd as crowd
 from pubzoo.agents.baselines.bullshit.punisher import punisher

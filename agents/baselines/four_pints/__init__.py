@@ -2,7 +2,6 @@
 
 from pubzoo.agents.baselines.four_pints.advice import ADVICE as ADVICE
 from pubzoo.agents.baselines.four_pints.analysis import ANALYSIS as ANALYSIS
-from pubzoo.agents.baselines.four_pints.charts import CHARTS as CHARTS
 from pubzoo.agents.baselines.four_pints.crowd import crowd as crowd
 from pubzoo.agents.baselines.four_pints.grudger import grudger
 from pubzoo.agents.baselines.four_pints.lookahead import expert
