@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from pubzoo.agents.analysis.networks import Networks
 from pubzoo.agents.analysis.values import WIN
 from pubzoo.agents.cards.choices import Choices
+from pubzoo.agents.cards.consequences import by_consequences, consequences, own_networks
 from pubzoo.agents.cards.fitting import fit_rules
 from pubzoo.agents.cards.rules import Rule
 from pubzoo.agents.cards.sentences import footnotes, in_words
+from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.loader import AgentSpec, Player, find_player, strongest_policy
 from pubzoo.agents.policy import Policy
 from pubzoo.arena.seating import Opponents
@@ -27,6 +30,8 @@ RULES, MOST_RULES = 8, 32
 GAMES = 6000
 MOVES, ROUNDS = 65_536, 3  # each round takes its choices from so many moves
 QUICK_MOVES, QUICK_ROUNDS = 32_768, 2
+IMPROVING = 2  # times as many, where each choice is weighed by one rollout
+FITTING = 0.7  # the share of the work that comes before the cost is measured
 CHOOSING = 1 / 3  # the games that each finalist plays, as a share of those that measure the cost
 HOW_TO_READ = "Follow the first rule that fits and names a legal move."
 UNITS = {WIN: "points of win rate", "margin": "points of margin", "score": "points of score"}
@@ -72,13 +77,37 @@ class Card(Printable):
         return {"format": RESULT_FORMAT, **{name: value for name, value in vars(self).items() if name != "agent"}}
 
 
-def _imitated(study: Study, most: int, moves: int, rounds: int) -> Iterator[list[Rule]]:
+def _imitations(study: Study, most: int, moves: int, rounds: int) -> Iterator[list[Rule]]:
     """Each card after the first is also fitted to the positions that the one before led to, as in DAgger."""
     rules: list[Rule] = []
     parts = []
     for number in range(rounds):
         parts.append(study.asked(rules, moves, f"imitation {number}")[0].by_log_odds())
         yield (rules := fit_rules(study.kind, Choices.joined(parts), most, number))
+
+
+def _improvements(study: Study, most: int, moves: int, networks: Networks) -> Iterator[list[Rule]]:
+    """From an imitation on. Each round keeps the figures of those before, or the rules would swing to and fro."""
+    (rules,), parts = _imitations(study, most, moves // 2, 1), []
+    for number in range(ROUNDS):
+        asked, states = study.asked(rules, IMPROVING * moves, purpose := f"improving {number}", with_crowd=False)
+        card = CheckedPolicy(study.player.name, study.agent(rules), study.variant)
+        values = consequences(card, networks, study.kind, asked, states, study.seed(purpose))
+        parts.append((asked.by_log_odds(), values))
+        yield (rules := fit_rules(study.kind, by_consequences(parts, number), most, number, rules))
+
+
+def _best(study: Study, most: int, moves: int, games: int, progress: Callable[[float], None]) -> list[Rule]:
+    """The last improvement, whose rollouts have judged it, or else the imitation that plays best."""
+    networks = own_networks(study.player.checked(study.variant)) if study.kind.repeats else None
+    cards: list[list[Rule]] = []
+    for rules in _improvements(study, most, moves, networks) if networks else _imitations(study, most, moves, ROUNDS):
+        cards.append(rules)
+        progress(FITTING * len(cards) / ROUNDS)
+    different = [rules for number, rules in enumerate(cards) if rules not in cards[:number]]
+    if networks or len(different) == 1:
+        return cards[-1]
+    return max(different, key=lambda rules: study.results(rules, math.ceil(CHOOSING * games), "choosing").mean())
 
 
 def make_card(
@@ -97,16 +126,13 @@ def make_card(
     check_range("games", games, 0, MAX_GAMES)
     player = strongest_policy(variant) if agent is None else find_player(agent, variant)
     study = Study(variant, player, kind, against, check_range("seed", seed, 0, MAX_SEED))
-    moves, finalists = moves or (MOVES if games else QUICK_MOVES), []
-    for found in _imitated(study, rules, moves, ROUNDS if games else QUICK_ROUNDS):
-        finalists.append(tuple(found))
-        progress(len(finalists) / (ROUNDS + 2))
-    best = finalists[-1]
-    if games and len(finalists := list(dict.fromkeys(finalists))) > 1:
-        best = max(finalists, key=lambda own: study.results(own, math.ceil(CHOOSING * games), "choosing").mean())
-    progress((ROUNDS + 1) / (ROUNDS + 2))
+    moves = moves or (MOVES if games else QUICK_MOVES)
+    if games:
+        best = _best(study, rules, moves, games, progress)
+    else:
+        *_, best = _imitations(study, rules, moves, QUICK_ROUNDS)
     played, cost, cost_ci = study.cost(best, games) if games else (0, None, None)
-    asked, _ = study.asked(best, moves // 2, "agreement")
+    asked, _ = study.asked(best, min(moves, QUICK_MOVES), "agreement")
     progress(1)
     return Card(
         game=variant.game.id,

@@ -20,7 +20,7 @@ from pubzoo.envs.core.records import Doubles, Longs
 MOST_CONDITIONS = 3  # in a rule
 TREES, DEPTH, SHARE_OF_FACTS = 12, 4, 0.4
 TREE_ROWS = 10_000
-LEAST_GAIN = 0.001  # of the regret with no rule at all, that each condition must save
+LEAST_GAIN = 0.002  # of the regret with no rule at all, that each condition must save
 FEWEST_CHOICES = 4  # and of the choices that are then wrong, so that no rule is made for a stray one
 PASSES = 3
 
@@ -149,7 +149,7 @@ def _savings(choices: Choices, rules: list[Rule]) -> tuple[Doubles, Longs]:
 
 
 def fit_rules(kind: Kind, choices: Choices, most: int, seed: int, start: Sequence[Rule] = ()) -> list[Rule]:
-    """At most so many rules, of which the last says what to do otherwise. They may `start` from earlier ones."""
+    """At most so many rules, of which the last says what to do otherwise. Earlier ones may be a further `start`."""
     fitting = _Fitting(kind, choices, seed)
-    starts = [list(start)] if start else [[last] for last in fitting.lasts[:2]]
+    starts = [list(start)] * bool(start) + [[last] for last in fitting.lasts[:2]]
     return min((fitting.improved(rules, most) for rules in starts), key=fitting.error)

@@ -99,6 +99,7 @@ class Kind:
     ways: Sequence[Way]
     facts: Sequence[Fact] = ()
     where: Reader | None = None  # for actions that mean other things elsewhere
+    repeats: bool = False  # within a turn, as in push-your-luck, so that a card must allow for its own later choices
     situation: Callable[[Any], str] | None = None  # one view -> how a habit says when, such as "on a large pile"
 
     def legal(self, views: Any, masks: Mask) -> Bools:

@@ -81,6 +81,13 @@ IN_A_TURN = [
         "a rival has an upright pint",
     ),
     yes_or_no("it is Happy Hour", "it is not Happy Hour", lambda views: views.half_price),
+    Fact(
+        "your risk is {}",
+        lambda views: views.best_buy * views.next_card[:, [s.DRUNK, s.SLIP]].sum(1) / 100,
+        step=0.1,
+        meaning=["Your risk is the points that you can buy, times the share of Drunk cards and Slips in the deck."],
+    ),
+    Fact("the deck has {} card{s}", lambda views: views.deck_size, "the deck is used up", "the deck is not used up"),
     _share("Slips", s.SLIP),
     _share("Drunk cards", s.DRUNK),
     _share("Drunk cards and Slips", s.DRUNK, s.SLIP),
@@ -112,10 +119,11 @@ IN_A_TURN = [
         "after buying you would",
         "after buying you would",
     ),
-    yes_or_no(
+    Fact(
+        "the whole game has {} Beer card{s} to come",
+        lambda views: np.minimum(views.beers_to_draw + s.BAR_SIZE * views.rounds_left, s.BAR_SIZE),  # and no higher
         "it is the game's last lap",
         "it is not the game's last lap",
-        lambda views: views.last_lap * (views.rounds_left == 0),
     ),
     *STANDING,
 ]
@@ -138,7 +146,9 @@ def _with_drunk_cards(view: Any) -> str:
 
 
 KINDS = [
-    Kind("stopping", [Way("draw", [s.DRAW]), Way("stop", [*BUYS, s.PASS], failing_that=_points)], IN_A_TURN),
+    Kind(
+        "stopping", [Way("draw", [s.DRAW]), Way("stop", [*BUYS, s.PASS], failing_that=_points)], IN_A_TURN, repeats=True
+    ),
     Kind(
         "buying",
         [
