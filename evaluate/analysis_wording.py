@@ -4,11 +4,13 @@ from pubzoo.agents.analysis.analyser import Analysis
 from pubzoo.agents.analysis.values import PLACE, WIN
 from pubzoo.envs.core.scene import counted
 from pubzoo.evaluate.choices import Choice
+from pubzoo.evaluate.habits import NO_PROMISE
 from pubzoo.evaluate.intervals import Interval
 from pubzoo.evaluate.review import Review
 from pubzoo.terminal import print_table, say
 
 MARGIN = "margin"
+HABITS = 5  # that are printed
 MEASURES = {WIN: "winning chance", PLACE: "reward", MARGIN: "margin", "score": "score"}
 
 
@@ -94,5 +96,8 @@ def print_review(review: Review) -> None:
         say(loss_in_words(review))
         return
     print_table(loss_in_words(review), ["kind of choice", "loss a game (95%)"], rows)
+    if review.habits:
+        rows = [[str(own), amount(review.measure, own.loss, own.loss_ci)] for own in review.habits[:HABITS]]
+        print_table(f"The costliest habits. {NO_PROMISE}", ["habit", "loss a game (95%)"], rows)
     if review.worst:
         print_table("The costliest choices", *worst_table(review))

@@ -25,8 +25,9 @@ from pubzoo.envs.core.rng import MAX_SEED, derive_seed
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.record import Sitter, make_record
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.choices import Choice, choices, chronicle_of, game_loss, measured, opponents_in
+from pubzoo.evaluate.choices import STAND_INS, Choice, choices, chronicle_of, game_loss, measured, opponents_in
 from pubzoo.evaluate.compare import RESULT_FORMAT
+from pubzoo.evaluate.habits import Habit, Lapse, habit_of, sum_habits
 from pubzoo.evaluate.intervals import Interval, mean_interval, within
 from pubzoo.evaluate.people import MOST_STAND_INS
 from pubzoo.evaluate.recording import Recorder
@@ -36,6 +37,7 @@ GAMES, MAX_GAMES = 200, 1_000_000
 FEWEST_GAMES = 15  # for an interval: a game's loss is a sum of many choices', and so steadier than its margin
 CLOSER_LAPS = 1024  # that each of two moves is played on for, in a second look
 WORST, SUSPECTS = 10, 20
+SELDOM = 0.5  # a move that the reference plays more often than this is its own, and no habit
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Review:
     """What an agent's choices cost a game, beside those of `reference`, in the units of `measure`.
 
     `by_kind` splits `loss` by the kind of choice, and `worst` has the costliest choices, measured afresh.
+    `habits` group the moves that the reference would seldom make, costliest first. None is a promise of a gain.
     `margin_loss` is the margin a game that it gave away once the game was decided.
     `against` is who played on in the other seats, and `crowd_for` those for whom the crowd did.
     Intervals are 95%, or None from too few games.
@@ -58,6 +61,7 @@ class Review:
     loss_ci: Interval | None
     by_kind: dict[str, float]
     by_kind_ci: dict[str, Interval | None]
+    habits: list[Habit]
     worst: list[Choice]
     margin_loss: float
     margin_loss_ci: Interval | None
@@ -78,6 +82,8 @@ class _Game:
     loss: float = 0
     judged: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # the sum of each kind's losses
     margin_loss: float = 0
+    seats: int = 1
+    lapses: list[Lapse] = field(default_factory=list)
 
 
 def _by_kind(games: list[_Game]) -> dict[str, np.ndarray]:
@@ -115,7 +121,8 @@ class _Tally:
 
     def add(self, played: Played, tables: dict[int, Against]) -> None:
         """`tables` has the opponents of each seat that is reviewed."""
-        game, variant = _Game(), played.variant
+        game, variant = _Game(seats=len(tables)), played.variant
+        lapses: dict[int, Choice] = {}
         for seat, against in tables.items():
             analyser = self.analyser(variant, against)
             found = list(choices(analyser, played, seat, self._seed))
@@ -123,6 +130,7 @@ class _Tally:
             for choice in found:
                 game.judged[choice.kind] += choice.loss / len(tables)
                 game.margin_loss += choice.margin_loss * choice.decided / len(tables)
+            lapses |= {one.move: one for one in found if one.probability < SELDOM and one.kind != STAND_INS}
             self._suspects += [(choice, played, analyser) for choice in found if choice.cost > (0, 0)]
             stood_for = ((seat + place) % variant.players for place in analyser.lineup.crowd_for)
             self._crowd_for |= {played.names[other] or variant.seat_names[other] for other in stood_for}
@@ -132,6 +140,9 @@ class _Tally:
         for number, action in enumerate(played.actions):
             if position.mover in tables and position.mask.sum() > 1:
                 self._choices, self._stand_ins = self._choices + 1, self._stand_ins + (number in played.stand_ins)
+            if lapse := lapses.get(number):
+                habit = habit_of(position, lapse.played, lapse.instead)
+                game.lapses.append(Lapse(habit, lapse.played, lapse.instead, lapse.loss))
             position.play(action)
         self._unfinished += position.mover != NOBODY
 
@@ -162,6 +173,7 @@ class _Tally:
             loss_ci=within(mean_interval(totals, FEWEST_GAMES), totals.mean(), possible),
             by_kind={kind: float(losses.mean()) for kind, losses in by_kind.items()},
             by_kind_ci={kind: within(mean_interval(own), own.mean(), possible) for kind, own in by_kind.items()},
+            habits=sum_habits([one.lapses for one in self._games], [one.seats for one in self._games]),
             worst=heapq.nlargest(WORST, (one for one in closer if one.cost > (0, 0)), lambda one: one.cost),
             margin_loss=float(margins.mean()),
             margin_loss_ci=mean_interval(margins, FEWEST_GAMES),

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 import pubzoo
+from pubzoo.agents.loader import find_player
+from pubzoo.envs.parts.questions import HIGHER, LOWER
+from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.habits import Lapse, habit_of, sum_habits
 
 
@@ -57,3 +60,28 @@ def test_the_interval_is_over_games():
     losses = np.random.default_rng(0).normal(0.05, 0.01, 100)
     (habit,) = sum_habits([[Lapse("own", "a", "b", loss / 2)] * 2 for loss in losses])
     assert np.diff(habit.loss_ci)[0] == pytest.approx(2 * 1.984 * losses.std(ddof=1) / 10, rel=0.02)
+
+
+def test_a_review_names_a_planted_habit_first_and_finds_none_in_the_reference():
+    found = pubzoo.review("red_or_black", Contrary(), games=60, workers=0)
+    first = found.habits[0]
+    assert (
+        first.text
+        == "gives the least likely answer when asked for higher or lower rather than give the likeliest answer"
+    )
+    assert 0.7 < first.times <= 1 and 0 < first.loss_ci[0] < first.loss < first.loss_ci[1]
+    assert json.loads(json.dumps(found.as_json()))["habits"][0]["text"] == first.text
+    assert sum(habit.times for habit in pubzoo.review("red_or_black", "pretrained@greedy", games=8).habits) < 1
+
+
+class Contrary(pubzoo.Policy):
+    """`pretrained`, but for the wrong answer to the second question."""
+
+    def __init__(self):
+        self.variant = Variant("red_or_black", {})
+        self.policy = find_player("pretrained", self.variant).source
+
+    def probabilities(self, observations, masks):
+        chances = self.variant.views(observations).quiz.chance
+        worse = np.eye(masks.shape[1])[HIGHER + (chances[:, HIGHER] > chances[:, LOWER])]
+        return np.where(masks[:, [HIGHER]] == 1, worse, self.policy.probabilities(observations, masks))

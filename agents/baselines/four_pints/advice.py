@@ -190,7 +190,7 @@ def _spread(leads: Any) -> Any:
 
 
 def _in_a_turn(options: Any, action: int) -> str:
-    if action in BUYS:
+    if action in BUYS[: len(options.cards.beers)]:
         name = options.cards.beers[BUYS.index(action)].name
         return f"buy {'an' if name[0].upper() in 'AEIOU' else 'a'} {name}"
     return {s.DRAW: "draw", s.PASS: "pass"}.get(action, "")
