@@ -22,6 +22,8 @@ def test_every_step_runs(tmp_path, monkeypatch, capsys):
         code = re.sub(r"(games[ =])\d+", r"\g<1>8", re.sub(r"--steps \d+", f"--steps 2000 {SMALL_RUN}", code))
         if "class Cautious" in code:
             (tmp_path / "my_bots.py").write_text(code)
+        elif "class Mended" in code:
+            (tmp_path / "mended_bot.py").write_text(code)
         elif language == "python":
             exec(code, names)
         else:
@@ -30,4 +32,7 @@ def test_every_step_runs(tmp_path, monkeypatch, capsys):
                 main()
             assert not exit.value.code, capsys.readouterr().err
     assert (tmp_path / "runs/first/report.html").exists() and names["result"].games == 8
-    assert "par is 25%" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert all(
+        words in printed for words in ("par is 25%", "buys a Lager with no Drunk card rather than draw", "Mended minus")
+    )
