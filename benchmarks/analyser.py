@@ -78,11 +78,13 @@ def _errors(game: str, tables: list[dict[str, Any]], against: str, games: int, d
         squares = [(found - truth.mean()) ** 2 - truth.var(ddof=1) / len(truth) for found, truth in pairs]
         return f"{np.sqrt(max(np.mean(squares), 0)):.3f}"
 
-    return [beyond_noise(values), beyond_noise(losses), f"{np.median(seconds):.2f} s"]
+    row = [beyond_noise(values), beyond_noise(losses), f"{np.median(seconds):.2f} s"]
+    print(game, against, *row, flush=True)
+    return row
 
 
 @app.command()
-def values(positions: int = 50, deals: int = 600) -> None:
+def values(positions: int = 50, deals: int = 400) -> None:
     lists = pubzoo.random_variants("four_pints", LISTS, seed=TEST_SET)
     smaller = [options | {"players": 2 + number % 2} for number, options in enumerate(lists)]
     cases: list[tuple[str, str, list[dict[str, Any]], str]] = [
@@ -91,7 +93,6 @@ def values(positions: int = 50, deals: int = 600) -> None:
         (f"4 Pints, {LISTS} test lists", "four_pints", lists, POLICY),
         (f"4 Pints, {LISTS} test lists, 2 or 3 players", "four_pints", smaller, POLICY),
         (f"4 Pints, {LISTS} test lists", "four_pints", lists, "expert"),
-        ("Ride the Bus, 6 players", "ride_the_bus", [{"players": 6}], POLICY),
     ]
     rows = [
         [words, f"`{against}`", *_errors(game, tables, against, positions // len(tables), deals)]

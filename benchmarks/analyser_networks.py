@@ -20,7 +20,7 @@ from pubzoo.envs.variant import Variant
 from pubzoo.envs.variants import find_variant
 
 POLICY = "pretrained"
-USUAL_RECIPE = Recipe(rounds=56, moves_a_round=320_000)
+USUAL_RECIPE = Recipe(rounds=42, moves_a_round=320_000)
 RECIPES = {
     "four_pints": Recipe(rounds=288, moves_a_round=320_000, value_layers=[256, 128, 64]),
     "bullshit": Recipe(rounds=144, moves_a_round=320_000, belief_layers=[256, 128]),
