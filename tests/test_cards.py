@@ -36,6 +36,7 @@ CARDS = Fact("you hold {} card{s}", None, "you hold none", "you hold some")
         (percentage("{} are Slips", None), 5, 15, "5% to under 15% are Slips"),
         (lead(None, "point"), -INF, 0, "you trail by at least 1 point"),
         (lead(None, "point"), -3, 3, "you trail by at most 3 points and you lead by at most 2 points"),
+        (lead(None, "point"), 4, 6, "you lead by 4 to 5 points"),
         (lead(None, "point"), 0, INF, "you do not trail"),
     ],
 )

@@ -33,6 +33,4 @@ def test_every_step_runs(tmp_path, monkeypatch, capsys):
             assert not exit.value.code, capsys.readouterr().err
     assert (tmp_path / "runs/first/report.html").exists() and names["result"].games == 8
     printed = capsys.readouterr().out
-    assert all(
-        words in printed for words in ("par is 25%", "buys a Lager with no Drunk card rather than draw", "Mended minus")
-    )
+    assert all(words in printed for words in ("par is 25%", "Drunk card rather than draw", "Mended minus"))

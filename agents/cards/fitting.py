@@ -6,6 +6,7 @@ tuned. So leaves that say the same take no room: "otherwise" stands for them all
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -22,6 +23,7 @@ TREES, DEPTH, SHARE_OF_FACTS = 12, 4, 0.4
 TREE_ROWS = 10_000
 LEAST_GAIN = 0.002  # of the regret with no rule at all, that each condition must save
 FEWEST_CHOICES = 4  # and of the choices that are then wrong, so that no rule is made for a stray one
+MOST_FACTS = 32  # that tuning tries, since a view can have hundreds of fields
 PASSES = 3
 
 Path = tuple[Condition, ...]
@@ -77,13 +79,14 @@ class _Fitting:
     def __init__(self, kind: Kind, choices: Choices, seed: int) -> None:
         self._choices, facts = choices, choices.facts
         self._steps = np.array([fact.step or _round_step(own) for fact, own in zip(kind.facts, facts, strict=True)])
-        found = [np.unique(own, return_inverse=True) for own in np.floor(facts / self._steps[:, None])]
-        self._levels, self._level_of = [levels for levels, _ in found], np.array([rows for _, rows in found])
         self._sample = choices[np.random.default_rng(seed).permutation(len(choices))[:TREE_ROWS]]
         self._paths = _candidates(self._sample, self._steps, seed)
         self._fitting = np.array(
             [fits(path, self._sample.facts, len(self._sample)) for path in self._paths], np.float32
         )
+        uses = Counter(condition.fact for path in self._paths for condition in path)
+        tried = sorted(sorted(range(len(facts)), key=lambda fact: -uses[fact])[:MOST_FACTS])
+        self._levels = {n: np.unique(np.floor(facts[n] / self._steps[n]), return_inverse=True) for n in tried}
         self.lasts = sorted((Rule((), way) for way in range(len(kind.ways))), key=lambda r: choices.regret([r]).sum())
         regrets = choices.regret(self.lasts[:1])
         self._price = max(
@@ -98,8 +101,8 @@ class _Fitting:
         rows = np.flatnonzero(fits(path, self._choices.facts, len(gains)) & (gains != 0))
         gains = gains[rows]
         best, found = gains.sum() + self._price, path
-        for fact, levels in enumerate(self._levels):
-            below = np.bincount(self._level_of[fact, rows], gains, len(levels)).cumsum()
+        for fact, (levels, level_of) in self._levels.items():
+            below = np.bincount(level_of[rows], gains, len(levels)).cumsum()
             for side, sums in (("high", below[:-1]), ("low", below[-1] - below[:-1])):
                 if len(sums) and sums.max() > best:
                     limit = _limit(levels[sums.argmax()], self._steps[fact])

@@ -33,7 +33,7 @@ def _phrases(fact: Fact, low: float, high: float, values: Doubles) -> list[str]:
     whole = fact.step in (1, None) and is_whole(values)
     if whole and high == 1 and not fact.below and max(low, values.min() - ROUNDING / 2) >= 0:
         return [fact.none or _phrase(fact.words, fact, "", 0)]
-    if fact.below or math.isinf(low) or math.isinf(high):
+    if (fact.below and low <= 0) or math.isinf(low) or math.isinf(high):
         ends = ((_from, low), (_under, high))
         return [phrase(fact, limit, whole) for phrase, limit in ends if np.isfinite(limit)]
     first = "" if whole and low == high - 1 else fact.unit.format(f"{low:zg}") + (" to " if whole else " to under ")

@@ -115,7 +115,7 @@ ADVICE = Advice(
         Kind("calling", [Way("call", [s.CALL]), Way("pass", [s.PASS])], OF_A_CLAIM, situation=_claim),
         Kind(
             "how many to lay",
-            [Way("add a card", range(s.LAY, s.DONE), failing_that=_least_needed), Way("stop", [s.DONE])],
+            [Way("add a card", range(s.LAY, s.DONE), failing_that=_least_needed), Way("end the play", [s.DONE])],
             OF_A_PLAY,
             where=lambda views: views.play_size > 0,
             situation=_play,
