@@ -1,5 +1,6 @@
 """The tests run with bounds checks on, from a cache in which each game was compiled by a process of its own."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -15,8 +16,10 @@ os.environ.setdefault("PUBZOO_CACHE_DIR", str(ROOT / ".pytest_cache" / "compiled
 os.environ.setdefault("PUBZOO_ANALYSIS_ROUNDS", "1")  # for what is not shipped
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(50_000)  # importing and compiling make many objects and little garbage
 
 COMPILE = """
+import gc; gc.disable()
 import sys, pubzoo
 from pubzoo.agents.loader import baseline, baselines
 from tests.soak import soak
@@ -35,6 +38,11 @@ def replies(monkeypatch, tmp_path_factory):
     folder = tmp_path_factory.getbasetemp() / uuid4().hex
     monkeypatch.setattr("pubzoo.agents.transcript.FOLDER", folder)
     return folder
+
+
+def pytest_collection_finish():
+    """Torch, Numba and the rest leave a million objects, which each full collection would otherwise walk again."""
+    gc.freeze()
 
 
 def pytest_sessionstart(session):

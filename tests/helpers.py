@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import pubzoo
 from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.core.cards import CARD_NAMES
@@ -11,6 +13,7 @@ from pubzoo.testing import received as received
 from pubzoo.testing import same_position as same_position
 
 ROOT = Path(__file__).parents[1]
+needs_signals = pytest.mark.skipif(os.name != "posix", reason="it sends signals that Windows lacks")
 
 
 def table(name, deck="", seed=0, **options):

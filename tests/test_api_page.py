@@ -5,11 +5,17 @@ import inspect
 import pkgutil
 import re
 
+import pytest
+
 import pubzoo
 from tests.helpers import ROOT
 
 PAGE = (ROOT / "docs/api.md").read_text("utf-8")
-LISTED = {name: pkgutil.resolve_name(name) for name in re.findall(r"^\.\. auto\w+:: (\S+)", PAGE, re.MULTILINE)}
+
+
+@pytest.fixture(scope="module")
+def listed():
+    return {name: pkgutil.resolve_name(name) for name in re.findall(r"^\.\. auto\w+:: (\S+)", PAGE, re.MULTILINE)}
 
 
 def imports(source):
@@ -17,13 +23,13 @@ def imports(source):
     return [(node.module, name) for node in nodes for name in node.names]
 
 
-def test_every_export_is_listed_and_has_a_docstring_of_its_own():
-    assert {name for name in LISTED if name.count(".") == 1} == {
+def test_every_export_is_listed_and_has_a_docstring_of_its_own(listed):
+    assert {name for name in listed if name.count(".") == 1} == {
         f"pubzoo.{n}" for n in (*pubzoo.__all__, *pubzoo._LAZY)
     }
-    made_up = {name: f"{thing.__name__}(" for name, thing in LISTED.items()}  # by `dataclass`
+    made_up = {name: f"{thing.__name__}(" for name, thing in listed.items()}  # by `dataclass`
     assert [
-        name for name, thing in LISTED.items() if not thing.__doc__ or thing.__doc__.startswith(made_up[name])
+        name for name, thing in listed.items() if not thing.__doc__ or thing.__doc__.startswith(made_up[name])
     ] == []
 
 
@@ -34,9 +40,9 @@ def test_a_type_checker_is_told_of_the_very_names_that_load_on_first_use():
     assert {name.asname: module for module, name in imports(told)} == pubzoo._LAZY | {"testing": "pubzoo"}
 
 
-def test_every_public_call_is_annotated():
-    members = [one for kind in LISTED.values() if inspect.isclass(kind) for one in vars(kind).values()]
-    for call in filter(inspect.isfunction, [*LISTED.values(), *members]):
+def test_every_public_call_is_annotated(listed):
+    members = [one for kind in listed.values() if inspect.isclass(kind) for one in vars(kind).values()]
+    for call in filter(inspect.isfunction, [*listed.values(), *members]):
         if not call.__name__.startswith("_"):
             assert {*inspect.signature(call).parameters, "return"} - {"self"} <= call.__annotations__.keys(), call
 

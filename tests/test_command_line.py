@@ -15,7 +15,8 @@ import pubzoo
 from pubzoo.cli import COMMANDS, main
 from pubzoo.cli.shared import parse_value
 from pubzoo.outputs import check_output
-from tests.helpers import ROOT, python
+from pubzoo.processes import STOP_SIGNALS
+from tests.helpers import ROOT, needs_signals, python
 
 SMALL = "--hyper tables=16 --hyper rollout=8 --hyper final_games=8 --hyper check_games=4"
 
@@ -161,7 +162,8 @@ def test_the_check_of_output_paths_names_the_cause_and_leaves_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@needs_signals
+@pytest.mark.parametrize("number", STOP_SIGNALS)
 def test_a_signal_unwinds_once_as_ctrl_c_does(run, monkeypatch, number):
     def games():
         try:

@@ -21,7 +21,7 @@ from pubzoo.train.config import resolve
 from pubzoo.train.distributed import group
 from pubzoo.train.distributed.resources import find_device, free_memory, worker_count
 from pubzoo.train.runs.run_files import read_progress
-from tests.helpers import ROOT, python
+from tests.helpers import ROOT, needs_signals, python
 from tests.training import SMALL, weights
 
 FLAGS = ["--env", "red_or_black", *(f"--hyper={name}={json.dumps(value)}" for name, value in SMALL.items())]
@@ -119,6 +119,7 @@ def wait_for_updates(folder, *runs):
         time.sleep(0.1)
 
 
+@needs_signals
 def test_a_dead_worker_stops_the_run_and_it_resumes_with_another_count(tmp_path):
     command = [sys.executable, "train/ppo.py", *FLAGS, "--workers", "3", "--seconds", "600", "--out", tmp_path]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:

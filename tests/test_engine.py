@@ -198,7 +198,7 @@ def test_a_kernel_can_print_whether_it_is_compiled_or_loaded(project, tmp_path):
         assert python("-B", "main.py", cwd=tmp_path, PUBZOO_CACHE_DIR=tmp_path / "cache").stdout == "here 2\n1\n"
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs a second core")
+@pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="it forks, to a second core")
 def test_a_fork_compiles_ahead_only_when_something_is_compiled_and_its_failure_is_harmless(tmp_path):
     (tmp_path / "main.py").write_text("""
 from pubzoo.envs.core.cache import compiling_ahead

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import pubzoo
-from tests.helpers import ROOT
+from tests.helpers import ROOT, needs_signals
 from tests.test_command_line import run  # noqa: F401
 from tests.test_entrants import BLUFF, GUESS, bot, write
 from tests.test_failures import Last
@@ -112,6 +112,7 @@ def test_review_and_collect_keep_their_games_at_ctrl_c(tmp_path):
     assert set(pq.read_table(caught.value.result)["game"].to_pylist()) == {0, 1}
 
 
+@needs_signals
 def test_ctrl_c_keeps_the_games_of_a_bot_that_hangs_in_a_worker(tmp_path):
     hangs = "\n    games = 0\n    def reset(self): self.games += 1"
     write(tmp_path, {"b.py": bot("if self.games == 3: open('hung', 'w'); time.sleep(99)", "import time") + hangs})

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import importlib.util
 import runpy
 import shutil
 import subprocess
@@ -71,7 +72,8 @@ def test_rllib():
     ],
 )
 def test_example(example, needs, printed):
-    pytest.importorskip(needs)
+    if not importlib.util.find_spec(needs):  # to import it here too would take seconds
+        pytest.skip(f"it needs {needs}")
     done = python(f"examples/{example}.py")
     assert printed in done.stdout, done.stderr
 

@@ -98,7 +98,10 @@ def test_met_is_unknown_after_a_users_code_or_weights_from_outside(tmp_path):
 def test_a_shipped_policy_comes_with_its_whole_config(file):
     header, _ = read_policy(file)
     if header.command.startswith("pubzoo train"):
-        config = resolve({}, file.with_suffix(".toml"))
+        # Thousands of variants take seconds at each table size, so a few stand for them there.
+        few = {"variants": 8} if header.varied else {}
+        assert resolve(few, file.with_suffix(".toml")).training_variant().players >= header.options["players"]
+        config = resolve({"player_counts": []}, file.with_suffix(".toml"))
         assert (config.env, config.variant().option_values(), config.hidden) == (
             header.game,
             header.options,

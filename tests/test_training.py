@@ -37,7 +37,7 @@ from pubzoo.train.report import write_report
 from pubzoo.train.runs import run_folder
 from pubzoo.train.runs.checkpoint import CHECKPOINT_FORMAT, save_model
 from pubzoo.train.runs.run_files import read_progress
-from tests.helpers import ROOT, python
+from tests.helpers import ROOT, needs_signals, python
 from tests.training import SMALL, train, weights
 
 
@@ -158,6 +158,7 @@ def test_a_full_disk_leaves_the_last_checkpoint(tmp_path, monkeypatch):
     job.resume(tmp_path, {"steps": 9000}, quiet=True)
 
 
+@needs_signals
 def test_killed_at_random_moments_it_always_resumes(tmp_path):
     train(tmp_path, checkpoint_seconds=0)
     rng, command = (

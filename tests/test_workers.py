@@ -3,7 +3,6 @@
 import functools
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
@@ -82,7 +81,7 @@ def test_a_script_without_a_guard_sends_its_own_classes_and_leaves_no_worker_whe
 def die_once(flag):
     if not flag.exists():
         flag.touch()
-        os.kill(os.getpid(), signal.SIGKILL)
+        psutil.Process().kill()
     return "survived"
 
 
