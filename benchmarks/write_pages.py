@@ -18,6 +18,8 @@ SCRIPTS = {
     "generalisation": "generalisation.py",
     "methods": "methods.py",
     "equilibria": "equilibria.py",
+    "analyser": "analyser.py",
+    "learned": "what_was_learned.py",
     "results": "results_page.py",
 }
 HERE = Path(__file__).resolve().parent

@@ -7,6 +7,7 @@ from pubzoo.agents.loader import AgentSpec, find_analyser
 from pubzoo.arena.seating import Opponents, for_each_other_seat
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
+from pubzoo.evaluate.analysis_wording import PrintableAnalysis
 
 
 def analyse(
@@ -29,4 +30,4 @@ def analyse(
     position = table.position
     check_request(position, seed, deals)  # before a minute of learning
     others = None if against is None else for_each_other_seat(against, table.variant)
-    return find_analyser(table.variant, agent, against=others).analyse(position, seed, deals)
+    return PrintableAnalysis(**vars(find_analyser(table.variant, agent, against=others).analyse(position, seed, deals)))

@@ -7,7 +7,7 @@ Most of a game's luck is in neither side of a cost, so they can need fewer games
 import heapq
 import json
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -22,26 +22,30 @@ from pubzoo.arena.seating import Opponents, find_opponents, for_each_other_seat
 from pubzoo.envs.aec import replay
 from pubzoo.envs.core.errors import BadInput, check_range, unknown
 from pubzoo.envs.core.rng import MAX_SEED, derive_seed
+from pubzoo.envs.core.scene import counted
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.record import Sitter, make_record
 from pubzoo.envs.variant import Variant
+from pubzoo.evaluate.analysis_wording import MARGIN, amount, listed, standing_in, units
 from pubzoo.evaluate.choices import STAND_INS, Choice, choices, chronicle_of, game_loss, measured, opponents_in
 from pubzoo.evaluate.compare import RESULT_FORMAT
-from pubzoo.evaluate.habits import Habit, Lapse, habit_of, sum_habits
+from pubzoo.evaluate.habits import NO_PROMISE, Habit, Lapse, habit_of, sum_habits
 from pubzoo.evaluate.intervals import Interval, mean_interval, within
 from pubzoo.evaluate.people import MOST_STAND_INS
 from pubzoo.evaluate.recording import Recorder
 from pubzoo.evaluate.schedule import Referee
+from pubzoo.terminal import Block, Printable, TitledTable
 
 GAMES, MAX_GAMES = 200, 1_000_000
 FEWEST_GAMES = 15  # for an interval: a game's loss is a sum of many choices', and so steadier than its margin
 CLOSER_LAPS = 1024  # that each of two moves is played on for, in a second look
 WORST, SUSPECTS = 10, 20
+HABITS = 5  # that are printed
 SELDOM = 0.5  # a move that the reference plays more often than this is its own, and no habit
 
 
-@dataclass(frozen=True)
-class Review:
+@dataclass(frozen=True, repr=False)
+class Review(Printable):
     """What an agent's choices cost a game, beside those of `reference`, in the units of `measure`.
 
     `by_kind` splits `loss` by the kind of choice, and `worst` has the costliest choices, measured afresh.
@@ -70,9 +74,52 @@ class Review:
     forfeits: int = 0  # further games, in which an agent failed, and which are not reviewed
     stopped: str | None = None  # why there are fewer games than were asked for
 
+    def blocks(self) -> Iterator[Block]:
+        return _blocks(self)
+
     def as_json(self) -> dict[str, Any]:
         """All that `pubzoo review --json` writes."""
         return {"format": RESULT_FORMAT, **asdict(self)}
+
+
+def loss_in_words(review: Review) -> str:
+    games = counted(review.games, "game") + f", {review.unfinished:,} unfinished" * bool(review.unfinished)
+    games += f", without {review.forfeits:,} in which an agent failed" * bool(review.forfeits)
+    loss = amount(review.measure, review.loss, review.loss_ci)
+    cost = f"{loss} {units(review.measure)} a game"
+    beside = f"Beside {review.reference}'s against {listed(review.against)}"
+    words = [f"{beside}, the choices of {review.agent} cost {cost}, over {games}."]
+    if review.margin_loss_ci and review.margin_loss_ci[0] > 0:
+        margin = amount(MARGIN, review.margin_loss, review.margin_loss_ci)
+        words.append(f"Where the game was decided, they gave away {margin} {units(MARGIN)} a game.")
+    return " ".join(words + [standing_in(review.crowd_for)] * bool(review.crowd_for))
+
+
+def _cost(measure: str, choice: Choice) -> str:
+    if choice.decided:
+        return f"decided; margin {amount(MARGIN, choice.margin_loss, choice.margin_loss_ci)}"
+    return amount(measure, choice.loss, choice.loss_ci)
+
+
+def worst_table(review: Review) -> tuple[list[str], list[list[str]]]:
+    rows = [
+        [str(number), choice.played, choice.instead, choice.kind, _cost(review.measure, choice)]
+        for number, choice in enumerate(review.worst, 1)
+    ]
+    return ["", "played", f"{review.reference} prefers", "kind", "loss (95%)"], rows
+
+
+def _blocks(review: Review) -> Iterator[Block]:
+    rows = [[kind, amount(review.measure, loss, review.by_kind_ci[kind])] for kind, loss in review.by_kind.items()]
+    if not rows:
+        yield loss_in_words(review)
+        return
+    yield TitledTable(loss_in_words(review), ["kind of choice", "loss a game (95%)"], rows)
+    if review.habits:
+        rows = [[str(own), amount(review.measure, own.loss, own.loss_ci)] for own in review.habits[:HABITS]]
+        yield TitledTable(f"The costliest habits. {NO_PROMISE}", ["habit", "loss a game (95%)"], rows)
+    if review.worst:
+        yield TitledTable("The costliest choices", *worst_table(review))
 
 
 @dataclass

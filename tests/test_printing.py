@@ -70,6 +70,18 @@ def test_a_result_prints_and_shows_as_its_command_does(line, call, command):
     assert shown == words(printed) and ("table" in tags) == ("─" in printed)
 
 
+def test_an_analysis_and_a_review_print_as_their_commands_do_between_the_position_and_the_saved_games(command):
+    (env := pubzoo.make(BLUFF)).reset(seed=0)
+    Path("game.json").write_text(json.dumps(env.record()))
+    analysis, review = pubzoo.analyse(env, deals=64), pubzoo.review(BLUFF, "random", games=4)
+    assert words(command("analyse game.json --deals 64")) == words(f"{env.text(analysis.mover)} {analysis}")
+    printed = words(command(f"review --env {BLUFF} --agent random --games 4"))
+    assert review.worst and printed[: printed.index("1:")] == words(str(review))
+    for result in (analysis, review):
+        shown, tags = read_html(result)
+        assert shown == words(repr(result)) and "table" in tags
+
+
 def test_a_name_stays_text():
     name = "<script>[bold]\x1b[2J"
     result = pubzoo.tournament(BLUFF, {name: "casual", "other": "random"}, 4, workers=0)

@@ -22,11 +22,10 @@ from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate import plots
-from pubzoo.evaluate.analysis_wording import loss_in_words
 from pubzoo.evaluate.explain import Card, make_card
 from pubzoo.evaluate.methods import SideBySide
 from pubzoo.evaluate.methods_plot import plot_methods
-from pubzoo.evaluate.review import review
+from pubzoo.evaluate.review import loss_in_words, review
 from pubzoo.outputs import check_output, write_csv
 from pubzoo.train.runs.finished_runs import Run, TrainedMethod, as_methods, read_runs
 from pubzoo.train.runs.protocol import EvaluationProtocol as Yardstick

@@ -59,9 +59,10 @@ def analyse(
     from pubzoo.agents.loader import strongest_policy
     from pubzoo.arena.played import read_games
     from pubzoo.evaluate.analysis import analyse
-    from pubzoo.evaluate.analysis_wording import print_analysis
+    from pubzoo.evaluate.analysis_wording import analysis_blocks
     from pubzoo.evaluate.choices import opponents_in
     from pubzoo.evaluate.compare import RESULT_FORMAT
+    from pubzoo.terminal import print_blocks
 
     check_output(json)
     if (record is None) == (position is None):
@@ -85,7 +86,7 @@ def analyse(
     if json:
         write_json(json, {"format": RESULT_FORMAT, "game": table.variant.game.id, **analysis.as_json()})
     print(table.text(analysis.mover), end="\n\n")
-    print_analysis(analysis, played)
+    print_blocks(analysis_blocks(analysis, played))
 
 
 def review(
@@ -109,9 +110,8 @@ def review(
     max_calls: shared.MaxCalls = None,
 ) -> None:
     """Show what an agent's choices cost a game, by kind, and its worst ones."""
-    from pubzoo.evaluate.analysis_wording import print_review
     from pubzoo.evaluate.review import play_review
-    from pubzoo.terminal import say
+    from pubzoo.terminal import print_blocks, say
 
     check_output(json)
     check_output(out, folder=True)
@@ -121,7 +121,7 @@ def review(
         found = play_review(variant, options, agent, opponents, games, seed, records, reference, workers, referee)
     if json:
         write_json(json, found.as_json())
-    print_review(found)
+    print_blocks(found.blocks())
     flags = ["--env", env] * str(env).endswith(".py") + ["--agent", reference] * bool(reference)
     flags += [word for name in against or () for word in ("--against", name)]
     for number, choice in enumerate(found.worst, 1):

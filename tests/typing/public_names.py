@@ -33,6 +33,7 @@ assert_type(pubzoo.gauntlet("bullshit", run).cells, dict[str, Comparison])
 assert_type(pubzoo.tournament("bullshit", ["expert", run]).agents, list[str])
 assert_type(pubzoo.exploit("bullshit", run).gain, float)
 assert_type(pubzoo.review("bullshit", run).loss, float)
+assert_type(pubzoo.explain("bullshit", run, kind="calling").rules, list[str])
 
 model = pubzoo.SelfPlayPPO("MlpPolicy", "bullshit").learn(1000)
 assert_type(model, pubzoo.SelfPlayPPO)
