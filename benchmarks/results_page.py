@@ -1,4 +1,11 @@
-"""Writing the measurements into docs/results.md, each game's page and the README. What is not measured is left out."""
+"""Writing the measurements into docs/results.md, each game's page and the README. What is not measured is left out.
+
+python benchmarks/results_page.py --parts recipes,gauntlet --envs bullshit,kings   # measure only these
+python benchmarks/results_page.py --parts none                                     # write the pages from what there is
+
+`--work` keeps every run and measurement. One is made again only if it is missing, or if its policy has changed.
+A finished run that you put there as GAME-seed0 stands for that game's recipe.
+"""
 
 from pathlib import Path
 from typing import Annotated, Any

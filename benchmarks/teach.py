@@ -2,6 +2,11 @@
 
 python benchmarks/teach.py SETTINGS.toml OUT_FOLDER
 
+In each round the latest student plays itself. At some choices its likeliest moves are tried on the same deals, for a
+lap of the table, and valued by the analyser. The next student learns from all such targets so far. That needs millions
+of targets, so the recipes do without it. It does not suit Bullshit, where deals must be drawn by beliefs.
+The shipped course writes 4.6 GB of targets, and holds three copies of them in memory.
+
 The settings are a training config with an `init`, and a table `[course]`. Each round's targets are kept in the folder,
 and made only if they are not there. A round must fit in 2 GB, which is about 150,000 games of 4 Pints.
 """

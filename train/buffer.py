@@ -51,7 +51,8 @@ class Sequences:
     def sampled(self, sizes: Floats, share: float, rng: np.random.Generator) -> "Sequences":
         """About this share of the sequences, each kept in proportion to its mean of `sizes` [steps, tables].
 
-        The weights make up for those left out, so that the gradient is on average that of them all.
+        The weights make up for those left out, so that the gradient is on average that of them all. Keeping only
+        the largest, as Ataraxos does (arXiv 2511.07312), is biased where luck is lopsided.
         """
         means = sizes.ravel()[self.places[:, 0]]
         if self.places.shape[1] > 1:
