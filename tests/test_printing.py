@@ -90,7 +90,7 @@ def test_a_name_stays_text():
 
 
 def test_a_run_shows_its_closing_table_and_is_still_a_path(command, monkeypatch):
-    monkeypatch.setattr("pubzoo.train.job.write_report", lambda *_, **__: "")
+    monkeypatch.setattr("pubzoo.train.report.write_report", lambda *_, **__: "")
     printed = command(f"train --env {BLUFF} --steps 300 --out typed {SMALL_RUN}")
     run = pubzoo.learn(BLUFF, steps=300, out="called", quiet=True, **SMALL)
     first, table = repr(run).split("\n", 1)

@@ -26,7 +26,6 @@ from pubzoo.train.callbacks.nash_conv import LogNashConv
 from pubzoo.train.config import ALGORITHM, TrainConfig, is_secondary_rank
 from pubzoo.train.distributed import group
 from pubzoo.train.ppo import SelfPlayPPO
-from pubzoo.train.report import write_report
 from pubzoo.train.runs import run_folder
 from pubzoo.train.runs.checkpoint import load_checkpoint
 from pubzoo.train.runs.plan import Folder, Given, Plan, make_plan
@@ -195,6 +194,8 @@ def _finish(model: SelfPlayPPO, folder: Path, quiet: bool) -> None:
     }
     write_json(folder / SUMMARY, summary)
     if not quiet:
+        from pubzoo.train.report import write_report  # its libraries would delay the start of every run
+
         print_blocks(comparison_blocks(results))
         say("Drawing the report…")
         say(f"Report: {write_report([folder], folder, network=model.given.network)}")
