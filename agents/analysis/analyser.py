@@ -17,6 +17,7 @@ from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.mlp import Layers
 from pubzoo.envs.core.engine import NO_ACTION
 from pubzoo.envs.core.errors import BadInput, check_range
+from pubzoo.envs.core.options import MAX_STEPS
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs
 from pubzoo.envs.core.rng import MAX_SEED, derive_seed
 from pubzoo.envs.core.table import NOBODY
@@ -28,6 +29,7 @@ TRIAL_DEALS, MOST_DEALS, DEALS_LIMIT = 32, 32_768, 100_000
 OUTLOOK_DEALS = 32
 RULE_OF_THREE = 3
 AT_ONCE = 2048  # rollouts
+NETWORKS_ERROR, RESCALINGS = 0.05, 20  # about that of a chance of winning, at a table that they know less well
 DECIDED = 0.01  # a value this near an end of its range
 NEGLIGIBLE, TELLS_APART = 0.001, 2  # there, a smaller loss must pass the first, and the second in standard errors
 
@@ -89,7 +91,7 @@ class Trials:
     def __init__(self, analyser: "Analyser", position: Position, actions: Longs, turns: int, rng: Any) -> None:
         self._analyser, self._position, self._turns, self._rng = analyser, position, turns, rng
         self.actions, self.results = actions, np.zeros((len(actions), 0, analyser.variant.players, 2))
-        self.moves, self._worth = 0, 0.0
+        self.moves, self._worth, self._anchors_error = 0, 0.0, 0.0
 
     @property
     def own(self) -> Doubles:
@@ -100,6 +102,12 @@ class Trials:
     def margins(self) -> Doubles:
         """The mover's, [actions, deals]."""
         return self.results[:, :, self._position.mover, MARGIN]
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether a chance of winning is the network's. At the end, the winners' shares are equal and the rest 0."""
+        chances = self.results[..., VALUE]
+        return bool((chances * (chances.max(-1, keepdims=True) - chances)).any())
 
     def level(self) -> Bools:
         """In a decided game, the actions whose values cannot be told from the best, if there are two. Else none."""
@@ -120,6 +128,19 @@ class Trials:
             self.moves, self._worth = self.moves + moves, self._worth + deals.worth
         self.results = np.concatenate(parts, 1)
 
+    def anchor(self, whole: "Trials", row: int) -> None:
+        """Scale each seat's odds, so that this action's chances are those of its rollouts to the end of the game.
+
+        The network tells moves apart far better than it knows how high they all stand, and whole games the reverse.
+        """
+        chances, noise = self.results[..., VALUE], float(whole.errors(whole.own[0]))
+        trust = NETWORKS_ERROR**2 / (NETWORKS_ERROR**2 + noise**2 + 1 / whole.own.size**2)
+        wanted = trust * whole.results[0, :, :, VALUE].mean(0) + (1 - trust) * chances[row].mean(0)
+        for _ in range(RESCALINGS):
+            chances *= (wanted + NEGLIGIBLE) / (chances[row].mean(0) + NEGLIGIBLE)
+            chances /= chances.sum(-1, keepdims=True)
+        self._anchors_error = trust * noise
+
     def keep(self, kept: np.ndarray) -> None:
         self.actions, self.results = self.actions[kept], self.results[kept]
 
@@ -127,10 +148,10 @@ class Trials:
         """The standard error of the mean of each row of [..., deals]."""
         return samples.std(-1, ddof=1) / math.sqrt(self._worth)
 
-    def interval(self, samples: Doubles, possible: Interval | None = None) -> Interval:
+    def interval(self, samples: Doubles, possible: Interval | None = None, more_error: float = 0) -> Interval:
         """It stays within what is `possible`. Of a margin or a score, no more is known to be than the samples show."""
         lowest, highest = possible or (samples.min(), samples.max())
-        mean, half = samples.mean(), stdtrit(len(samples) - 1, 0.975) * self.errors(samples)
+        mean, half = samples.mean(), stdtrit(len(samples) - 1, 0.975) * math.hypot(self.errors(samples), more_error)
         if possible and self._analyser.measure == WIN and not np.ptp(samples):
             half = RULE_OF_THREE / len(samples)  # every deal ended alike, which a rare one may not
         return float(np.clip(mean - half, lowest, highest)), float(np.clip(mean + half, lowest, highest))
@@ -144,7 +165,7 @@ class Trials:
         low, high = (0.0, 0.0) if row == best else self.loss_interval(losses)
         return Move(
             value=float(own.mean()),
-            value_ci=self.interval(own, RANGES.get(self._analyser.measure)),
+            value_ci=self.interval(own, RANGES.get(self._analyser.measure), self._anchors_error),
             loss=max(float(losses.mean()), 0.0),  # a level move may be ahead by chance
             loss_ci=(low, max(high, 0.0)),
             probability=probability,
@@ -209,6 +230,17 @@ class Analyser:
     def trials(self, position: Position, actions: Longs, rng: np.random.Generator, laps: float | None = None) -> Trials:
         return Trials(self, position, actions, self._turns(laps), rng)
 
+    def _anchor(self, trials: Trials, position: Position, rng: np.random.Generator) -> None:
+        """With as many moves again as the trials took, unless they all reached the end or that is too few games."""
+        if self.measure != WIN or not trials.cut_short:
+            return
+        best = int(trials.own.mean(1).argmax())
+        whole = self.trials(position, trials.actions[best : best + 1], rng, MAX_STEPS)
+        whole.add(TRIAL_DEALS)
+        if (more := TRIAL_DEALS * trials.moves // whole.moves) >= TRIAL_DEALS:
+            whole.add(min(more, MOST_DEALS))
+            trials.anchor(whole, best)
+
     def analyse(self, position: Position, seed: int = 0, deals: int | None = None) -> Analysis:
         """By default, as many `deals` as a fixed amount of work allows."""
         check_request(position, seed, deals)
@@ -217,6 +249,7 @@ class Analyser:
         trials.add(deals or TRIAL_DEALS)
         if deals is None:
             trials.add(min(TRIAL_DEALS * MOVES // trials.moves, MOST_DEALS) - TRIAL_DEALS)
+        self._anchor(trials, position, rng)
         names, probs, level = list(legal), self.probabilities(position)[trials.actions], trials.level()
         order = np.lexsort((-probs, -np.where(level, trials.margins.mean(1), trials.own.mean(1)), ~level))
         seats = self.variant.seat_names
