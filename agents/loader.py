@@ -6,7 +6,7 @@ import inspect
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -34,7 +34,14 @@ from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
 
-AgentSpec = str | os.PathLike[str] | Policy | AgentMaker
+
+class Model(Protocol):
+    """One that is in training."""
+
+    def as_policy(self) -> Policy: ...
+
+
+AgentSpec = str | os.PathLike[str] | Policy | AgentMaker | Model
 SEARCH = "search"
 WRAPPERS = (SEARCH, "llm")  # what follows these is theirs to read
 

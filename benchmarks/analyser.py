@@ -165,7 +165,7 @@ def _review_row(game: str, agent: str, against: str, games: int, counted: int) -
     best, own = (pubzoo.compare(game, name, against, counted, SEED, workers=0) for name in (POLICY, agent))
     loss, own_width = best.win_rate - own.win_rate, np.ptp(own.win_rate_ci)
     half = np.hypot(np.ptp(best.win_rate_ci), own_width) / 2
-    saved = own_width**2 * counted / (np.ptp(review.loss_ci) ** 2 * games)
+    saved = own_width**2 * counted / (np.ptp(review.loss_ci or np.nan) ** 2 * games)
     figures = amount(WIN, review.loss, review.loss_ci), amount(WIN, loss, (loss - half, loss + half))
     row = [find_game(game).title, f"`{agent}`", f"`{against}`", *figures, f"{saved:.1f}×", f"{seconds:.2f} s"]
     print(*row, flush=True)

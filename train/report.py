@@ -28,7 +28,7 @@ from pubzoo.evaluate.methods_plot import plot_methods
 from pubzoo.evaluate.review import loss_in_words, review
 from pubzoo.outputs import check_output, write_csv
 from pubzoo.train.runs.finished_runs import Run, TrainedMethod, as_methods, read_runs
-from pubzoo.train.runs.protocol import EvaluationProtocol as Yardstick
+from pubzoo.train.runs.protocol import EvaluationProtocol
 from pubzoo.train.runs.run_files import NASH_CONV, REPORT
 
 Folder = str | os.PathLike[str]
@@ -123,13 +123,13 @@ def write_report(folders: Sequence[Path], out: Path, network: Any = None) -> Pat
 
 
 def report_on(
-    folders: Sequence[Path], out: Folder | None, network: Any, yardstick: Yardstick
+    folders: Sequence[Path], out: Folder | None, network: Any, protocol: EvaluationProtocol
 ) -> tuple[Path, list[SideBySide]]:
     """The page, and the tables that it opens with."""
     out = Path(out or (folders[0] if len(folders) == 1 else folders[0] / "together"))
     check_output(out, folder=True)
     methods = as_methods(read_runs(folders, network))
-    tables = yardstick.measure(methods) if len(folders) > 1 or yardstick.asks_for_games() else []
+    tables = protocol.measure(methods) if len(folders) > 1 or protocol.asks_for_games() else []
     return write_page(methods, tables, out), tables
 
 
@@ -152,4 +152,4 @@ def report(
     given = list(runs) if isinstance(runs, Iterable) and not isinstance(runs, str) else [runs]
     if not given or not all(isinstance(folder, str | os.PathLike) for folder in (*given, out or "")):
         raise BadInput(f"report takes one or more run folders and a folder for out, not {runs!r:.80} and {out!r:.80}")
-    return report_on([Path(folder) for folder in given], out, network, Yardstick(agents, against, games))[0]
+    return report_on([Path(folder) for folder in given], out, network, EvaluationProtocol(agents, against, games))[0]

@@ -163,7 +163,7 @@ class _Walk:
                 held.append(cell.cell_contents)
         if library := _library_digest(function.__globals__.get("__name__", "")):
             return [library, function.__qualname__, *held]
-        imported = _imports(function.__code__, function.__globals__, function.__builtins__["__import__"])
+        imported = _imports(function.__code__, function.__globals__, function.__builtins__["__import__"])  # type: ignore[attr-defined]
         return [function.__code__, globals_used(function), vars(function), *held, *imported]
 
 
