@@ -11,10 +11,10 @@ from yarl import URL
 
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.web import limits
-from pubzoo.web.hall import NotFound
-from pubzoo.web.host import Full
 from pubzoo.web.offer import NotOffered
-from pubzoo.web.table import OutOfTurn
+from pubzoo.web.tables.host import Full
+from pubzoo.web.tables.lobby import NotFound
+from pubzoo.web.tables.table import OutOfTurn
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _STATUS = {NotFound: 404, OutOfTurn: 409, Full: 429, NotOffered: 424}

@@ -21,7 +21,7 @@ from pubzoo.envs.core.game import Game
 from pubzoo.envs.record import Sitter
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.people import recorded_name, usual_name
-from pubzoo.web.form import controls
+from pubzoo.web.forms.options import controls
 
 BEST = "best"  # stands for the first agent that fits the options
 _FIRST = ("pretrained", "pretrained@any", "expert", SEARCH)

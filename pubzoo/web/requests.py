@@ -10,7 +10,7 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.options import Settings
 from pubzoo.envs.core.table import MAX_SEATS
 from pubzoo.envs.record import Sitter
-from pubzoo.web.host import Speed
+from pubzoo.web.tables.host import Speed
 
 _LONGEST_MOVE = 1000
 

@@ -15,12 +15,12 @@ from pubzoo.envs.core.options import Settings
 from pubzoo.envs.prompt import rules_text
 from pubzoo.envs.variant import Variant
 from pubzoo.web import limits, requests
-from pubzoo.web.coach import Coach
-from pubzoo.web.form import read_form
+from pubzoo.web.coach.client import Coach
+from pubzoo.web.forms.options import read_form
 from pubzoo.web.frames import seats_shown
-from pubzoo.web.hall import Hall
-from pubzoo.web.host import Full
 from pubzoo.web.offer import SEARCH
+from pubzoo.web.tables.host import Full
+from pubzoo.web.tables.lobby import Lobby
 from pubzoo.web.threads import in_thread
 
 STATIC = Path(__file__).with_name("static")
@@ -39,8 +39,8 @@ def _page(name: str) -> Handler:
 
 
 class Routes:
-    def __init__(self, hall: Hall, coach: Coach, public: str | None) -> None:
-        self._hall, self._coach, self._public = hall, coach, public
+    def __init__(self, lobby: Lobby, coach: Coach, public: str | None) -> None:
+        self._lobby, self._coach, self._public = lobby, coach, public
         self._sockets: set[web.WebSocketResponse] = set()
 
     def add_to(self, app: web.Application) -> None:
@@ -64,14 +64,14 @@ class Routes:
         app.on_shutdown.append(self._close_sockets)
 
     async def _games(self, request: web.Request) -> web.Response:
-        return web.json_response({"games": self._hall.offer.catalogue(), "public": self._public})
+        return web.json_response({"games": self._lobby.offer.catalogue(), "public": self._public})
 
     async def _variant(self, asked: requests.Rules) -> Variant:
-        return await in_thread(lambda: read_form(self._hall.offer.game(asked.game), asked.options), "the game")
+        return await in_thread(lambda: read_form(self._lobby.offer.game(asked.game), asked.options), "the game")
 
     async def _rules(self, request: web.Request) -> web.Response:
         """What follows from a choice of options."""
-        variant, offer = await self._variant(await requests.body(request, requests.Rules)), self._hall.offer
+        variant, offer = await self._variant(await requests.body(request, requests.Rules)), self._lobby.offer
         names = await in_thread(lambda: offer.agents(variant), "trying the agents")
         agents = [{"name": name, "about": offer.about(name, variant.game)} for name in names]
         rules, inherits = rules_text(variant, typed=False), inheritance(variant.game)
@@ -84,25 +84,25 @@ class Routes:
         variant = await self._variant(asked)
         if any(sitter.name == SEARCH and not sitter.person for sitter in asked.seats):
             await self._coach.learn(variant)  # which would otherwise be done in this process
-        links = await self._hall.start(variant, asked.seats)
+        links = await self._lobby.start(variant, asked.seats)
         return web.json_response([{"seat": _seat_number(viewer), "link": link} for viewer, link in links.items()])
 
     async def _finished(self, request: web.Request) -> web.Response:
         asked = await requests.body(request, requests.Links)
-        return web.json_response(list(filter(self._hall.is_finished, asked.links)))
+        return web.json_response(list(filter(self._lobby.is_finished, asked.links)))
 
     async def _rematch(self, request: web.Request) -> web.Response:
         await requests.body(request, Settings)
-        return web.json_response({"link": await self._hall.rematch(request.match_info["link"])})
+        return web.json_response({"link": await self._lobby.rematch(request.match_info["link"])})
 
     async def _set_speed(self, request: web.Request) -> web.Response:
-        host, viewer = await self._hall.find(request.match_info["link"])
+        host, viewer = await self._lobby.find(request.match_info["link"])
         host.set_speed(viewer, (await requests.body(request, requests.Watch)).speed)
         return web.json_response({})
 
     async def _seat(self, request: web.Request) -> web.Response:
         """What stays the same for the whole game."""
-        host, viewer = await self._hall.find(request.match_info["link"])
+        host, viewer = await self._lobby.find(request.match_info["link"])
         variant = host.table.env.variant
         self._coach.warm_up(variant)
         return web.json_response(
@@ -120,7 +120,7 @@ class Routes:
         )
 
     async def _views(self, request: web.Request) -> web.WebSocketResponse:
-        host, viewer = await self._hall.find(request.match_info["link"])
+        host, viewer = await self._lobby.find(request.match_info["link"])
         if host.pages >= limits.PAGES_AT_A_TABLE:
             raise Full(f"this table is open in {limits.PAGES_AT_A_TABLE} pages already")
         socket = web.WebSocketResponse(heartbeat=HEARTBEAT_SECONDS, compress=False, max_msg_size=limits.REQUEST_BYTES)
@@ -147,13 +147,13 @@ class Routes:
         await asyncio.gather(*(socket.close() for socket in list(self._sockets)))
 
     async def _play(self, request: web.Request) -> web.Response:
-        host, viewer = await self._hall.find(request.match_info["link"])
+        host, viewer = await self._lobby.find(request.match_info["link"])
         asked = await requests.body(request, requests.Play)
         host.play(viewer, asked.at, asked.move)
         return web.json_response({"at": host.table.at})
 
     async def _hint(self, request: web.Request) -> web.Response:
-        host, viewer = await self._hall.find(request.match_info["link"])
+        host, viewer = await self._lobby.find(request.match_info["link"])
         asked = await requests.body(request, requests.Hint)
         advise = functools.partial(host.table.advice, asked.agent)
         return web.json_response(
@@ -162,7 +162,7 @@ class Routes:
 
     async def _values(self, request: web.Request) -> web.Response:
         """The other half of a hint, which takes longer."""
-        host, viewer = await self._hall.find(request.match_info["link"])
+        host, viewer = await self._lobby.find(request.match_info["link"])
         asked = await requests.body(request, requests.Turn)
         return web.json_response(await host.hint(viewer, asked.at, lambda: self._coach.values(host.table.env.position)))
 

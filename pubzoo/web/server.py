@@ -13,11 +13,11 @@ from pubzoo.arena.journal import TABLES
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.outputs import check_output
 from pubzoo.web import guard, limits
-from pubzoo.web.coach import Coach
-from pubzoo.web.hall import Hall
+from pubzoo.web.coach.client import Coach
 from pubzoo.web.offer import Offer
-from pubzoo.web.record_routes import RecordRoutes
+from pubzoo.web.records.routes import RecordRoutes
 from pubzoo.web.routes import Routes
+from pubzoo.web.tables.lobby import Lobby
 
 _EVERY_ADDRESS = ("0.0.0.0", "::", "")
 _SECONDS_TO_STOP = 1  # every move is on disk already, so nothing is worth a longer wait
@@ -39,9 +39,9 @@ def make_app(
         middlewares=[guard.only_own_site(hosts), guard.one_line_errors], client_max_size=limits.REQUEST_BYTES
     )
     app.on_response_prepare.append(guard.add_headers)
-    hall, coach = Hall(records, Offer(agents), pace), Coach(coaching)
-    Routes(hall, coach, public).add_to(app)
-    RecordRoutes(hall, coach).add_to(app)
+    lobby, coach = Lobby(records, Offer(agents), pace), Coach(coaching)
+    Routes(lobby, coach, public).add_to(app)
+    RecordRoutes(lobby, coach).add_to(app)
     app.on_shutdown.append(coach.stop)
     return app
 

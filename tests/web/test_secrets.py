@@ -13,9 +13,9 @@ from pubzoo.envs.registry import find_game
 from pubzoo.envs.text import scene_of
 from pubzoo.testing import check_twins
 from pubzoo.web import coaching
-from pubzoo.web.advice import Adviser
+from pubzoo.web.coach.policy import Adviser
 from pubzoo.web.frames import step_with_outcome
-from pubzoo.web.table import is_forced, seat_view
+from pubzoo.web.tables.table import is_forced, seat_view
 from tests.helpers import play_randomly, table
 from tests.variants import option_sets
 from tests.web.site import THREES_FIRST, deal_table

@@ -12,7 +12,7 @@ from pubzoo.arena.journal import Journal
 from pubzoo.envs.core.files import read_json
 from pubzoo.evaluate.people import people
 from pubzoo.web import limits
-from pubzoo.web.host import Host
+from pubzoo.web.tables.host import Host
 from tests.helpers import ROOT, is_over, table
 from tests.web.site import THREES_FIRST, deal_table, running, seats
 

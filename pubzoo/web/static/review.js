@@ -7,7 +7,7 @@ import { askValues, followStudy, mistakeInWords, practise, studyProgress, worth 
 import { byId, el, fill, option, report, setTitle, showAlert } from "./dom.js";
 import { drawMarks, drawOutlook } from "./graph.js";
 import { STEPS, isForBrowser } from "./keys.js";
-import { showShelf } from "./shelf.js";
+import { showListing } from "./listing.js";
 import { tell } from "./story.js";
 import { nameOf, prose, say } from "./words.js";
 
@@ -183,7 +183,7 @@ async function open() {
   try {
     await load(place.get("view"), place.get("policy") ?? USUAL);
   } catch (error) {
-    await load(null, null).catch(showShelf);
+    await load(null, null).catch(showListing);
     throw error;
   }
 }
@@ -215,4 +215,4 @@ document.addEventListener("keydown", (event) => {
 });
 addEventListener("hashchange", () => location.reload());
 
-(encodedName ? open() : showShelf()).catch(report);
+(encodedName ? open() : showListing()).catch(report);

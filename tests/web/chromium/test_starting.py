@@ -12,7 +12,7 @@ import pytest
 import pubzoo
 from pubzoo.envs.core.files import CONFIGS
 from pubzoo.envs.registry import find_game
-from pubzoo.web.form import controls
+from pubzoo.web.forms.options import controls
 from tests.web.chromium.visiting import DESKTOP, choose_seats, expect
 from tests.web.site import LOOPBACK, running, seats
 

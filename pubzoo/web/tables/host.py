@@ -12,7 +12,7 @@ from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.typed import read_moves
 from pubzoo.web import limits
-from pubzoo.web.table import Table, is_forced
+from pubzoo.web.tables.table import Table, is_forced
 from pubzoo.web.threads import Result, in_thread
 
 QUIET_SHARE = 0.5  # of the pace, after a move from which nothing followed

@@ -31,8 +31,8 @@ function searchText({ name, title, options, seats, winners, practice, saved }) {
 /** A number must stand alone, or every date would hold it. */
 const holds = (text, word) => (/^\d+$/.test(word) ? text.split(/[\s,]/).includes(word) : text.includes(word));
 
-export async function showShelf() {
-  byId("shelf").hidden = false;
+export async function showListing() {
+  byId("listing").hidden = false;
   const records = (await ask("records")).map((record) => [searchText(record), record]);
   const draw = () => {
     const words = byId("filter").value.toLowerCase().split(/\s+/);

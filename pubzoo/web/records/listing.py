@@ -11,7 +11,7 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_json
 from pubzoo.evaluate.people import chosen_options, options_in_words
 from pubzoo.web.frames import seats_shown
-from pubzoo.web.hall import NotFound
+from pubzoo.web.tables.lobby import NotFound
 
 _RECORDS_REMEMBERED = 100_000
 

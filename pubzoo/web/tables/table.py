@@ -16,7 +16,7 @@ from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.position import Position
 from pubzoo.envs.prompt import explained_moves, notes, retold
 from pubzoo.envs.text import scene_of
-from pubzoo.web.advice import Advice, Adviser
+from pubzoo.web.coach.policy import Advice, Adviser
 from pubzoo.web.frames import frame, step_with_outcome
 from pubzoo.web.offer import Offer
 

@@ -10,8 +10,8 @@ from pubzoo.envs.prompt import notes, retold, rules_text
 from pubzoo.envs.record import read_record
 from pubzoo.envs.text import scene_of
 from pubzoo.web import limits
-from pubzoo.web.advice import Adviser
-from pubzoo.web.form import check_names_no_file
+from pubzoo.web.coach.policy import Adviser
+from pubzoo.web.forms.options import check_names_no_file
 from pubzoo.web.frames import frame, open_scene, seats_shown, step_with_outcome
 from pubzoo.web.offer import Offer
 

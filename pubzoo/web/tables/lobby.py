@@ -18,10 +18,10 @@ from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.record import Sitter, make_record
 from pubzoo.envs.variant import Variant
 from pubzoo.web import limits
-from pubzoo.web.host import Host
-from pubzoo.web.names import checked_names
 from pubzoo.web.offer import BEST, Offer
-from pubzoo.web.table import Table
+from pubzoo.web.tables.host import Host
+from pubzoo.web.tables.names import checked_names
+from pubzoo.web.tables.table import Table
 from pubzoo.web.threads import in_thread
 
 _LINK = re.compile(r"(?P<table>[\w-]{1,120})\.(?P<secret>[0-9a-f]{32})", re.ASCII)
@@ -33,7 +33,7 @@ class NotFound(BadInput):
     """A link or a record that leads nowhere."""
 
 
-class Hall:
+class Lobby:
     """A table is read from its journal when one of its links is first used, so a restart is like any other start."""
 
     def __init__(self, folder: Path, offer: Offer, pace: float) -> None:

@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput, unknown
 from pubzoo.envs.variant import Variant
-from pubzoo.web.form import help_text
+from pubzoo.web.forms.options import help_text
 
 _BETWEEN_LISTS = "/"
 

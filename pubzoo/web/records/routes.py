@@ -13,18 +13,18 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_json
 from pubzoo.evaluate.people import people
 from pubzoo.web import limits, requests
-from pubzoo.web.coach import Coach
-from pubzoo.web.form import read_form
-from pubzoo.web.hall import Hall
-from pubzoo.web.position_form import position_controls, set_up
-from pubzoo.web.review import check_record, review
-from pubzoo.web.shelf import list_records, record_path
+from pubzoo.web.coach.client import Coach
+from pubzoo.web.forms.options import read_form
+from pubzoo.web.forms.position import position_controls, set_up
+from pubzoo.web.records.listing import list_records, record_path
+from pubzoo.web.records.review import check_record, review
+from pubzoo.web.tables.lobby import Lobby
 from pubzoo.web.threads import Result, in_thread
 
 
 class RecordRoutes:
-    def __init__(self, hall: Hall, coach: Coach) -> None:
-        self._hall, self._coach = hall, coach
+    def __init__(self, lobby: Lobby, coach: Coach) -> None:
+        self._lobby, self._coach = lobby, coach
         self._reading = asyncio.Lock()  # one at a time, which leaves most of the processor to the tables
 
     def add_to(self, app: web.Application) -> None:
@@ -46,9 +46,9 @@ class RecordRoutes:
             return await in_thread(work, "reading the records", limits.AGENT_SECONDS)
 
     def _find(self, asked: requests.Record) -> tuple[dict[str, Any], Path | None]:
-        path = None if asked.name is None else record_path(self._hall.folder, asked.name)
+        path = None if asked.name is None else record_path(self._lobby.folder, asked.name)
         record = read_json(path) if path else asked.record
-        check_record(record, self._hall.offer)
+        check_record(record, self._lobby.offer)
         return record, path
 
     async def _moment(self, request: web.Request) -> tuple[dict[str, Any], TableEnv]:
@@ -63,13 +63,13 @@ class RecordRoutes:
         return await in_thread(find, "reading the record")
 
     async def _records(self, request: web.Request) -> web.Response:
-        return web.json_response(text=await self._read(lambda: json.dumps(list_records(self._hall.folder))))
+        return web.json_response(text=await self._read(lambda: json.dumps(list_records(self._lobby.folder))))
 
     async def _review(self, request: web.Request) -> web.Response:
         asked = await requests.body(request, requests.Review)
 
         def as_json() -> str:
-            return json.dumps(review(self._find(asked)[0], asked.seat, asked.agent, self._hall.offer))
+            return json.dumps(review(self._find(asked)[0], asked.seat, asked.agent, self._lobby.offer))
 
         response = web.json_response(text=await self._read(as_json))
         response.enable_compression()
@@ -87,23 +87,23 @@ class RecordRoutes:
 
     async def _practice(self, request: web.Request) -> web.Response:
         record, env = await self._moment(request)
-        return web.json_response({"link": await self._hall.take_over(env, record.get("seats"))})
+        return web.json_response({"link": await self._lobby.take_over(env, record.get("seats"))})
 
     async def _position_form(self, request: web.Request) -> web.Response:
         asked = await requests.body(request, requests.Rules)
-        return web.json_response(position_controls(read_form(self._hall.offer.game(asked.game), asked.options)))
+        return web.json_response(position_controls(read_form(self._lobby.offer.game(asked.game), asked.options)))
 
     async def _position(self, request: web.Request) -> web.Response:
         """As a record with no moves, which the other addresses take."""
         asked = await requests.body(request, requests.StatedPosition)
 
         def stated() -> dict[str, Any]:
-            env = set_up(read_form(self._hall.offer.game(asked.game), asked.options), asked.fields)
+            env = set_up(read_form(self._lobby.offer.game(asked.game), asked.options), asked.fields)
             return {"record": env.record(), "mover": env.position.mover}
 
         return web.json_response(await in_thread(stated, "setting up the position"))
 
     async def _people(self, request: web.Request) -> web.Response:
-        found = await self._read(lambda: people(self._hall.folder))
-        waiting = self._coach.catch_up([self._hall.folder / name for name in found.not_analysed])
+        found = await self._read(lambda: people(self._lobby.folder))
+        waiting = self._coach.catch_up([self._lobby.folder / name for name in found.not_analysed])
         return web.json_response(found.as_json() | {"analysing": waiting})

@@ -1,0 +1,1 @@
+"""What a person fills in: a game's options, and a position."""
