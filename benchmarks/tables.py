@@ -4,7 +4,7 @@ python benchmarks/tables.py --tables 100 --seconds 60
 
 It starts `pubzoo serve` on loopback, and seats a simulated person at each table against three agents. A move's time
 runs from its request until the new table has arrived over the person's WebSocket. All the while, the coach analyses one
-finished game after another, and those are timed too.
+finished game after another, and those are timed too. Before that, a first hint is timed at each table size.
 """
 
 import argparse
@@ -23,6 +23,7 @@ import numpy as np
 
 import pubzoo
 from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.registry import find_game
 from pubzoo.web.routes import PAGES, STATIC
 
 PLAYERS = 4
@@ -77,7 +78,7 @@ def finished_game(game: str, seed: int) -> dict[str, Any]:
 
 
 class Student:
-    """Has one game after another analysed. `times` has the seconds until the first seat's marks, and until all."""
+    """Has one game after another analysed, from its person's view. `times` has the seconds until the graph, and all."""
 
     def __init__(self, session: aiohttp.ClientSession, games: list[str], count: int) -> None:
         self.session = session
@@ -89,17 +90,45 @@ class Student:
             start, first, study = time.perf_counter(), 0.0, {"done": 0}
             while study["done"] < 1:
                 await asyncio.sleep(POLL_SECONDS * ("notes" in study))
-                async with self.session.post("/api/study", json={"record": record}) as response:
+                async with self.session.post("/api/study", json={"record": record, "seat": 0}) as response:
                     study = await response.json()
                 if study["failure"]:
                     raise RuntimeError(study["failure"])
-                if not first and study["notes"] and study["notes"]["losses"]:
+                if not first and study["notes"] and study["notes"]["outlook"]:
                     first = time.perf_counter() - start
             self.times.append((first, time.perf_counter() - start))
         raise RuntimeError("the games to analyse ran out")
 
 
+async def first_hint(session: aiohttp.ClientSession, game: str, players: int, agent: str) -> float:
+    """The seconds from opening a new table's page, where the person is to move, until a hint's values are there."""
+    env = pubzoo.make(game, players=players)
+    env.reset(seed=0)
+    mover = env.unwrapped.position.mover
+    seats = [Sitter(name="Benchmark" if seat == mover else agent, person=seat == mover) for seat in range(players)]
+    asked = {"record": make_record(env.chronicle, seats), "move": 0, "person": "Benchmark"}
+    async with session.post("/api/practice", json=asked) as response:
+        seat = f"/api/seats/{(await response.json())['link']}"
+    start, hint = time.perf_counter(), dict[str, Any]()
+    (await session.get(seat)).close()
+    while "moves" not in hint:
+        await asyncio.sleep(POLL_SECONDS * bool(hint))
+        async with session.post(f"{seat}/values", json={"at": 0}) as response:
+            hint = await response.json()
+    return time.perf_counter() - start
+
+
+async def first_hints(address: str, agent: str) -> None:
+    print("| game | first hint since the server started | slowest at the other table sizes |\n|---|---|---|")
+    async with aiohttp.ClientSession(address, raise_for_status=True) as session:
+        for game in map(find_game, pubzoo.games()):
+            first, *rest = [await first_hint(session, game.id, size, agent) for size in game.options.player_counts()]
+            print(f"| {game.name} | {first:.1f} s | {max(rest):.1f} s |", flush=True)
+    print()
+
+
 async def measure(address: str, settings: argparse.Namespace) -> tuple[list[Visitor], Student]:
+    await first_hints(address, settings.agent)
     connector = aiohttp.TCPConnector(limit=0)
     async with aiohttp.ClientSession(address, connector=connector, raise_for_status=True) as session:
         for path in [*PAGES, *(f"/static/{file.name}" for file in STATIC.iterdir())]:
@@ -109,9 +138,6 @@ async def measure(address: str, settings: argparse.Namespace) -> tuple[list[Visi
         for visitor in visitors:  # a game's first table loads its compiled code, which is not a move's time
             await visitor.start_table()
         student = Student(session, games, int(settings.seconds) * 2)
-        for visitor, record in zip(visitors, student.records[: len(games)], strict=False):  # as opening a page does
-            (await session.get(visitor.seat)).close()
-            (await session.post("/api/values", json={"record": record, "move": 0})).close()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(settings.seconds), asyncio.TaskGroup() as tasks:
                 tasks.create_task(student.study())
@@ -151,7 +177,7 @@ def main() -> None:
         seconds = " | ".join(
             f"{np.median(part):.1f} s | {max(part):.1f} s" for part in zip(*student.times, strict=True)
         )
-        print("\n| games analysed | first marks, median | slowest | all marks, median | slowest |")
+        print("\n| games analysed | the graph, median | slowest | the marks, median | slowest |")
         print("|---|---|---|---|---|")
         print(f"| {len(student.times)} | {seconds} |")
 

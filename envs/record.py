@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.registry import stored_name
 from pubzoo.envs.variant import Variant
 
-RECORD_FORMAT = 3  # the newest that is read; a record is written in the oldest format that can hold it
+RECORD_FORMAT = 4  # the newest that is read; a record is written in the oldest format that can hold it
 
 
 class Sitter(Settings):
@@ -25,6 +25,13 @@ class Sitter(Settings):
     name: str
     person: bool
     edition: str | None = None  # since format 3: a mark of the contents of an agent's file, which may be replaced
+
+
+class Copied(Settings):
+    """Some of a practice game's first moves, which other players made in another game."""
+
+    until: int  # the number of the move after them
+    seats: list[Sitter] | None = None  # who made them, where that is known
 
 
 class _Stored(Settings):
@@ -44,11 +51,19 @@ class _Stored(Settings):
     stand_ins: list[int] | None = None  # the moves that were random, since a language model named no legal one
     taken_over: int | None = None  # a practice game: a person played on from another game after so many moves
     position: dict[str, Any] | None = None  # the stated position that the game began from
+    # Format 4.
+    copied: list[Copied] | None = None  # who made the moves before `taken_over`, in order
 
 
 def is_record(data: Any) -> bool:
     """Whether it is meant as one, sound or not. A folder of records may hold results and the like too."""
     return isinstance(data, dict) and "moves" in data and not data.keys().isdisjoint(("generator", "checksum"))
+
+
+def copied_parts(record: Mapping[str, Any]) -> list[Copied]:
+    """Before format 4, a practice game did not say who had made its first moves."""
+    unknown = [{"until": record["taken_over"]}] if record.get("taken_over") else []
+    return [Copied(**part) for part in record.get("copied") or unknown]
 
 
 def _checksum(record: dict[str, Any], variant: Variant) -> str:
@@ -65,6 +80,7 @@ def make_record(
     *,
     stand_ins: Sequence[int] = (),
     taken_over: int | None = None,
+    copied: Sequence[Copied] = (),
 ) -> dict[str, Any]:
     variant, deal = chronicle.variant, chronicle.start
     if not isinstance(deal, Deal):
@@ -93,6 +109,8 @@ def make_record(
         record |= {"format": 3, "stand_ins": list(stand_ins)}
     if taken_over is not None:
         record |= {"format": 3, "taken_over": taken_over}
+    if copied:
+        record |= {"format": 4, "copied": [part.model_dump(exclude_none=True) for part in copied]}
     return record | {"checksum": _checksum(record, variant)}
 
 
@@ -102,8 +120,9 @@ def read_record(record: Any) -> tuple[Variant, Deal, list[str]]:
     variant = Variant(stored_name(stored.game, "the record"), stored.options)
     if stored.checksum != _checksum(stored.model_dump(exclude_unset=True), variant):
         raise BadInput("the record does not match its checksum: it was edited or damaged")
-    if stored.seats is not None and len(stored.seats) != variant.players:
-        raise BadInput(f"the record names {len(stored.seats)} seats, and its game has {variant.players}")
+    for seats in [stored.seats, *(part.seats for part in stored.copied or ())]:
+        if seats is not None and len(seats) != variant.players:
+            raise BadInput(f"the record names {len(seats)} seats, and its game has {variant.players}")
     first = NOBODY if stored.first is None else check_range("first", stored.first, 0, variant.players - 1)
     generator = np.frombuffer(bytes.fromhex(stored.generator), ">u4").astype(np.int64)
     setup = None if stored.position is None else variant.stated_position(stored.position)

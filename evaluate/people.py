@@ -22,7 +22,8 @@ from pubzoo.envs.core.files import read_json
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.game_notes import notes_path, read_notes
+from pubzoo.evaluate.game_notes import GameNotes, notes_path, read_notes
+from pubzoo.evaluate.habits import Habit, Lapse, sum_habits
 from pubzoo.evaluate.intervals import Interval, mean_interval, share_interval, within
 
 PEOPLE_FORMAT = 1
@@ -43,8 +44,9 @@ class PersonResult:
     against: str
     hints: bool  # whether the person took any in these games
     games: int  # the abandoned ones too
-    abandoned: int  # each counts as a loss, until it is finished
+    abandoned: int  # those that the person saw, and left in their own turn: each is a loss until it is finished
     truncated: int
+    shared_wins: int  # each counts as its share
     win_rate: float
     win_rate_ci: Interval
     par: float
@@ -68,17 +70,43 @@ class PersonResult:
 
 
 @dataclass(frozen=True)
+class PersonHabits:
+    """The choices that the coach marked as costly, over all of one person's analysed games of one game.
+
+    A habit's loss is against the best move, in the units of `measure`.
+    """
+
+    person: str
+    game: str
+    games: int
+    measure: str
+    habits: list[Habit]  # the costliest first
+
+
+@dataclass(frozen=True)
+class InPlay:
+    """An unfinished game that nobody has left, and that therefore counts for nothing yet."""
+
+    game: str
+    people: list[str]
+    to_move: str
+
+
+@dataclass(frozen=True)
 class People:
     results: list[PersonResult]
+    habits: list[PersonHabits]
+    in_play: list[InPlay]
     skipped: dict[str, str]  # each file that could not be counted, with the reason
-    not_analysed: list[str]  # the records that have no loss yet
+    not_analysed: list[str]  # the records whose people the coach has yet to judge
 
     def as_json(self) -> dict[str, Any]:
         results = [
             asdict(result) | {"opponent": result.opponent, "options_in_words": options_in_words(result.options)}
             for result in self.results
         ]
-        return {"format": PEOPLE_FORMAT, "results": results, "skipped": self.skipped}
+        lists = {"habits": list(map(asdict, self.habits)), "in_play": list(map(asdict, self.in_play))}
+        return {"format": PEOPLE_FORMAT, "results": results, **lists, "skipped": self.skipped}
 
 
 class _Kind(NamedTuple):
@@ -101,6 +129,13 @@ class _Outcome(NamedTuple):
     seat: int
 
 
+class _Game(NamedTuple):
+    checksum: str
+    counted: list[tuple[_Kind, _Outcome]]  # if it is unfinished: once its mover has left
+    unfinished: InPlay | None = None
+    waits_for: int | None = None  # a person's seat
+
+
 class _Loss(NamedTuple):
     measure: str
     amount: float
@@ -113,47 +148,62 @@ def people(records: str | os.PathLike[str]) -> People:
         raise BadInput(f"there is no folder of records at {records}")
     journals = [Journal(folder, path.stem) for path in folder.glob(f"{TABLES}/*{SUFFIX}")]
     tables = [journal.path for journal in journals if not journal.record_path.exists()]
-    outcomes, skipped, not_analysed = defaultdict(list), {}, []
+    outcomes, skipped, not_analysed, in_play = defaultdict(list), {}, [], []
     losses: dict[_Kind, list[_Loss]] = defaultdict(list)
+    lapses: dict[tuple[str, str, str], dict[str, list[Lapse]]] = defaultdict(dict)  # by person, game and measure
     first_copies: dict[str, str] = {}
     spellings: dict[str, str] = {}  # "Ann" and "ann" are one person
     for path in [*sorted(folder.glob("*.json")), *sorted(tables)]:
         name = path.relative_to(folder).as_posix()
         try:
-            checksum, counted = _read(path, _version(path))
+            checksum, counted, unfinished, waits_for = _read(path, _version(path))
         except (BadInput, OSError) as error:
             skipped[name] = str(error)
+            continue
+        if unfinished and (waits_for is None or Journal(folder, path.stem).is_present(waits_for)):
+            in_play.append(unfinished)
             continue
         if counted and first_copies.setdefault(checksum, name) != name:
             skipped[name] = f"it is a copy of {first_copies[checksum]}"
             continue
         finished = bool(counted) and path.suffix != SUFFIX
-        analysed = _losses(path, checksum) if finished else None
-        not_analysed += [name] * (finished and not analysed)
+        notes = _notes(path, checksum) if finished else None
+        judged = notes.losses.keys() & notes.seats.keys() if notes else set()
+        not_analysed += [name] * (finished and any(outcome.seat not in judged for _, outcome in counted))
         for kind, outcome in counted:
             kind = kind._replace(person=spellings.setdefault(kind.person.casefold(), kind.person))
             outcomes[kind].append(outcome)
-            losses[kind] += [analysed[outcome.seat]] if analysed else []
+            if notes and outcome.seat in notes.losses:
+                losses[kind].append(_Loss(notes.measure, notes.losses[outcome.seat]))
+            if notes and outcome.seat in notes.seats:
+                own = [Lapse(one.habit, one.played, one.best, one.loss) for one in notes.seats[outcome.seat].costly]
+                lapses[kind.person, kind.game, notes.measure][name] = own  # once, however many rows the game is in
     results = [_summed(kind, outcomes[kind], losses[kind]) for kind in sorted(outcomes)]
-    return People(_told_apart(results), skipped, not_analysed)
+    habits = [
+        PersonHabits(person, game, len(games), measure, found)
+        for (person, game, measure), games in sorted(lapses.items())
+        if (found := sum_habits(list(games.values())))
+    ]
+    return People(_told_apart(results), habits, in_play, skipped, not_analysed)
 
 
 def _version(path: Path) -> tuple[int, int]:
     return (found := path.stat()).st_mtime_ns, found.st_size
 
 
-def _losses(record: Path, checksum: str) -> dict[int, _Loss] | None:
-    return _read_losses(record, checksum, _version(notes_path(record))) if notes_path(record).exists() else None
+def _notes(record: Path, checksum: str) -> GameNotes | None:
+    return _read_notes(record, checksum, _version(notes_path(record))) if notes_path(record).exists() else None
 
 
 @functools.lru_cache(_GAMES_REMEMBERED)
-def _read_losses(record: Path, checksum: str, version: object) -> dict[int, _Loss] | None:
+def _read_notes(record: Path, checksum: str, version: object) -> GameNotes | None:
+    """Without the outlooks, which are too large to remember."""
     notes = read_notes(record, checksum)
-    return {seat: _Loss(notes.measure, loss) for seat, loss in notes.losses.items()} if notes else None
+    return notes and notes.model_copy(update={"outlooks": {}, "open_outlooks": {}})
 
 
 @functools.lru_cache(_GAMES_REMEMBERED)
-def _read(path: Path, version: object) -> tuple[str, list[tuple[_Kind, _Outcome]]]:
+def _read(path: Path, version: object) -> _Game:
     """Remembered for each `version` of the file, since the page asks again and again."""
     if path.suffix != SUFFIX:
         record = read_json(path)
@@ -162,16 +212,18 @@ def _read(path: Path, version: object) -> tuple[str, list[tuple[_Kind, _Outcome]
             raise BadInput("it does not say who sat where")
         if env.legal_moves():
             raise BadInput("its game is not over")
-        return record["checksum"], list(_outcomes(record))
+        return _Game(record["checksum"], list(_outcomes(record)))
     game = JournalGame(Journal(path.parents[1], path.stem))
+    record, mover = game.record(), game.env.position.mover
+    names = [sitter.name for sitter in game.sitters if sitter.person]
+    if mover == NOBODY or game.taken_over is not None or not names:  # if it is over, its record has been moved away
+        return _Game(record["checksum"], [])
     if game.stopped:
         raise BadInput("an agent failed, so its table has stopped")
-    invited = sum(sitter.person for sitter in game.sitters) > 1
-    if invited and game.env.position.mover in game.absent:
-        raise BadInput(f"{game.sitters[game.env.position.mover].name} has not come to its table yet")
-    record = game.record()
-    over = game.env.position.mover == NOBODY  # and its record has been moved away
-    return record["checksum"], [] if over else list(_outcomes(record))
+    if absent := [game.sitters[seat].name for seat in sorted(game.absent) if game.sitters[seat].person]:
+        raise BadInput(f"{', '.join(absent)} {'has' if len(absent) == 1 else 'have'} not come to its table yet")
+    in_play = InPlay(game.env.variant.game.id, names, game.sitters[mover].name)
+    return _Game(record["checksum"], list(_outcomes(record)), in_play, mover if game.sitters[mover].person else None)
 
 
 def _outcomes(record: dict[str, Any]) -> Iterator[tuple[_Kind, _Outcome]]:
@@ -188,10 +240,8 @@ def _outcomes(record: dict[str, Any]) -> Iterator[tuple[_Kind, _Outcome]]:
     hinted = {mover for made, mover in enumerate(movers) if made in hints}
     stand_ins = Counter(mover for made, mover in enumerate(movers) if made in random_moves)
 
-    counted = [seat for seat, sitter in enumerate(seats) if sitter["person"]]
-    abandoned = position.mover != NOBODY
-    if position.mover in counted:  # the others cannot go on without that person, so it is no loss of theirs
-        counted = [position.mover]
+    abandoned = position.mover != NOBODY  # the others cannot go on without the mover, so it is no loss of theirs
+    counted = [seat for seat, sitter in enumerate(seats) if sitter["person"] and position.mover in (seat, NOBODY)]
     wins, scores = position.wins() * (not abandoned), position.table.scores[: len(seats)].astype(float)
     options = json.dumps(chosen_options(env.variant))
     names = [OTHER_PEOPLE if sitter["person"] else _agent(sitter, env.variant.game) for sitter in seats]
@@ -265,6 +315,7 @@ def _summed(kind: _Kind, outcomes: list[_Outcome], losses: list[_Loss]) -> Perso
         games=len(outcomes),
         abandoned=int(abandoned.sum()),
         truncated=int(truncated.sum()),
+        shared_wins=int(((wins > 0) & (wins < 1)).sum()),
         win_rate=float(wins.mean()),
         win_rate_ci=share_interval(wins),
         par=1 / options["players"],

@@ -14,7 +14,7 @@ from pubzoo.envs.bullshit.state import State
 from pubzoo.envs.core.cards import CARDS, NO_CARD, RANK_NAMES, RANKS, SUITS, draw, rank_of, refill_by_rank
 from pubzoo.envs.core.errors import check_range
 from pubzoo.envs.core.events import announce, event, only, tell
-from pubzoo.envs.core.scene import counted, seat_name
+from pubzoo.envs.core.scene import Piece, counted, seat_name
 from pubzoo.envs.core.setups import CardName, Count, SeatNumber, Setup, card_number, require
 
 UNSTATED = "?"
@@ -55,6 +55,7 @@ class _Play:
 
 class BullshitSetup(Setup):
     example: ClassVar = {"hands": [["7", "7", "K", "2"]], "due": "7", "claim": 2, "pile": 5}
+    by_seat: ClassVar = ("hands",)
 
     hands: list[Cards] = Field(
         [],
@@ -72,6 +73,12 @@ class BullshitSetup(Setup):
         description="The plays under this one, the latest last, each as its ranks or as a number of cards. "
         "By default they are the latest turns', and as far as can be none is the mover's",
     )
+
+    @classmethod
+    def pieces(cls, options: Any) -> dict[str, list[Piece]]:
+        ranks = [Piece("card", rank, move=rank) for rank in RANK_NAMES]
+        or_any = [*ranks, Piece("back", move=UNSTATED)]
+        return {"hands": or_any, "play": or_any, "earlier": or_any, "due": ranks}
 
     def arrange(self, state: State, options: Any) -> None:
         plays = self._plays(options.players)

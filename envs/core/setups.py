@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 from pubzoo.envs.core.errors import BadInput, unknown
 from pubzoo.envs.core.options import Format, Settings
 from pubzoo.envs.core.records import Bytes
+from pubzoo.envs.core.scene import Piece
 
 
 def _no_flag(given: Any) -> Any:
@@ -53,6 +54,7 @@ class Setup(Settings):
     """A game's subclass adds its own keys, each with a default, and is named as `Game.position`."""
 
     example: ClassVar[dict[str, Any]] = {}
+    by_seat: ClassVar[tuple[str, ...]] = ()  # the keys that hold a list of cards for each seat
     counts_from: ClassVar[int] = 0  # as seats do
 
     format: Format = 1
@@ -70,6 +72,16 @@ class Setup(Settings):
         It is plain Python, and may call kernels. Take what is left out from `draw`, and `tell` or `announce` all
         that a seat can see of the result, since that is where its history begins.
         """
+
+    @classmethod
+    def pieces(cls, options: Any) -> dict[str, list[Piece]]:
+        """For the browser: what can be clicked into each key that takes cards. A piece's `move` is its name here."""
+        return {}
+
+    @classmethod
+    def ruled_out(cls, options: Any) -> dict[str, list[str]]:
+        """For the browser: the fixed choices of each key that these options do not allow."""
+        return {}
 
     def stack(self, state: Any, options: Any, cards: Bytes) -> None:
         """Make these the next cards to be drawn."""

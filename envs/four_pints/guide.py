@@ -1,6 +1,6 @@
 """4 Pints, explained."""
 
-from pubzoo.envs.core.game import Guide, Seen
+from pubzoo.envs.core.game import Seen
 from pubzoo.envs.core.scene import Piece, Row, counted
 from pubzoo.envs.four_pints import state as s
 from pubzoo.envs.four_pints.options import EVENT_NAMES, FourPintsOptions
@@ -105,7 +105,17 @@ def outcome(before: s.State, options: FourPintsOptions, lines: list[str]) -> lis
     ]
 
 
-GUIDE = Guide(
+_WORDING = [
+    (r"\bspill (player_\d+) spilled$", r"remove \1's spilled pint"),
+    (r"\bspill (player_\d+) ", r"spill \1's "),
+    (r"\b(keep|discard|reveals) (\d+)( \(a £\d+ coin\))?$", r"\1 £\2"),
+    (r"× (\d+)$", r"× £\1"),
+    (r"\bHappyHour\b", "Happy Hour"),
+    (r"\bloses all its money$", "loses all money"),
+]
+
+GUIDE = guide.WordedGuide(
+    wording=_WORDING,
     rules=rules,
     notes=notes,
     explain=explain,

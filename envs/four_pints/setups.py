@@ -10,12 +10,12 @@ from pubzoo.envs.core.errors import check_range
 from pubzoo.envs.core.events import announce, event
 from pubzoo.envs.core.options import Settings
 from pubzoo.envs.core.records import Bytes
-from pubzoo.envs.core.scene import counted, seat_name
+from pubzoo.envs.core.scene import Piece, counted, seat_name
 from pubzoo.envs.core.setups import CardName, Count, SeatNumber, Setup, card_number, require
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.four_pints import limits, rules
 from pubzoo.envs.four_pints import state as s
-from pubzoo.envs.four_pints.options import FourPintsOptions
+from pubzoo.envs.four_pints.options import EVENT_NAMES, FourPintsOptions
 from pubzoo.envs.four_pints.state import State
 from pubzoo.envs.four_pints.words import card_names
 
@@ -57,6 +57,35 @@ class FourPintsSetup(Setup):
     phase: Phase = Field("choosing", description="What the mover is deciding")
     owed: Count = Field(0, description="When settling: the price of the pint just bought")
 
+    @classmethod
+    def pieces(cls, options: FourPintsOptions) -> dict[str, list[Piece]]:
+        beers = [Piece("pint", beer.name, counted(beer.points, "pt"), beer.name) for beer in options.cards.beers]
+        coins = [Piece("coin", f"£{value}", move=str(value)) for value, copies in options.cards.money.items() if copies]
+        events = {
+            name: Piece("token", name, move=name)
+            for name, (_, copies) in zip(EVENT_NAMES, options.cards.events, strict=True)
+            if copies
+        }
+        revealed = [piece for name, piece in events.items() if name not in ("Drunk", "HappyHour")]
+        return {
+            "bar": beers,
+            "pints": beers,
+            "centre": coins + revealed,
+            "discards": [*coins, *events.values()],
+            "saved": [Piece("token", "none", move=NO_COIN), *coins],
+        }
+
+    @classmethod
+    def ruled_out(cls, options: FourPintsOptions) -> dict[str, list[str]]:
+        events = options.cards.events
+        possible = {
+            "discarding": events.drunk >= s.LOSES_COIN,
+            "stumbling": events.drunk >= s.SPILLS_PINT,
+            "slipping": events.slip and options.slip_spills,
+            "elbowing": events.elbowing,
+        }
+        return {"phase": [phase for phase, can_be in possible.items() if not can_be]}
+
     def arrange(self, state: State, options: FourPintsOptions) -> None:
         seats = self.players + [SeatSetup()] * (options.players - len(self.players))
         require(len(seats) == options.players, f"it has {len(seats)} players, for {options.players} seats")
@@ -93,7 +122,7 @@ class FourPintsSetup(Setup):
         player, name, is_bust = state.players[seat], seat_name(seat), stated.drunk == s.LOSES_ALL
         require(stated.drunk <= s.LOSES_ALL, f"{name} cannot hold more than {s.LOSES_ALL} Drunk cards")
         require(not is_bust or seat != self.mover, f"with {s.LOSES_ALL} Drunk cards, {name}'s turn would be over")
-        saved = (NO_COIN if is_bust else "1") if stated.saved is None else stated.saved
+        saved = (NO_COIN if is_bust else "1") if stated.saved is None else stated.saved.removeprefix("£")
         require(not is_bust or saved == NO_COIN, f"with {s.LOSES_ALL} Drunk cards, {name} has lost its saved coin")
         rules.save(state, player, NO_CARD if saved == NO_COIN else cards.named("coin", saved, range(s.MAX_COINS)))
         player.drunk, player.happy_hours = stated.drunk, stated.happy_hours

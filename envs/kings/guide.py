@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from pubzoo.envs.core.game import Guide, Seen
+from pubzoo.envs.core.game import Seen
 from pubzoo.envs.core.scene import Row, counted
 from pubzoo.envs.kings import state as s
 from pubzoo.envs.kings.options import KingsOptions
@@ -155,6 +155,30 @@ def outcome(before: s.State, options: KingsOptions, lines: list[str]) -> list[Ro
     ]
 
 
-GUIDE = Guide(
-    rules=rules, notes=notes, explain=explain, aside=aside, outcome=outcome, score=guide.drinks_score, puts_off="pass"
+_WORDING = [
+    (r"^(player_\d+)'s turn\. Before the draw, another seat", r"Before \1 draws, the others"),
+    (r"^(player_\d+)'s turn\. (?=Never Have|Waterfall|Drive|Moose)", r"\1 drew "),
+    (r"^(player_\d+)'s turn\. Sell a toilet card\?", r"Sell a toilet card to \1?"),
+    (r"^never have I ever [^(]* \((.*)\)$", r"\1"),
+    *((rf"\bnever {n}( \(never .*\))?$", f"never have I ever {done}") for n, done in enumerate(STATEMENTS)),
+    (r" has done number \d+ \((.*)\)$", r" has \1"),
+    (r"^Never Have I Ever statements done: .*", ""),
+    (r"adding about 0\.0 strain", "adding almost no strain"),
+    (r"it adds about 0\.0, give or take 0\.0", "it adds almost no strain"),
+    (r"adding about ([\d.]+) strain", r"adding the strain of about \1 cards"),
+    (r"it adds about ([\d.]+), give", r"it adds the strain of about \1 cards, give"),
+    (r"The can takes about ([\d.]+) more, and a card adds 1", r"The can takes about \1 more cards"),
+    (r"\bword (easy)$", r"an \1 word"),
+    (r"\bword (middling|hard)$", r"a \1 word"),
+]
+
+GUIDE = guide.WordedGuide(
+    wording=_WORDING,
+    rules=rules,
+    notes=notes,
+    explain=explain,
+    aside=aside,
+    outcome=outcome,
+    score=guide.drinks_score,
+    puts_off="pass",
 )

@@ -1,10 +1,10 @@
 """Ninety-Nine, explained."""
 
 from pubzoo.envs.core.cards import RANK_NAMES
-from pubzoo.envs.core.game import Guide, Seen
-from pubzoo.envs.core.scene import counted
+from pubzoo.envs.core.game import Seen
+from pubzoo.envs.core.scene import Piece, Row, counted, seat_name
 from pubzoo.envs.ninety_nine.rules import social_drinks, total_after
-from pubzoo.envs.ninety_nine.state import HAND_SIZE, LIMIT, TENS_SUBTRACT_FROM, NinetyNineOptions
+from pubzoo.envs.ninety_nine.state import HAND_SIZE, LIMIT, TENS_SUBTRACT_FROM, NinetyNineOptions, State
 from pubzoo.envs.parts import guide
 
 
@@ -58,4 +58,21 @@ def explain(seen: Seen, move: str) -> str:
     return f"drink the beer: {beer}"
 
 
-GUIDE = Guide(rules=rules, notes=notes, explain=explain, score=guide.drinks_score)
+def outcome(before: State, options: NinetyNineOptions, lines: list[str]) -> list[Row]:
+    """What became of a beer, which is most of a game's drinks."""
+    debtor, king = seat_name(before.table.mover), [Piece("card", "K")]
+    match lines[0].split()[1:]:
+        case ["drink"]:
+            return [Row(f"{debtor} drinks the beer: {guide.drinks(options.beer)}.", [Piece("pint", "beer")])]
+        case ["king", "nobody"]:
+            return [Row(f"{debtor} spends a King, and no one drinks the beer.", king)]
+        case ["king", seat]:
+            return [Row(f"{debtor} spends a King, and passes the beer to {seat}.", king)]
+    return []
+
+
+_WORDING = [(r"\bking nobody$", "cancel the beer"), (r"\bking (player_\d+)$", r"pass to \1")]
+
+GUIDE = guide.WordedGuide(
+    wording=_WORDING, rules=rules, notes=notes, explain=explain, outcome=outcome, score=guide.drinks_score
+)

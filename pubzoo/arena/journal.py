@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +12,13 @@ from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import check_format, write_whole
 from pubzoo.envs.core.options import Settings
 from pubzoo.envs.position import Position
-from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.record import Sitter, copied_parts, make_record
 from pubzoo.envs.text import scene_of
 
 JOURNAL_FORMAT = 2
 TABLES = "tables"  # the folder of journals, inside that of the records
 SUFFIX = ".jsonl"
+PRESENCE_SECONDS = 60  # for which a seat's mark holds, so that a killed server leaves nobody seated for ever
 
 
 class Opening(Settings):
@@ -53,6 +55,16 @@ class Journal:
         with self.path.open("a", encoding="utf-8") as file:
             file.write("\n" + entry.model_dump_json(exclude_defaults=True))
 
+    def presence(self, seat: int) -> Path:
+        """An empty file, which the server touches again and again while that seat's page is open."""
+        return self.path.with_name(f".{self.path.stem}.{seat}.open")
+
+    def is_present(self, seat: int) -> bool:
+        try:
+            return time.time() - self.presence(seat).stat().st_mtime < PRESENCE_SECONDS
+        except FileNotFoundError:
+            return False
+
     def opening(self) -> Opening:
         with self.path.open("rb") as file:
             try:
@@ -78,7 +90,9 @@ class JournalGame:
         self.env = replay(opening.record)
         self.sitters = [Sitter(**seat) for seat in opening.record["seats"]]
         self.taken_over: int | None = opening.record.get("taken_over")
-        self.hints: set[int] = set()
+        self.copied = copied_parts(opening.record)
+        self.hints: set[int] = set(opening.record.get("hints") or ())
+        self._copied_stand_ins: list[int] = opening.record.get("stand_ins") or []
         self.stand_ins: dict[int, StandIn] = {}  # by the moves made before each
         self.stopped = False
         self.absent = set(self.viewers.values()) if opening.format > 1 else set()  # seats that have seen nothing yet
@@ -114,8 +128,9 @@ class JournalGame:
             self.env.chronicle,
             self.sitters,
             sorted(self.hints),
-            stand_ins=list(self.stand_ins),
+            stand_ins=[*self._copied_stand_ins, *self.stand_ins],
             taken_over=self.taken_over,
+            copied=self.copied,
         )
 
     def _write(self, entry: Entry) -> None:

@@ -10,7 +10,7 @@ from pubzoo.envs.aec import replay
 from pubzoo.envs.chronicle import Deal
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_json
-from pubzoo.envs.record import is_record
+from pubzoo.envs.record import Copied, copied_parts, is_record
 from pubzoo.envs.variant import Variant
 
 Records = str | os.PathLike[str] | Mapping[str, Any] | Iterable[str | os.PathLike[str] | Mapping[str, Any]]
@@ -28,6 +28,14 @@ class Played:
     stand_ins: Sequence[int] = ()  # the moves that were random, since a text agent named no legal one
     probabilities: Sequence[float] | None = None  # of each move, as its player gave it; NaN where it gave none
     taken_over: bool = False  # its first moves are a copy of another game's
+    copied: Sequence[Copied] = ()  # who made those
+
+    def made_by(self, move: int, seat: int) -> tuple[str | None, bool | None]:
+        """The name of whoever held a seat at a move, and whether that was a person."""
+        part = next((part for part in self.copied if move < part.until), None)
+        if part is None:
+            return self.names[seat], self.people[seat]
+        return (part.seats[seat].name, part.seats[seat].person) if part.seats else (None, None)
 
 
 def _each_record(records: Records) -> Iterator[tuple[Path | None, Any]]:
@@ -57,5 +65,5 @@ def read_games(records: Records, game_id: str) -> Iterator[Played]:
         deal, file = env.chronicle.start, path.name if path else None
         assert isinstance(deal, Deal)
         hints, stand_ins = (record.get(key) or () for key in ("hints", "stand_ins"))
-        copied = record.get("taken_over") is not None
-        yield Played(env.variant, deal, env.chronicle.actions, names, people, hints, file, stand_ins, taken_over=copied)
+        practice: dict[str, Any] = {"taken_over": record.get("taken_over") is not None, "copied": copied_parts(record)}
+        yield Played(env.variant, deal, env.chronicle.actions, names, people, hints, file, stand_ins, **practice)

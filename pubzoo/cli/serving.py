@@ -93,8 +93,12 @@ def people(records: Records = None, env: OwnGames = None, json_file: shared.Json
         print_table(f"People in {folder}", header, map(_row, found.results))
         if any(result.abandoned for result in found.results):
             say("Until it is finished, an abandoned game counts as a loss, and leaves the margin unknown.")
-    else:
+    elif not found.in_play:
         say(f"No person has played in {folder} yet. Start one with: pubzoo serve")
+    for own in found.habits:
+        say(f"The costliest habit of {own.person} at {own.game}: {own.habits[0]}.")
+    for table in found.in_play:
+        say(f"In play, and not counted yet: {', '.join(table.people)} at {table.game}, with {table.to_move} to move")
     for name, reason in found.skipped.items():
         say(f"Not counted: {name}: {reason}")
 

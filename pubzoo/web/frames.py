@@ -1,15 +1,20 @@
 """A position as the page draws it: a game's Scene as JSON data."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.chronicle import ending
 from pubzoo.envs.core.events import SPECTATOR
+from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.scene import Piece, Place, Row, Scene
 from pubzoo.envs.core.table import NOBODY
+from pubzoo.envs.parts.guide import WordedGuide
 from pubzoo.envs.position import Position
+from pubzoo.envs.prompt import rules_text
+from pubzoo.envs.record import copied_parts
 from pubzoo.envs.text import scene_of, score_text
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.people import usual_name
@@ -22,7 +27,7 @@ def frame(position: Position, scene: Scene) -> dict[str, Any]:
         "status": scene.status.strip(),
         "centre": _rows(scene.centre),
         "places": [
-            {"score": score_text(position, seat), "notes": place.notes, "pieces": _pieces(place.pieces)}
+            {"score": score_text(position, seat), "notes": place.notes, "pieces": drawn_pieces(place.pieces)}
             for seat, place in enumerate(scene.places)
         ],
         "mover": None if over else position.mover,
@@ -39,6 +44,35 @@ def step_with_outcome(env: TableEnv, action: int) -> list[dict[str, Any]]:
     return _rows(variant.game.guide.outcome(before, variant.options, env.chronicle.history(SPECTATOR, told)))
 
 
+def about_game(variant: Variant, record: Mapping[str, Any]) -> dict[str, Any]:
+    """What a page needs once, to draw any position of a record's game."""
+    copied = [part.model_dump(exclude_none=True) for part in copied_parts(record)]
+    return {
+        "game": variant.game.id,
+        "options": variant.option_values(),
+        "title": variant.game.title,
+        "rules": rules_text(variant, typed=False),
+        "wording": wording(variant.game),
+        "unit": score_unit(variant.game),
+        "has_secrets": variant.game.has_secrets,
+        "seats": seats_shown(record.get("seats"), variant),
+        "taken_over": record.get("taken_over"),
+        "copied": [part | {"seats": seats_shown(part.get("seats"), variant)} for part in copied],
+    }
+
+
+def wording(game: Game) -> list[tuple[str, str]]:
+    """With each replacement's groups as JavaScript names them."""
+    pairs = game.guide.wording if isinstance(game.guide, WordedGuide) else ()
+    return [(old, re.sub(r"\\(\d)", r"$\1", new)) for old, new in pairs]
+
+
+def score_unit(game: Game) -> str:
+    """What the game's score counts, from the way that it tells one: "drinks", "cards", or else "points"."""
+    told = re.search(r"\d (\w+)", game.guide.score(game.options(), -2, 2))
+    return told[1] if told else "points"
+
+
 def seats_shown(seats: Sequence[dict[str, Any]] | None, variant: Variant) -> list[dict[str, Any]]:
     """Who sat where, from a record's `seats`."""
     if not seats:
@@ -47,10 +81,10 @@ def seats_shown(seats: Sequence[dict[str, Any]] | None, variant: Variant) -> lis
 
 
 def _rows(rows: list[Row]) -> list[dict[str, Any]]:
-    return [vars(row) | {"pieces": _pieces(row.pieces)} for row in rows]
+    return [vars(row) | {"pieces": drawn_pieces(row.pieces)} for row in rows]
 
 
-def _pieces(pieces: list[Piece]) -> list[dict[str, Any]]:
+def drawn_pieces(pieces: list[Piece]) -> list[dict[str, Any]]:
     """Without the fields that are empty."""
     return [
         {name: value if isinstance(value, str) else True for name, value in vars(piece).items() if value}

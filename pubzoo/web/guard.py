@@ -11,6 +11,8 @@ from yarl import URL
 
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.web import limits
+from pubzoo.web.coach.worker import Unfinished
+from pubzoo.web.forms.options import BadField
 from pubzoo.web.offer import NotOffered
 from pubzoo.web.tables.host import Full
 from pubzoo.web.tables.lobby import NotFound
@@ -28,7 +30,8 @@ _HEADERS = {
 
 
 def _refusal(status: int, message: object) -> web.Response:
-    return web.json_response({"error": str(message)}, status=status)
+    field = {"field": message.field} if isinstance(message, BadField) else {}
+    return web.json_response({"error": str(message)} | field, status=status)
 
 
 def _allowed_name(given: str) -> str:
@@ -76,6 +79,8 @@ def _from_own_page(request: web.Request, address: str) -> bool:
 async def one_line_errors(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
+    except Unfinished as unfinished:
+        return web.json_response(unfinished.as_json(), status=202)
     except BadInput as error:
         return _refusal(_STATUS.get(type(error), 400), error)
     except web.HTTPRequestEntityTooLarge:

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from pubzoo.envs.record import Sitter
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.people import recorded_name, usual_name
 from pubzoo.web.forms.options import controls
+from pubzoo.web.frames import score_unit, wording
 
 BEST = "best"  # stands for the first agent that fits the options
 _FIRST = ("pretrained", "pretrained@any", "expert", SEARCH)
@@ -76,7 +77,14 @@ class Offer:
     def catalogue(self) -> list[dict[str, Any]]:
         """What the page needs to draw the form for a new table."""
         return [
-            {"id": game.id, "title": game.title, "options": controls(game), "positions": bool(game.position)}
+            {
+                "id": game.id,
+                "title": game.title,
+                "options": controls(game),
+                "positions": bool(game.position),
+                "wording": wording(game),
+                "unit": score_unit(game),
+            }
             for game in self._games.values()
         ]
 
@@ -125,6 +133,18 @@ class Offer:
         edition = hashlib.sha256(content).hexdigest()[:6] if content else None
         recorded = recorded_name(name, variant.game, lambda numbered: self._fits(numbered, variant))
         return Sitter(name=recorded, person=False, edition=edition)
+
+    def against(
+        self, seats: Sequence[Mapping[str, Any]] | None, seat: int, variant: Variant
+    ) -> list[str | None] | None:
+        """A record's other seats, clockwise, for the analyser. None is a person, or an agent that is no longer here."""
+
+        def on_offer(sitter: Sitter) -> str | None:
+            if sitter.person or sitter.name not in self.agents(variant):
+                return None
+            return sitter.name if self.sitter(sitter.name, variant).edition == sitter.edition else None
+
+        return [on_offer(Sitter(**other)) for other in (*seats[seat + 1 :], *seats[:seat])] if seats else None
 
     def advisers(self, variant: Variant) -> list[str]:
         """The agents that give probabilities."""

@@ -26,8 +26,20 @@ class NewTable(Rules):
     seats: list[Sitter] = Field(max_length=MAX_SEATS)
 
 
+class Card(Rules):
+    kind: str | None = Field(None, max_length=_LONGEST_MOVE)
+
+
 class StatedPosition(Rules):
-    fields: dict[str, str]
+    position: dict[str, Any]
+    edited: str | None = None  # the field that was changed last, which is the first suspect of a mistake
+    against: str | None = None  # the agent in the other seats, or None for people
+
+
+class OptionFile(Settings):
+    game: str
+    option: str
+    text: str
 
 
 class Links(Settings):
@@ -59,8 +71,15 @@ class Moment(Record):
     move: StrictInt = Field(ge=0)  # how many have been made
 
 
-class Review(Record):
-    seat: StrictInt | None = None
+class Practice(Moment):
+    person: str
+
+
+class View(Record):
+    seat: StrictInt | None = None  # or all cards
+
+
+class Review(View):
     agent: str | None = None
 
 

@@ -16,8 +16,7 @@ from pubzoo.envs.prompt import rules_text
 from pubzoo.envs.variant import Variant
 from pubzoo.web import limits, requests
 from pubzoo.web.coach.client import Coach
-from pubzoo.web.forms.options import read_form
-from pubzoo.web.frames import seats_shown
+from pubzoo.web.forms.options import file_texts, read_file, read_form
 from pubzoo.web.offer import SEARCH
 from pubzoo.web.tables.host import Full
 from pubzoo.web.tables.lobby import Lobby
@@ -50,8 +49,11 @@ class Routes:
                 web.static("/static", STATIC),
                 web.get("/api/games", self._games),
                 web.post("/api/rules", self._rules),
+                web.post("/api/options/read", self._read_file),
+                web.post("/api/options/write", self._write_file),
+                web.post("/api/card", self._card),
                 web.post("/api/tables", self._start_table),
-                web.post("/api/finished", self._finished),
+                web.post("/api/progress", self._progress),
                 web.get("/api/seats/{link}", self._seat),
                 web.get("/api/seats/{link}/views", self._views),
                 web.post("/api/seats/{link}/moves", self._play),
@@ -79,6 +81,15 @@ class Routes:
             rules = f"This house rule {inherits.note}.\n\n{rules}"
         return web.json_response({"rules": rules, "agents": agents})
 
+    async def _read_file(self, request: web.Request) -> web.Response:
+        """A TOML file's text as data for its form, which is where it is then checked and mended."""
+        asked = await requests.body(request, requests.OptionFile)
+        return web.json_response(read_file(self._lobby.offer.game(asked.game), asked.option, asked.text))
+
+    async def _write_file(self, request: web.Request) -> web.Response:
+        variant = await self._variant(await requests.body(request, requests.Rules))
+        return web.json_response(file_texts(variant))
+
     async def _start_table(self, request: web.Request) -> web.Response:
         asked = await requests.body(request, requests.NewTable)
         variant = await self._variant(asked)
@@ -87,9 +98,9 @@ class Routes:
         links = await self._lobby.start(variant, asked.seats)
         return web.json_response([{"seat": _seat_number(viewer), "link": link} for viewer, link in links.items()])
 
-    async def _finished(self, request: web.Request) -> web.Response:
+    async def _progress(self, request: web.Request) -> web.Response:
         asked = await requests.body(request, requests.Links)
-        return web.json_response(list(filter(self._lobby.is_finished, asked.links)))
+        return web.json_response({link: self._lobby.progress(link) for link in asked.links})
 
     async def _rematch(self, request: web.Request) -> web.Response:
         await requests.body(request, Settings)
@@ -104,16 +115,14 @@ class Routes:
         """What stays the same for the whole game."""
         host, viewer = await self._lobby.find(request.match_info["link"])
         variant = host.table.env.variant
-        self._coach.warm_up(variant)
+        if viewer in host.table.against:
+            self._coach.warm_up(variant, host.table.against[viewer])
         return web.json_response(
             {
-                "title": variant.game.title,
-                "rules": rules_text(variant, typed=False),
-                "seats": seats_shown([sitter.model_dump(exclude_none=True) for sitter in host.table.sitters], variant),
+                **host.table.about,
                 "you": _seat_number(viewer),
                 "advisers": host.table.advisers,
                 "coach": self._coach.enabled,
-                "taken_over": host.table.taken_over,
                 "ends_play": variant.game.guide.ends_play,
                 "puts_off": variant.game.guide.puts_off,
             }
@@ -121,7 +130,7 @@ class Routes:
 
     async def _views(self, request: web.Request) -> web.WebSocketResponse:
         host, viewer = await self._lobby.find(request.match_info["link"])
-        if host.pages >= limits.PAGES_AT_A_TABLE:
+        if host.pages.total() >= limits.PAGES_AT_A_TABLE:
             raise Full(f"this table is open in {limits.PAGES_AT_A_TABLE} pages already")
         socket = web.WebSocketResponse(heartbeat=HEARTBEAT_SECONDS, compress=False, max_msg_size=limits.REQUEST_BYTES)
 
@@ -130,16 +139,17 @@ class Routes:
                 async for view in host.views(viewer):
                     await socket.send_json(view)
 
-        host.pages += 1
+        host.pages[viewer] += 1
         try:
             await socket.prepare(request)
             self._sockets.add(socket)
             async with asyncio.TaskGroup() as tasks:
-                sender = tasks.create_task(send_views())
+                presence, sender = tasks.create_task(host.keep_present(viewer)), tasks.create_task(send_views())
                 await socket.receive()  # a page sends nothing here, so this returns when it leaves
+                presence.cancel()
                 sender.cancel()
         finally:
-            host.pages -= 1
+            host.close_page(viewer)
             self._sockets.discard(socket)
         return socket
 
@@ -164,7 +174,12 @@ class Routes:
         """The other half of a hint, which takes longer."""
         host, viewer = await self._lobby.find(request.match_info["link"])
         asked = await requests.body(request, requests.Turn)
-        return web.json_response(await host.hint(viewer, asked.at, lambda: self._coach.values(host.table.env.position)))
+        values = functools.partial(self._coach.values, host.table.env.position, host.table.against.get(viewer))
+        return web.json_response(await host.hint(viewer, asked.at, values))
+
+    async def _card(self, request: web.Request) -> web.Response:
+        asked = await requests.body(request, requests.Card)
+        return web.json_response(await self._coach.card(await self._variant(asked), asked.kind))
 
 
 def _seat_number(viewer: int) -> int | None:

@@ -42,6 +42,7 @@ def make_app(
     lobby, coach = Lobby(records, Offer(agents), pace), Coach(coaching)
     Routes(lobby, coach, public).add_to(app)
     RecordRoutes(lobby, coach).add_to(app)
+    app.on_startup.append(coach.start)
     app.on_shutdown.append(coach.stop)
     return app
 

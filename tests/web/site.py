@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 import http.client
 import json
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import aiohttp
@@ -12,6 +13,7 @@ from aiohttp import web
 
 from pubzoo.arena.journal import Journal, Opening
 from pubzoo.envs.record import Sitter, make_record
+from pubzoo.evaluate.people import people
 from pubzoo.web.server import make_app
 
 LOOPBACK = "127.0.0.1"
@@ -30,6 +32,14 @@ def deal_table(records, env, *names, name="dealt"):
     record = make_record(env.chronicle, [Sitter(**seat) for seat in seats(*names)])
     Journal(records, name).begin(Opening(record=record, viewers=viewers))
     return [f"{name}.{secret}" for secret in secrets]
+
+
+def once_left(records, person):
+    """That person's first result, once the server has seen their page go."""
+    deadline = time.monotonic() + 60
+    while any(game.to_move == person for game in people(records).in_play) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return next(result for result in people(records).results if result.person == person)
 
 
 class Client:

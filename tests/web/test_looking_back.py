@@ -1,6 +1,7 @@
 """Records, step by step and summed up."""
 
 import json
+import os
 import shutil
 import sys
 
@@ -9,13 +10,15 @@ import pyarrow.parquet as pq
 import pytest
 
 import pubzoo
+from pubzoo.arena.journal import Journal, JournalGame
+from pubzoo.arena.played import read_games
 from pubzoo.cli import main
 from pubzoo.envs.core.files import read_json, write_json
 from pubzoo.envs.record import Sitter, make_record
 from pubzoo.evaluate.intervals import mean_interval, share_interval
 from pubzoo.evaluate.people import people
 from tests.helpers import ROOT, play, play_randomly, table
-from tests.web.site import deal_table, seats
+from tests.web.site import deal_table, once_left, seats
 
 
 def shapes(step, seat):
@@ -83,7 +86,8 @@ def test_results_by_person_and_agent(games):
 
 def test_an_abandoned_game_is_a_loss_until_it_is_finished(games, site):
     link = deal_table(games, table("blind_mans_bluff", "AC 4C", players=2), "Ada", "expert")[0]
-    left = people(games).results[0]
+    site.view(link)
+    left = once_left(games, "Ada")
     assert (left.games, left.abandoned, left.win_rate, left.margin) == (5, 1, 0.6, None)
     record = site.finish(link)["record"]
     finished = people(games).results[0]
@@ -93,10 +97,41 @@ def test_an_abandoned_game_is_a_loss_until_it_is_finished(games, site):
 
 
 def test_only_the_person_who_keeps_a_table_waiting_has_abandoned_it(site, tmp_path):
-    ada, _ = deal_table(tmp_path, table("blind_mans_bluff", players=2), "Ada", "Bo")
-    assert people(tmp_path).skipped == {"tables/dealt.jsonl": "Ada has not come to its table yet"}
+    ada, bo = deal_table(tmp_path, table("blind_mans_bluff", players=2), "Ada", "Bo")
+    assert people(tmp_path).skipped == {"tables/dealt.jsonl": "Ada, Bo have not come to its table yet"}
     site.view(ada)
-    assert [(result.person, result.abandoned) for result in people(tmp_path).results] == [("Ada", 1)]
+    assert people(tmp_path).skipped == {"tables/dealt.jsonl": "Bo has not come to its table yet"}
+    site.view(bo)
+    assert (once_left(tmp_path, "Ada").abandoned, len(people(tmp_path).results)) == (1, 1)
+
+
+def test_a_killed_server_leaves_nobody_seated_for_ever(tmp_path):
+    deal_table(tmp_path, table("blind_mans_bluff", players=2), "Ada", "casual")
+    JournalGame(journal := Journal(tmp_path, "dealt")).note_arrival(0)
+    journal.presence(0).touch()
+    assert (people(tmp_path).results, people(tmp_path).in_play[0].to_move) == ([], "Ada")
+    os.utime(journal.presence(0), (0, 0))
+    assert (people(tmp_path).results[0].abandoned, people(tmp_path).in_play) == (1, [])
+
+
+def test_practice_of_practice_keeps_each_moves_player(site, tmp_path):
+    env = play_randomly(table("screw_the_dealer", players=2, max_steps=9), 9)
+    record = make_record(env.chronicle, [Sitter(**seat) for seat in seats("Ada", "Bo")], hints=[0, 5], stand_ins=[1])
+    for move, person in (2, "Cy"), (6, "Di"), (4, "Ed"):
+        link = site.ask("practice", {"record": record, "move": move, "person": person})["link"]
+        record = read_json(tmp_path / site.finish(link)["record"])
+    (played,) = read_games(record, "screw_the_dealer-v0")
+    mover = pubzoo.replay(record, 2).position.mover
+    assert [played.made_by(move, mover)[0] for move in (1, 2, 3)] == [["Ada", "Bo"][mover], "Cy", "Cy"]
+    assert played.made_by(4, pubzoo.replay(record, 4).position.mover) == ("Ed", True)
+    assert (record["hints"], record["stand_ins"], people(tmp_path).results) == ([0], [1], [])
+
+
+def test_stored_practice_opens_with_or_without_its_first_players(site):
+    record = read_json(ROOT / "tests" / "stored" / "records-4" / "practice.json")
+    older = make_record(pubzoo.replay(record).chronicle, [Sitter(**seat) for seat in record["seats"]], taken_over=1)
+    first = [site.ask("review", {"record": one})["copied"][0]["seats"][0]["name"] for one in (record, older)]
+    assert (first, record["format"], older["format"]) == (["Ada", "Seat 0"], 4, 3)
 
 
 def test_what_cannot_be_counted_is_named(games):
@@ -130,5 +165,16 @@ def test_a_format_1_analysis_gives_the_loss_of_its_own_game_alone(tmp_path):
     shutil.copytree(ROOT / "tests" / "stored" / "analysis-1", tmp_path, dirs_exist_ok=True)
     (result,) = people(tmp_path).results
     assert result.loss == read_json(tmp_path / "analysis" / "game.json")["losses"]["0"] and result.loss_games == 1
+    assert people(tmp_path).not_analysed == ["game.json"]
     save_bluff(tmp_path / "game.json", "AC 2C", "Ada", "expert")
-    assert (people(tmp_path).results[0].loss, people(tmp_path).not_analysed) == (None, ["game.json"])
+    assert people(tmp_path).results[0].loss is None
+
+
+def test_a_format_2_analysis_gives_its_loss_and_its_habits(site, tmp_path):
+    shutil.copytree(ROOT / "tests" / "stored" / "analysis-2", tmp_path, dirs_exist_ok=True)
+    stored, found = read_json(tmp_path / "analysis" / "game.json"), people(tmp_path)
+    (mistake,) = stored["seats"]["0"]["costly"]
+    assert (found.results[0].loss, found.not_analysed) == (stored["losses"]["0"], [])
+    assert [(habit.text, habit.loss) for habit in found.habits[0].habits] == [(mistake["habit"], mistake["loss"])]
+    shown = site.ask("study", {"name": "game.json", "seat": 0})
+    assert (shown["done"], shown["notes"]["outlook"]) == (1, stored["outlooks"]["0"])

@@ -8,13 +8,16 @@ import pytest
 
 import pubzoo
 from pubzoo.agents.loader import find_analyser, find_player
+from pubzoo.arena.played import read_games
 from pubzoo.envs.chronicle import Deal
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.text import scene_of
 from pubzoo.testing import check_twins
-from pubzoo.web import coaching
+from pubzoo.web.coach import judging
 from pubzoo.web.coach.policy import Adviser
 from pubzoo.web.frames import step_with_outcome
+from pubzoo.web.offer import Offer
+from pubzoo.web.records.review import review
 from pubzoo.web.tables.table import is_forced, seat_view
 from tests.helpers import play_randomly, table
 from tests.variants import option_sets
@@ -41,7 +44,7 @@ def test_twin_games_are_sent_alike(name):
 
 @pytest.mark.parametrize("name", pubzoo.games())
 def test_twin_games_get_the_same_hints(name, monkeypatch):
-    monkeypatch.setattr(coaching, "ROLLOUTS", 0)
+    monkeypatch.setattr(judging, "ROLLOUTS", 0)
     analyser, hinted = find_analyser(table(name).variant), []
 
     def hint(env, seat):
@@ -49,10 +52,39 @@ def test_twin_games_get_the_same_hints(name, monkeypatch):
             return {}
         hinted.append(seat)
         advice = Adviser(find_player("pretrained", env.variant), env).advise()
-        return {"hint": json.dumps([advice, coaching.values(analyser, env.position.state)])}
+        return {"hint": json.dumps([advice, judging.values(analyser, env.position.state)])}
 
     check_twins(name, receives=hint, pairs=2)
     assert hinted
+
+
+def whole(steps):
+    """What a part of the coach's work finds."""
+    while True:
+        try:
+            next(steps)
+        except StopIteration as done:
+            return done.value
+
+
+@pytest.mark.parametrize("name", pubzoo.games())
+def test_twin_games_are_looked_back_on_alike(name, monkeypatch):
+    """All that a seat's view is sent: the steps, the outlook, and the marks with their lessons."""
+    monkeypatch.setattr(judging, "ROLLOUTS", 0)
+    analyser, offer, compared = find_analyser(table(name).variant), Offer(), []
+
+    def looked_back(env, seat):
+        number, moves = env.seat_number(seat), len(env.chronicle.actions)
+        sent = {"outlook": analyser.outlook(env.position.state[None].copy(), number).tolist()} if moves < 20 else {}
+        if moves in (1, 6) and isinstance(env.chronicle.start, Deal):
+            (played,) = read_games(record := env.record(), env.variant.game.id)
+            parts = [whole(part(analyser, played, number)) for part in (judging.outlook, judging.seat_notes)]
+            compared.append(moves)
+            return sent | {"page": repr([review(record, number, "pretrained", offer), parts])}
+        return sent
+
+    check_twins(name, receives=looked_back, pairs=4)
+    assert compared or not find_game(name).has_secrets
 
 
 @pytest.mark.parametrize(("name", "leak"), [("pyramid", "forced"), ("bullshit", "bytes")])

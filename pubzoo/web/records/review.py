@@ -6,13 +6,13 @@ from typing import Any
 from pubzoo.envs.aec import TableEnv, replay
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.prompt import notes, retold, rules_text
+from pubzoo.envs.prompt import notes, retold
 from pubzoo.envs.record import read_record
 from pubzoo.envs.text import scene_of
 from pubzoo.web import limits
 from pubzoo.web.coach.policy import Adviser
 from pubzoo.web.forms.options import check_names_no_file
-from pubzoo.web.frames import frame, open_scene, seats_shown, step_with_outcome
+from pubzoo.web.frames import about_game, frame, open_scene, step_with_outcome
 from pubzoo.web.offer import Offer
 
 USUAL = "usual"  # stands for the first policy at the table, or else the first on offer
@@ -33,9 +33,9 @@ def review(record: Any, seat: int | None, agent: str | None, offer: Offer) -> di
     game, env = replay(record).chronicle, replay(record, 0)
     variant, position = env.variant, env.position
     shown = range(variant.players) if seat is None else [check_range("seat", seat, 0, variant.players - 1)]
-    seats, advisers = seats_shown(record.get("seats"), variant), offer.advisers(variant)
+    about, advisers = about_game(variant, record), offer.advisers(variant)
     if agent == USUAL:
-        seated = [sitter["name"] for sitter in seats if not sitter["person"]]
+        seated = [sitter["name"] for sitter in about["seats"] if not sitter["person"]]
         agent = next(name for name in [*seated, *advisers] if name in advisers)
     adviser = None if agent is None else Adviser(offer.adviser(agent, variant), env)
     hints, stand_ins = set(record.get("hints") or ()), set(record.get("stand_ins") or ())
@@ -55,13 +55,13 @@ def review(record: Any, seat: int | None, agent: str | None, offer: Offer) -> di
             mover, move = position.mover, position.move_name(action)
             step |= {
                 "move": move if mover in shown else variant.game.overheard(move),
-                "hinted": made in hints,
-                "stand_in": made in stand_ins,
+                "hinted": made in hints and mover in shown,
+                # A stand-in shows that there was a choice, which may be that seat's secret.
+                "stand_in": made in stand_ins and (mover in shown or scene_of(position, mover).open_moves),
                 "advice": adviser.advise() if adviser and mover in shown else None,
             }
             outcome = step_with_outcome(env, action)
         steps.append(step)
-    about = {"title": variant.game.title, "rules": rules_text(variant, typed=False), "seats": seats}
     return about | {"advisers": advisers, "seat": seat, "agent": agent, "steps": steps}
 
 

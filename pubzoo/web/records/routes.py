@@ -11,9 +11,11 @@ from aiohttp import web
 from pubzoo.envs.aec import TableEnv, replay
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_json
+from pubzoo.envs.record import Sitter, make_record
 from pubzoo.evaluate.people import people
 from pubzoo.web import limits, requests
 from pubzoo.web.coach.client import Coach
+from pubzoo.web.coach.studies import Studies
 from pubzoo.web.forms.options import read_form
 from pubzoo.web.forms.position import position_controls, set_up
 from pubzoo.web.records.listing import list_records, record_path
@@ -24,7 +26,7 @@ from pubzoo.web.threads import Result, in_thread
 
 class RecordRoutes:
     def __init__(self, lobby: Lobby, coach: Coach) -> None:
-        self._lobby, self._coach = lobby, coach
+        self._lobby, self._coach, self._studies = lobby, coach, Studies(coach, lobby.offer)
         self._reading = asyncio.Lock()  # one at a time, which leaves most of the processor to the tables
 
     def add_to(self, app: web.Application) -> None:
@@ -51,9 +53,7 @@ class RecordRoutes:
         check_record(record, self._lobby.offer)
         return record, path
 
-    async def _moment(self, request: web.Request) -> tuple[dict[str, Any], TableEnv]:
-        asked = await requests.body(request, requests.Moment)
-
+    async def _moment(self, asked: requests.Moment) -> tuple[dict[str, Any], TableEnv]:
         def find() -> tuple[dict[str, Any], TableEnv]:
             record, _ = self._find(asked)
             if not (env := replay(record, asked.move)).legal_moves():
@@ -77,33 +77,51 @@ class RecordRoutes:
 
     async def _study(self, request: web.Request) -> web.Response:
         """A page asks again until it is done."""
-        asked = await requests.body(request, requests.Record)
+        asked = await requests.body(request, requests.View)
         record, path = await in_thread(lambda: self._find(asked), "reading the record")
-        return web.json_response(self._coach.study(record, path).as_json())
+        return web.json_response(self._studies.view(record, path, asked.seat))
 
     async def _values(self, request: web.Request) -> web.Response:
-        _, env = await self._moment(request)
-        return web.json_response(await self._coach.values(env.position))
+        asked = await requests.body(request, requests.Moment)
+        record, env = await self._moment(asked)
+        seats, played = record.get("seats"), next(iter(record["moves"][asked.move :]), None)
+        against = await in_thread(
+            lambda: self._lobby.offer.against(seats, env.position.mover, env.variant), "the seats"
+        )
+        return web.json_response(await self._coach.values(env.position, against, played))
 
     async def _practice(self, request: web.Request) -> web.Response:
-        record, env = await self._moment(request)
-        return web.json_response({"link": await self._lobby.take_over(env, record.get("seats"))})
+        asked = await requests.body(request, requests.Practice)
+        record, env = await self._moment(asked)
+        return web.json_response({"link": await self._lobby.take_over(record, env, asked.person)})
 
     async def _position_form(self, request: web.Request) -> web.Response:
         asked = await requests.body(request, requests.Rules)
-        return web.json_response(position_controls(read_form(self._lobby.offer.game(asked.game), asked.options)))
+        offer = self._lobby.offer
+
+        def form() -> dict[str, Any]:
+            variant = read_form(offer.game(asked.game), asked.options)
+            return {"controls": position_controls(variant), "agents": offer.advisers(variant)}
+
+        return web.json_response(await in_thread(form, "the game"))
 
     async def _position(self, request: web.Request) -> web.Response:
         """As a record with no moves, which the other addresses take."""
         asked = await requests.body(request, requests.StatedPosition)
 
         def stated() -> dict[str, Any]:
-            env = set_up(read_form(self._lobby.offer.game(asked.game), asked.options), asked.fields)
-            return {"record": env.record(), "mover": env.position.mover}
+            offer = self._lobby.offer
+            env = set_up(variant := read_form(offer.game(asked.game), asked.options), asked.position, asked.edited)
+            seats = [Sitter(name=f"Seat {seat}", person=True) for seat in range(variant.players)]
+            if asked.against:
+                offer.adviser(asked.against, variant)
+                agent = offer.sitter(asked.against, variant)
+                seats = [sitter if seat == env.position.mover else agent for seat, sitter in enumerate(seats)]
+            return {"record": make_record(env.chronicle, seats), "mover": env.position.mover}
 
         return web.json_response(await in_thread(stated, "setting up the position"))
 
     async def _people(self, request: web.Request) -> web.Response:
         found = await self._read(lambda: people(self._lobby.folder))
-        waiting = self._coach.catch_up([self._lobby.folder / name for name in found.not_analysed])
+        waiting = self._studies.catch_up([self._lobby.folder / name for name in found.not_analysed])
         return web.json_response(found.as_json() | {"analysing": waiting})

@@ -3,10 +3,11 @@
 export const OUT_OF_TURN = 409;
 const NOT_OFFERED = 424;
 
-class Refusal extends Error {
-  constructor(message, status) {
+export class Refusal extends Error {
+  /** `field` names the field of a form that is to be mended. */
+  constructor(message, status, field) {
     super(message);
-    this.status = status;
+    [this.status, this.field] = [status, field];
     this.unanswered = status === undefined; // so the server may or may not have done what was asked
     this.mayPass = status === NOT_OFFERED || status >= 500; // once the server has been started again
   }
@@ -18,6 +19,6 @@ export async function ask(path, body) {
   const response = await fetch(`/api/${path}`, post).catch(() => null);
   const answer = await response?.json().catch(() => null); // what is not JSON comes from a proxy
   if (!answer) throw new Refusal("the server did not answer. Check that it is running, and try again");
-  if (!response.ok) throw new Refusal(answer.error, response.status);
+  if (!response.ok) throw new Refusal(answer.error, response.status, answer.field);
   return answer;
 }

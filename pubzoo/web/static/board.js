@@ -2,16 +2,16 @@
 
 import { el, fill } from "./dom.js";
 import { drawPiece } from "./pieces.js";
-import { nameOf, readMove, say, seatHue, seatNames } from "./words.js";
+import { nameOf, reword, say, seatHue, seatNames } from "./words.js";
 
 const LATEST_LINES = 6;
 const CROWDED = 6; // seats
-const ZOOMS = [1, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7, 0.65, 0.6];
+const ZOOMS = [1, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7];
 
 /** The last move with what followed from it, and the move before too if nothing did. */
 function latest(lines) {
-  const start = lines.slice(0, -1).findLastIndex(readMove);
-  return start < 0 ? lines.filter((line, at) => at === 0 || readMove(line)) : lines.slice(start, start + LATEST_LINES);
+  const start = lines.slice(0, -1).findLastIndex(({ move }) => move);
+  return start < 0 ? lines.filter(({ move }, at) => at === 0 || move) : lines.slice(start, start + LATEST_LINES);
 }
 
 export class Board {
@@ -30,15 +30,18 @@ export class Board {
     this.#resizing.disconnect();
   }
 
-  /** `outcome` may be null. `choice(piece, key)` gives a button's attributes for each piece that may be chosen. */
+  /**
+   * `lines` are as `told` gives them, and `outcome` may be null.
+   * `choice(piece, key)` gives a button's attributes for each piece that may be chosen.
+   */
   draw(frame, lines, outcome, choice = () => null) {
     [this.#before, this.#drawn, this.#choice] = [this.#drawn, new Set(), choice];
-    const lastMove = readMove(lines.findLast(readMove) ?? "");
+    const lastMove = lines.findLast(({ kind }) => kind !== "event")?.move;
     const count = this.seats.length;
     const clockwise = this.seats.map((_, place) => ((this.you ?? 0) + place) % count);
     const [near, ...others] = clockwise.map((seat) => this.#place(frame, seat, lastMove));
     const atASide = Math.round(others.length / 3);
-    const recent = latest(lines).filter((line) => line !== frame.result);
+    const recent = latest(lines).filter(({ text }) => text !== frame.result);
     const middle = el(
       "div",
       { class: "middle" },
@@ -53,7 +56,7 @@ export class Board {
         : el(
             "p",
             { class: "latest" },
-            recent.map((line) => el("span", {}, say(line, this.names))),
+            recent.map(({ text, names }) => el("span", {}, say(text, names))),
           ),
     );
     const sides = [
@@ -65,15 +68,21 @@ export class Board {
     fill(this.element, el("div", { class: classes }, sides, middle, el("div", { class: "near" }, near)));
   }
 
-  /** Call once the page is drawn. A table that is too tall for it is packed closer, and then made smaller. */
+  /**
+   * Call once the page is drawn. A table that is too tall for it is packed closer, and then made a little smaller.
+   * After that it scrolls, and shows the viewer's own end.
+   */
   fit() {
     const felt = this.element.firstChild;
     const fitsAs = (tight, zoom) => {
       felt.classList.toggle("tight", tight);
+      felt.classList.toggle("zoomed", zoom < 1);
       felt.style.zoom = zoom;
+      felt.style.setProperty("--zoom", zoom);
       return felt.getBoundingClientRect().height <= this.element.clientHeight + 1; // which is rounded
     };
     if (felt && !fitsAs(false, 1)) ZOOMS.some((zoom) => fitsAs(true, zoom));
+    this.element.scrollTop = this.element.scrollHeight;
   }
 
   #outcome({ label, pieces }, where) {
@@ -106,7 +115,8 @@ export class Board {
   }
 
   #place(frame, seat, lastMove) {
-    const { pieces, notes, score } = frame.places[seat];
+    const { pieces, score, outlook } = frame.places[seat];
+    const notes = frame.places[seat].notes.filter(reword);
     const won = frame.winners.includes(seat);
     const tag = seat === this.you ? "you" : !this.seats[seat].person && "agent";
     const classes = ["place", seat === frame.mover && "to-move", won && "won"];
@@ -116,8 +126,9 @@ export class Board {
       el(
         "div",
         { class: "plate" },
-        el("h2", {}, won && "★ ", nameOf(seat, this.names), tag && el("small", {}, tag)),
+        el("h2", { title: this.names[seat] }, won && "★ ", nameOf(seat, this.names), tag && el("small", {}, tag)),
         el("span", { class: "score" }, score),
+        outlook && el("span", { class: "outlook" }, outlook),
       ),
       pieces.length > 0 && el("div", { class: "pieces" }, this.#pieces(pieces, `seat ${seat}`)),
       notes.length > 0 &&

@@ -32,6 +32,7 @@ export class Choices {
   #onPieces = new Map(); // whether each move that has a piece is risky
   #view;
   #moves;
+  #waiting = null; // a move that has been sent, until the table shows it or refuses it
 
   /** `table` is what the server says of the whole game; `play(move)` sends a move; `redraw()` draws the page. */
   constructor(element, table, names, play, redraw) {
@@ -40,9 +41,19 @@ export class Choices {
 
   /** Call before each drawing of the board. */
   begin(view) {
-    if (view.at !== this.#view?.at) this.#chosen.clear();
+    if (view.at !== this.#view?.at) [this.#chosen, this.#waiting] = [new Map(), null];
     [this.#view, this.#moves] = [view, new Map(view.moves)];
     this.#onPieces.clear();
+  }
+
+  get locked() {
+    return this.#waiting !== null;
+  }
+
+  /** While a move waits for the server, no other can be chosen. With null, they can again. */
+  lock(move) {
+    this.#waiting = move;
+    this.redraw();
   }
 
   /** For Board.draw. */
@@ -53,7 +64,8 @@ export class Choices {
   };
 
   #button(move) {
-    return { "data-move": move, onclick: () => this.play(move) };
+    const sent = move === this.#waiting;
+    return { "data-move": move, "data-sent": sent, disabled: this.locked, onclick: () => this.play(move) };
   }
 
   /** Pointing at a piece leaves only its own meaning in the bar. */
@@ -72,7 +84,7 @@ export class Choices {
     return {
       "data-move": move,
       "aria-pressed": String(chosen),
-      disabled: !chosen && this.#chosen.size >= this.#view.most_chosen,
+      disabled: this.locked || (!chosen && this.#chosen.size >= this.#view.most_chosen),
       onclick: () => {
         if (!this.#chosen.delete(key)) this.#chosen.set(key, move);
         this.redraw();
@@ -86,7 +98,7 @@ export class Choices {
     this.element.classList.toggle("yours", this.#moves.size > 0);
     if (failure) fill(this.element, el("p", { class: "turn failure" }, failure));
     else if (frame.result) fill(this.element, el("p", { class: "turn result" }, this.#result(frame)));
-    else if (this.#moves.size === 0) fill(this.element, this.#waiting(frame.mover));
+    else if (this.#moves.size === 0) fill(this.element, this.#waitingFor(frame.mover));
     else if (this.table.ends_play && this.#onPieces.size > 0) fill(this.element, this.#wholePlay());
     else fill(this.element, this.#menu());
   }
@@ -96,9 +108,13 @@ export class Choices {
     return winners.length > 1 ? "You share the win" : "You win";
   }
 
-  #waiting(mover) {
+  #waitingFor(mover) {
     const words = mover === this.table.you ? "Your only move plays itself" : [nameOf(mover, this.names), " is to move"];
     return el("p", { class: "turn waiting" }, words);
+  }
+
+  #turn(words) {
+    return el("p", { class: "turn" }, this.locked ? ["Sending ", el("q", {}, say(this.#waiting, this.names))] : words);
   }
 
   #wholePlay() {
@@ -109,10 +125,10 @@ export class Choices {
       "data-move": end,
       "data-key": end,
       class: "primary",
-      disabled: count === 0 && !this.#moves.has(end),
+      disabled: this.locked || (count === 0 && !this.#moves.has(end)),
     };
     return [
-      el("p", { class: "turn" }, `Your turn: choose up to ${this.#view.most_chosen} of your cards`),
+      this.#turn(`Your turn: choose up to ${this.#view.most_chosen} of your cards`),
       el("div", { class: "moves" }, el("button", attributes, `Play ${count || "the"} card${count === 1 ? "" : "s"}`)),
     ];
   }
@@ -127,7 +143,7 @@ export class Choices {
       el("p", { class: ["meaning", risky && "risky"], "data-meaning": meaning }, say(meaning, this.names));
     const classes = ["moves", listed.length >= MANY_BUTTONS && "many"];
     return [
-      el("p", { class: "turn" }, listed.length ? "Your turn" : "Your turn: choose on the table"),
+      this.#turn(listed.length ? "Your turn" : "Your turn: choose on the table"),
       listed.length > 0 && el("div", { class: classes }, runsOf(listed).map(this.#run)),
       [...meanings].sort().map(line),
     ];

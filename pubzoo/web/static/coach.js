@@ -1,76 +1,60 @@
-// Asking the coach, and what it says in words. A `source` is a record's name or a record, as the server takes them.
+// Asking the coach. A `source` is a record's name or a record, as the server takes them.
 
 import { ask } from "./api.js";
 import { el } from "./dom.js";
-import { goTo } from "./links.js";
-import { percent, say } from "./words.js";
+import { goTo, recall } from "./links.js";
 
 const POLL_MILLISECONDS = 400;
-const MEASURES = {
-  win: "chance to win",
-  margin: "lead over the others",
-  score: "score",
-  place: "reward for the place",
-};
+const NAMELESS = "Guest";
 
 let opening = false; // a practice table
 
 const pause = () => new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
 
-export const measureName = (measure) => MEASURES[measure];
-
-export const worth = (measure, value) => (measure === "win" ? percent(value) : value.toFixed(2).replace("-", "−"));
-
-/** A difference of two values. That of two chances is in percentage points. */
-export const cost = (measure, loss) =>
-  (measure === "win" ? (100 * loss).toFixed(1) : loss.toFixed(2)).replace("-", "−");
-
-export function costInWords(measure, loss) {
-  return `${cost(measure, loss)} ${measure === "win" ? "points of" : "in"} ${measureName(measure)}`;
-}
-
 export function progress(words, share) {
   return el("label", { class: "dim progress" }, words, el("progress", { value: share }));
 }
 
-const learningProgress = (share) => progress("The coach is learning these rules, once", share);
+const learningProgress = (share) => progress("The coach is learning this table, once", share);
+const noAnswer = () => progress("No answer from the server yet. Trying again");
+
+/** Null where the request was dropped, and is worth making again. */
+const askOnce = (path, body) => ask(path, body).catch((error) => (error.unanswered ? null : Promise.reject(error)));
 
 /** Null once a study is done. */
-export function studyProgress({ done, learning, failure }) {
+export function studyProgress({ done, learning, failure, unanswered }) {
   if (failure) return el("span", { class: "dim" }, `No analysis: ${failure}`);
+  if (unanswered) return noAnswer();
   if (learning !== null) return learningProgress(learning);
   return done < 1 ? progress("Analysing", done) : null;
 }
 
-/** Calls `show` with a game's analysis as it grows. */
-export async function followStudy(source, show) {
-  for (;;) {
-    const study = await ask("study", source).catch((error) => ({ failure: error.message }));
-    show(study);
-    if (study.failure || study.done === 1) return;
-    await pause();
+/** Calls `show` with one view's analysis as it grows, for as long as that returns true. */
+export async function followStudy(source, seat, show) {
+  for (let study; ; await pause()) {
+    const answer = await askOnce("study", { ...source, seat }).catch((error) => ({ failure: error.message }));
+    study = answer ?? { ...study, unanswered: true };
+    if (!show(study) || study.failure || study.done === 1) return;
   }
 }
 
-/** What each move is worth. `wait(element)` shows why there is no answer yet, and returns whether one is still wanted. */
-export async function askValues(path, body, wait) {
-  for (;;) {
-    const answer = await ask(path, body);
-    if (answer.moves) return answer;
-    if (!wait(learningProgress(answer.learning))) return null;
-    await pause();
+/**
+ * Asks until the answer is whole. `wait(element)` shows why there is no answer yet, and returns whether one is still wanted.
+ * If not, this is null.
+ */
+export async function askPatiently(path, body, wait, working = "Working") {
+  for (; ; await pause()) {
+    const answer = await askOnce(path, body);
+    if (answer && !("unfinished" in answer)) return answer;
+    const why = answer?.learning ? learningProgress(answer.unfinished) : progress(working, answer?.unfinished);
+    if (!wait(answer ? why : noAnswer())) return null;
   }
 }
 
-export function mistakeInWords({ played, best, loss }, measure, names) {
-  const move = (name) => el("q", {}, say(name, names));
-  return [move(played), ` cost ${costInWords(measure, loss)}. `, move(best), " was better."];
-}
-
-/** Sit down at a new table that goes on from a move, in the seat that is to make it. */
-export async function practise(source, move, title, names, seat) {
+/** Sit down at a new table that goes on from a move, in the seat that is to make it, under one's own name. */
+export async function practise(source, move, person = recall("name", NAMELESS)) {
   if (opening) return;
   opening = true;
-  const { link } = await ask("practice", { ...source, move }).finally(() => (opening = false));
-  goTo({ title: `${title}, practice`, names, links: [{ seat, link }] });
+  const { link } = await ask("practice", { ...source, move, person }).finally(() => (opening = false));
+  goTo(link);
 }

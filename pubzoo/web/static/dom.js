@@ -1,8 +1,10 @@
 // Building the page. Text only ever becomes a text node, so no name can be taken for HTML.
 
 const SETTLING_MILLISECONDS = 650; // longer than the slowest double click or double tap
+const ADDRESS_MILLISECONDS = 400; // between changes of the address, since browsers refuse more than 100 in 30 seconds
+const SCROLLING = "#board, #advice, #choices, .prose, .story > div, .rules-card, aside";
 
-let settling;
+let settling, nextAddress, addressTimer;
 
 export const byId = (id) => document.getElementById(id);
 
@@ -60,11 +62,52 @@ export function showAlert(message = "") {
   byId("alert").hidden = !line;
 }
 
+/** Say what is wrong at a field of a form, or at the nearest part that holds it. With no `path`, clear that. */
+export function markMistake(path, words) {
+  for (const old of document.querySelectorAll(".mistake")) old.remove();
+  for (const old of document.querySelectorAll("[aria-invalid]")) old.ariaInvalid = null;
+  const holds = ({ dataset }) => `${path}.`.startsWith(`${dataset.field}.`);
+  const field = path && [...document.querySelectorAll("[data-field]")].findLast(holds);
+  if (!field) return null;
+  const input = field.matches("input") ? field : field.matches(".field") && field.querySelector("input, select");
+  (input || field).ariaInvalid = "true";
+  (field.closest(".list-row") ?? field).after(el("p", { class: "mistake" }, words));
+  for (let fold = field; (fold = fold.closest("details:not([open])"));) fold.open = true;
+  return input || field;
+}
+
 /** What has just gone wrong is shown even if the same was closed before. */
 export function report(error) {
   showAlert();
   showAlert(error.message);
+  markMistake(error.field, byId("alert-words").textContent)?.scrollIntoView({ block: "center" });
 }
+
+/** Change the address without a new step of history: at once, and then no more often than browsers allow. */
+export function setAddress(address) {
+  nextAddress = address;
+  if (addressTimer) return;
+  history.replaceState(null, "", address);
+  addressTimer = setTimeout(() => {
+    addressTimer = null;
+    if (nextAddress !== address) setAddress(nextAddress);
+  }, ADDRESS_MILLISECONDS);
+}
+
+/** A phone shows no scroll bars, so a box that hides something says on which side. */
+function signScrolling() {
+  for (const box of document.querySelectorAll(SCROLLING)) {
+    const hidden = box.scrollHeight - box.clientHeight;
+    const above = getComputedStyle(box).flexDirection === "column-reverse" ? hidden + box.scrollTop : box.scrollTop;
+    box.classList.toggle("more-above", above > 4);
+    box.classList.toggle("more-below", hidden - above > 4);
+  }
+}
+
+let signing;
+const signSoon = () => (signing ??= requestAnimationFrame(() => (signing = signScrolling())));
+new MutationObserver(signSoon).observe(document.body, { childList: true, subtree: true });
+for (const event of ["scroll", "resize", "toggle"]) addEventListener(event, signSoon, true);
 
 byId("alert-close").addEventListener("click", () => (byId("alert").hidden = true));
 

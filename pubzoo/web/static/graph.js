@@ -1,14 +1,12 @@
 // A game at a glance: a line for each seat's outlook, and marks at the costly moves and the lies.
 
-import { measureName, worth } from "./coach.js";
 import { byId, el, fill } from "./dom.js";
 import { seatHue } from "./words.js";
 
-/** `outlook` has each seat's value at each step so far, of `last` + 1 in all. */
-export function drawOutlook({ outlook, measure }, last) {
-  if (outlook.length === 0) return;
+/** `outlook` has each seat's value at each step so far, of `last` + 1 in all. Returns the range that is drawn. */
+export function drawOutlook(outlook, measure, last) {
   const values = outlook.flat();
-  const bound = (pick) => values.reduce((one, other) => pick(one, other));
+  const bound = (pick) => values.reduce((one, other) => pick(one, other), values[0]);
   const [low, high] = measure === "win" ? [0, 1] : [bound(Math.min), bound(Math.max)];
   const svg = byId("outlook");
   const line = (_, seat) => {
@@ -18,8 +16,8 @@ export function drawOutlook({ outlook, measure }, last) {
     drawn.style.setProperty("--hue", seatHue(seat));
     return drawn;
   };
-  fill(svg, outlook[0].map(line));
-  fill(byId("scale"), `Each seat's ${measureName(measure)}, from ${worth(measure, low)} to ${worth(measure, high)}`);
+  fill(svg, outlook[0]?.map(line));
+  return [low, high];
 }
 
 /** Each mark has the step that it is `at`, its `seat`, its `kind` and a `label`. */

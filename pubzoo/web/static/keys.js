@@ -22,7 +22,7 @@ function choices() {
 export function isForBrowser({ ctrlKey, metaKey, altKey, target, key }) {
   const field =
     target.matches("input:not([type=checkbox], [type=range])") || (target.matches("select") && !(key in STEPS));
-  return ctrlKey || metaKey || altKey || field;
+  return ctrlKey || metaKey || altKey || field || Boolean(target.closest("dialog"));
 }
 
 function shownWords(choice) {

@@ -1,4 +1,4 @@
-// The tables that this browser has started, and their private links, which the server shows only once.
+// The tables that this browser has started or sat at, and their private links, which the server shows only once.
 
 import { ask } from "./api.js";
 import { el, fill } from "./dom.js";
@@ -20,10 +20,25 @@ export function keep(dealt) {
   remember("tables", [{ ...dealt, time: Date.now() }, ...allBut([dealt])]);
 }
 
-export function goTo(dealt) {
-  keep(dealt);
+/** As `keep`, for a table whose link has been opened here. One that was dealt here keeps all its links. */
+export function keepOpened(dealt) {
+  if (!recall("tables", []).some(({ links }) => links.some(({ link }) => link === idOf(dealt)))) keep(dealt);
+}
+
+export function goTo(link) {
   document.body.inert = true; // so that a second press starts no second table
-  location.assign(`/table#${idOf(dealt)}`);
+  location.assign(`/table#${link}`);
+}
+
+/** Only loopback and https have `navigator.clipboard`, and the older command works everywhere. */
+export function copyButton(field) {
+  field.addEventListener("focus", () => field.select());
+  const copy = () => {
+    field.select();
+    fill(button, document.execCommand("copy") ? "Copied" : "Copy by hand");
+  };
+  const button = el("button", { type: "button", onclick: copy, onblur: () => fill(button, "Copy") }, "Copy");
+  return button;
 }
 
 /** The site's address as others should be given it, and where that works. `publicName` is the server's, if any. */
@@ -36,33 +51,42 @@ export function reach(publicName) {
 
 function linkRow({ seat, link }, names, site) {
   const field = el("input", { value: `${site}/table#${link}`, readonly: true, "aria-label": "Private link" });
-  field.addEventListener("focus", () => field.select());
-  const copy = ({ target }) => navigator.clipboard.writeText(field.value).then(() => fill(target, "Copied"));
   return el(
     "div",
     { class: "link" },
     seat !== null && nameOf(seat, names),
     field,
-    navigator.clipboard && el("button", { onclick: copy }, "Copy"), // only loopback and https have a clipboard
+    copyButton(field),
     el("a", { class: "button primary", href: `/table#${link}` }, seat === null ? "Watch" : "Sit down"),
   );
 }
 
 export function drawLinks({ names, links }, publicName) {
   const [site, where] = reach(publicName);
-  const advice = `Send each person their own link: whoever holds it sees that seat's cards. Links work ${where}.`;
+  const advice = `${links.length > 1 ? "Send each person their own link" : "This link is private"}: whoever holds it sees that seat's cards. Links work ${where}.`;
   return [el("p", { class: "dim" }, advice), links.map((link) => linkRow(link, names, site))];
 }
 
 /** Every unfinished table, and then the last few that are over. */
 export async function drawTables(element, publicName) {
-  const finished = await ask("finished", { links: recall("tables", []).map(idOf) });
-  const isOver = (dealt) => finished.includes(idOf(dealt));
+  const progress = await ask("progress", {
+    links: recall("tables", []).flatMap(({ links }) => links.map(({ link }) => link)),
+  });
+  const isOver = (dealt) => Boolean(progress[idOf(dealt)]?.finished);
+  for (const dealt of recall("tables", []).filter((one) => progress[idOf(one)]?.rematch && !one.rematched)) {
+    const links = dealt.links.map(({ seat, link }) => ({ seat, link: progress[link].rematch }));
+    remember("tables", [{ ...dealt, rematched: true }, ...allBut([dealt])]);
+    keepOpened({ ...dealt, links, rematch: true });
+  }
   remember("tables", allBut(recall("tables", []).filter(isOver).slice(FINISHED_TABLES_KEPT)));
-  const tables = recall("tables", []).sort((one, other) => isOver(one) - isOver(other));
+  const tables = recall("tables", []).sort((one, other) => isOver(one) - isOver(other) || other.time - one.time);
   const panel = (dealt) => {
     const people = dealt.names.map((_, seat) => [seat > 0 && ", ", nameOf(seat, dealt.names)]);
-    const state = el("small", {}, `${isOver(dealt) ? "finished" : "unfinished"}, ${when(dealt.time)}`);
+    const state = el(
+      "small",
+      {},
+      `${isOver(dealt) ? "finished" : dealt.rematch ? "a rematch waits" : "unfinished"}, ${when(dealt.time)}`,
+    );
     return el(
       "details",
       { class: "panel" },
@@ -70,5 +94,5 @@ export async function drawTables(element, publicName) {
       drawLinks(dealt, publicName),
     );
   };
-  fill(element, el("h2", {}, "Tables started in this browser"), tables.map(panel)).hidden = tables.length === 0;
+  fill(element, el("h2", {}, "Your tables"), tables.map(panel)).hidden = tables.length === 0;
 }

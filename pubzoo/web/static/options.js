@@ -1,9 +1,24 @@
 // A game's options as form fields, from the server's description of each.
 
+import { Refusal } from "./api.js";
 import { el, fill, option } from "./dom.js";
+import { listForm } from "./own-list.js";
+import { spaced } from "./words.js";
 
 const readItem = (text) => (Number.isNaN(Number(text)) ? text : Number(text));
-const spaced = (name) => String(name).replaceAll("_", " ");
+
+/**
+ * A field for a TOML file, and a way to read its text. A browser refuses to read a file that has changed since it
+ * was chosen, and tells of no change when the same one is chosen again, unless the field has been emptied.
+ */
+function fileField(name) {
+  const input = el("input", { type: "file", accept: ".toml", name, onclick: () => (input.value = "") });
+  const read = () =>
+    input.files[0]?.text().catch(() => {
+      throw new Refusal(`${input.files[0].name} has changed since you chose it. Choose it again`, 400, name);
+    });
+  return [input, read];
+}
 
 // Each makes a field that holds `value`, and a way to read it. One that reads undefined leaves the default.
 const KINDS = {
@@ -34,20 +49,22 @@ const KINDS = {
         .map(readItem);
     return [input, () => (input.value.trim() && input.value !== written(described.default) ? read() : undefined)];
   },
-  file(_, text) {
-    const input = el("input", { type: "file", accept: ".toml" });
-    return [input, () => input.files[0]?.text() ?? text];
+  file({ name }, text) {
+    const [input, read] = fileField(name);
+    return [input, () => read() ?? text];
   },
 };
 
-export function optionField(described, last) {
+/** `rules` has the form's `game`, and `read()`, which gives that with all its options. */
+export function optionField(described, last, rules) {
   const { name, kind, help } = described;
+  if (kind === "form") return listForm(described, last, rules, fileField(name));
   const [input, read] = KINDS[kind](described, last ?? described.default);
   const remark = el("small", {}, kind === "file" && last && "The file of your last game is kept.");
   input.name = name;
   input.addEventListener("input", () => fill(remark));
   const words = el("span", {}, spaced(name), el("small", {}, help), remark);
-  return { name, input, read, element: el("label", { class: "field" }, words, input) };
+  return { name, input, read, element: el("label", { class: "field", "data-field": name }, words, input) };
 }
 
 export async function readFields(fields) {

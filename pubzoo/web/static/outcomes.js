@@ -1,10 +1,12 @@
 // Which turned-up cards lie on the table. Each outcome stays long enough to read, however fast the game goes on.
 
 const READING_MILLISECONDS = 2500;
+const HURRIED_MILLISECONDS = 1200; // while several wait
+const MOST_WAITING = 13; // a lap of the largest table
 
 export class Outcomes {
   shown = null;
-  #next = null; // the newest of those that came while one was being read
+  #waiting = []; // those that came while one was being read
   #reading = null; // a timer
 
   constructor(redraw) {
@@ -14,26 +16,25 @@ export class Outcomes {
   /** Only a move takes an outcome away, so the table never shifts by itself in a person's turn. */
   receive({ at, outcomes }) {
     if (!this.#reading && this.shown?.at !== at) this.shown = null;
-    for (const outcome of outcomes) {
-      if (this.#reading) this.#next = outcome;
-      else this.#show(outcome);
-    }
+    this.#waiting = [...this.#waiting, ...outcomes].slice(-MOST_WAITING);
+    if (!this.#reading) this.#showNext();
   }
 
-  /** Whoever moves has read enough. */
+  /** Whoever moves, or skips ahead, has read enough. */
   dismiss() {
     clearTimeout(this.#reading);
-    this.#reading = this.#next = null;
+    [this.#reading, this.#waiting] = [null, []];
   }
 
-  #show(outcome) {
-    this.shown = outcome;
-    this.#reading = setTimeout(() => {
-      const next = this.#next;
-      this.dismiss();
-      if (!next) return;
-      this.#show(next);
+  #showNext() {
+    if (this.#waiting.length === 0) return;
+    this.shown = this.#waiting.shift();
+    const goOn = () => {
+      this.#reading = null;
+      if (this.#waiting.length === 0) return;
+      this.#showNext();
       this.redraw();
-    }, READING_MILLISECONDS);
+    };
+    this.#reading = setTimeout(goOn, this.#waiting.length > 1 ? HURRIED_MILLISECONDS : READING_MILLISECONDS);
   }
 }

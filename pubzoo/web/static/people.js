@@ -1,11 +1,13 @@
 // Each person's results against each agent.
 
 import { ask } from "./api.js";
-import { cost, measureName, progress } from "./coach.js";
+import { progress } from "./coach.js";
+import { wordsOf } from "./figures.js";
 import { byId, el, fill, option, report, table } from "./dom.js";
-import { percent } from "./words.js";
+import { capitalised, counted, percent, say, setWording, times } from "./words.js";
 
 const HEADER = ["Person", "Game", "Against", "Games", "Win rate", "Against par", "Loss a game", "Margin"];
+const HABITS = 3;
 const POLL_MILLISECONDS = 1500;
 
 const signed = (value) => (value < 0 ? "−" : "+") + Math.abs(value).toFixed(2);
@@ -24,37 +26,82 @@ function plot({ win_rate: rate, win_rate_ci: [low, high], par }) {
   return el("div", { class: ["plot", verdict], role: "img", "aria-label": verdict, ...places }, parts);
 }
 
-function loss({ loss, loss_ci: interval, loss_measure: measure, loss_games: games }) {
+function loss({ game, loss, loss_ci: interval, loss_measure: measure, loss_games: analysed }) {
   if (loss === null) return el("small", {}, "not analysed");
-  const unit = `${measure === "win" ? "points of" : "in"} ${measureName(measure)}, in ${games} game${games === 1 ? "" : "s"}`;
-  return [withInterval(loss, interval, (value) => cost(measure, value)), remark(unit)];
+  const words = wordsOf(measure, games.get(game)?.unit);
+  return [withInterval(loss, interval, words.cost), remark(`${words.fullUnit}, in ${counted(analysed, "game")}`)];
 }
 
 function cells(result) {
   return [
     [el("bdi", {}, result.person), remark(result.hints && "with hints")],
-    [titles.get(result.game) ?? result.game, remark(result.options_in_words.join(", "))],
+    [titleOf(result.game), remark(result.options_in_words.join(", "))],
     el("bdi", {}, result.opponent), // which may be a long path
     [result.games, result.abandoned > 0 && el("small", {}, `${result.abandoned} abandoned`)],
-    withInterval(result.win_rate, result.win_rate_ci, percent),
+    [
+      withInterval(result.win_rate, result.win_rate_ci, percent),
+      remark(result.shared_wins > 0 && `with ${counted(result.shared_wins, "shared win")}`),
+    ],
     [plot(result), remark(`par ${percent(result.par)}`)],
     loss(result),
-    withInterval(result.margin, result.margin_ci, signed),
+    [
+      withInterval(result.margin, result.margin_ci, signed),
+      remark(result.margin !== null && `${games.get(result.game)?.unit} ahead`),
+    ],
   ];
 }
 
-let titles, results;
+let games, found;
+
+const titleOf = (game) => games.get(game)?.title ?? game;
+
+/** A share, since these costs are against the best move, and the table's losses are not. */
+function habitsOf({ person, game, games: analysed, habits }) {
+  setWording(games.get(game)?.wording ?? []);
+  const total = habits.reduce((sum, habit) => sum + habit.loss, 0);
+  const item = ({ text, times: often, loss }) =>
+    el(
+      "li",
+      {},
+      say(capitalised(text), []),
+      el(
+        "small",
+        {},
+        `${times(often)} a game, and ${Math.round((100 * loss) / total)}% of what all costly choices cost`,
+      ),
+    );
+  return el(
+    "section",
+    { class: "panel habits" },
+    el(
+      "h2",
+      {},
+      el("bdi", {}, person),
+      `'s costliest habits in ${titleOf(game)} `,
+      el("small", {}, `over ${counted(analysed, "game")}`),
+    ),
+    el("ol", {}, habits.slice(0, HABITS).map(item)),
+  );
+}
 
 function draw() {
   const chosen = byId("person").value;
-  const rows = results.filter(({ person }) => !chosen || person === chosen).map(cells);
-  fill(byId("results"), rows.length ? table(HEADER, rows) : "No person has played yet.");
+  const isChosen = ({ person }) => !chosen || person === chosen;
+  const rows = found.results.filter(isChosen).map(cells);
+  fill(byId("results"), rows.length ? table(HEADER, rows) : "No person has finished a game yet.");
+  fill(byId("habits"), found.habits.filter(isChosen).map(habitsOf));
+  const inPlay = ({ game, people, to_move: mover }) =>
+    el("li", {}, `In play, and not counted yet: ${people.join(", ")} at ${titleOf(game)}, with ${mover} to move`);
+  fill(
+    byId("in-play"),
+    found.in_play.filter(({ people }) => people.some((person) => isChosen({ person }))).map(inPlay),
+  );
 }
 
 /** Asks again while the coach catches up. `most` is the most games that it has had to do. */
 async function refresh(most = 0) {
-  const { skipped, analysing, ...answer } = await ask("people");
-  results = answer.results;
+  found = await ask("people");
+  const { results, skipped, analysing } = found;
   const listed = new Set([...byId("person").options].map(({ value }) => value));
   byId("person").append(
     ...[...new Set(results.map(({ person }) => person))]
@@ -72,7 +119,7 @@ async function refresh(most = 0) {
 }
 
 async function show() {
-  titles = new Map((await ask("games")).games.map(({ id, title }) => [id, title]));
+  games = new Map((await ask("games")).games.map((game) => [game.id, game]));
   byId("person").addEventListener("change", draw);
   await refresh();
 }

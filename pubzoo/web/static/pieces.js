@@ -1,7 +1,7 @@
 // One piece of a Scene, by its shape. pieces.css gives each its look.
 
 import { el } from "./dom.js";
-import { readCard, say } from "./words.js";
+import { readCard, reword, say } from "./words.js";
 
 const part = (kind, text) => text && el("span", { class: kind }, text);
 
@@ -11,13 +11,13 @@ function face({ shape, label = "", detail = "" }) {
     return suit ? [part("corner", rank), part("pip", suit)] : [part("corner", rank), part("pip", rank)];
   }
   if (shape === "back") return [part("count", label), part("number", detail)];
-  const name = shape === "token" ? readCard(label).rank : label;
+  const name = shape === "token" ? readCard(reword(label)).rank : label;
   return [part("label", name), detail.split(", ").map((line) => part("detail", line))];
 }
 
 function spoken({ shape, label = "", detail = "" }, names) {
   if (shape === "back") return `${label} face down ${detail}`.trim();
-  const { rank, suit } = readCard(label);
+  const { rank, suit } = readCard(reword(label));
   return `${rank}${suit} ${el("span", {}, say(detail, names)).textContent}`.trim();
 }
 

@@ -3,16 +3,18 @@
 import { drawAdvice } from "./advice.js";
 import { ask } from "./api.js";
 import { Board } from "./board.js";
-import { askValues, followStudy, mistakeInWords, practise, studyProgress, worth } from "./coach.js";
-import { byId, el, fill, option, report, setTitle, showAlert } from "./dom.js";
+import { askPatiently, followStudy, practise, studyProgress } from "./coach.js";
+import { byId, el, fill, option, report, setAddress, setTitle, showAlert } from "./dom.js";
+import { mistakeInWords, outlookInWords, wordsOf } from "./figures.js";
 import { drawMarks, drawOutlook } from "./graph.js";
 import { STEPS, isForBrowser } from "./keys.js";
 import { showListing } from "./listing.js";
-import { tell } from "./story.js";
-import { nameOf, prose, say } from "./words.js";
+import { showRulesCard } from "./rules-card.js";
+import { partAt, partsOf, tell, told } from "./story.js";
+import { findUpload, isUpload, upload } from "./uploads.js";
+import { nameOf, prose, say, setWording } from "./words.js";
 
 const KEYS = { ...STEPS, Home: -Infinity, End: Infinity };
-const UPLOADED = "uploaded"; // in the address, for the record that this tab has read from the disk
 const USUAL = "usual";
 const MARK_KEYS = { p: -1, n: 1 };
 const LINGERING_MILLISECONDS = 120; // at a move, before its values are asked for
@@ -20,8 +22,8 @@ const LINGERING_MILLISECONDS = 120; // at a move, before its values are asked fo
 const slider = byId("slider");
 const [encodedName, query] = location.hash.slice(1).split("?");
 let source; // a record's name, or a record
-let game, board; // all that is shown comes from one answer, `game`
-let study = {}; // the coach's, so far
+let game, parts, board; // all that is shown comes from one answer, `game`
+let notes; // the coach's, so far, from the same view
 const analyses = new Map(); // by move
 let lingering;
 let newest = 0; // the number of the latest request, whose answer alone is shown
@@ -31,7 +33,8 @@ async function load(view, policy) {
   const request = ++newest;
   byId("game").ariaBusy = "true";
   try {
-    const answer = await ask("review", { ...source, seat: view ? Number(view) : null, agent: policy || null });
+    const seat = /^\d+$/.test(view ?? "") ? Number(view) : view || null;
+    const answer = await ask("review", { ...source, seat, agent: policy || null });
     if (request === newest) show(answer);
   } catch (error) {
     if (request === newest) throw error;
@@ -45,22 +48,31 @@ async function load(view, policy) {
 
 function show(answer) {
   const first = !game;
-  game = answer;
+  [game, parts, notes] = [answer, partsOf(answer), null];
   board?.remove();
   board = new Board(byId("board"), game.seats, game.seat);
   if (first) setUp();
   fill(byId("story"));
   showAlert();
   drawStudy();
+  followStudy(source, game.seat, (study) => {
+    if (game !== answer) return false;
+    notes = study.notes;
+    fill(byId("studying"), studyProgress(study));
+    drawStudy();
+    return true;
+  });
 }
 
 function setUp() {
-  setTitle(game.title, "Look back · ");
+  setWording(game.wording);
+  setTitle(game.title + (game.taken_over === null ? "" : ", practice"), "Look back · ");
   fill(byId("rules"), prose(game.rules, board.names));
+  const heldBy = (seat) => [...new Set(parts.map(({ names }) => names[seat]))].join(", then ");
   fill(
     byId("viewer"),
     option("", "All cards"),
-    board.names.map((name, seat) => option(seat, name)),
+    game.seats.map((_, seat) => option(seat, heldBy(seat))),
   );
   fill(
     byId("adviser"),
@@ -69,54 +81,68 @@ function setUp() {
   );
   slider.max = game.steps.length - 1;
   slider.value = Number(new URLSearchParams(query).get("move")) || 0;
+  byId("from-file").hidden = !source.record;
+  byId("taken-over").hidden = !game.taken_over;
+  byId("taken-over").style.setProperty("--at", game.taken_over / (Number(slider.max) || 1));
   byId("game").hidden = false;
-  followStudy(source, (grown) => {
-    study = grown;
-    fill(byId("studying"), studyProgress(study));
-    drawStudy();
-  });
 }
 
 const isShown = (seat) => game.seat === null || game.seat === seat;
+const showsMoreThanMoverKnew = () => game.seat === null && game.has_secrets;
+const namesAt = (move) => partAt(parts, move).names;
 
 /** The costly moves and the lies of the seats that are shown, in order. */
 function marks() {
-  const mark = (at, seat, kind, words) => ({ at, seat, kind, label: `Move ${at}: ${words} by ${board.names[seat]}` });
-  const costly = (study.notes?.costly ?? []).map(({ move, seat }) => mark(move, seat, "costly", "a costly choice"));
+  const mark = (at, seat, kind, words) => ({ at, seat, kind, label: `Move ${at}: ${words} by ${namesAt(at)[seat]}` });
+  const costly = (notes?.costly ?? []).map(({ move, seat }) => mark(move, seat, "costly", "a costly choice"));
   const lies = game.steps.flatMap(({ liar }, at) => (liar === null ? [] : mark(at, liar, "lie", "a lie")));
-  return [...costly, ...lies].filter(({ seat }) => isShown(seat)).sort((one, other) => one.at - other.at);
+  return [...costly, ...lies].sort((one, other) => one.at - other.at);
+}
+
+function caption(range) {
+  const words = wordsOf(notes.measure, game.unit);
+  const view = game.seat === null ? "with all cards known" : ["as ", nameOf(game.seat, parts.at(-1).names), " saw it"];
+  const scale = notes.measure !== "win" && ` (${range.map(words.value).join(" to ")})`;
+  return ["Each seat's ", words.name, scale, ", ", view, "."];
 }
 
 function drawStudy() {
-  if (study.notes) drawOutlook(study.notes, Number(slider.max));
-  drawMarks(marks(), Number(slider.max), jump);
+  const [last, all] = [Number(slider.max), marks()];
+  const range = drawOutlook(notes?.outlook ?? [], notes?.measure, last);
+  const key = [
+    all.some(({ kind }) => kind === "costly") && el("span", {}, "▲ costly choice"),
+    all.some(({ kind }) => kind === "lie") && el("span", {}, "○ lie"),
+    game.taken_over > 0 && el("span", {}, "┊ practice begins"),
+  ];
+  fill(byId("scale"), notes?.outlook.length > 0 && caption(range), key);
+  drawMarks(all, last, jump);
   draw();
 }
 
-/** The frame, with each seat's outlook among its notes. */
+/** The frame, with each seat's outlook. Where a choice's values are shown too, both come from the same deals. */
 function withOutlook(frame, at) {
-  const outlook = study.notes?.outlook[at];
-  if (!outlook || frame.result) return frame;
-  const { measure } = study.notes;
-  const words = (seat) => `${worth(measure, outlook[seat])} ${measure === "win" ? "to win" : "expected"}`;
-  return { ...frame, places: frame.places.map((place, seat) => ({ ...place, notes: [words(seat), ...place.notes] })) };
+  if (!notes?.outlook[at] || frame.result) return frame;
+  const closer = isShown(frame.mover) && !showsMoreThanMoverKnew() && analyses.get(at)?.values;
+  const words = outlookInWords(closer ? Object.values(closer) : notes.outlook[at], notes.measure, game.unit);
+  return { ...frame, places: frame.places.map((place, seat) => ({ ...place, outlook: words[seat] })) };
 }
 
 function nextInWords(at) {
   const { frame, move, hinted, stand_in: standIn, liar } = game.steps[at];
   if (!move) return "The record ends";
-  const mistake = study.notes?.costly.find((costly) => costly.move === at && isShown(costly.seat));
+  const mistake = notes?.costly.find((costly) => costly.move === at);
   const remarks = [
+    at < game.taken_over && "copied from the first game",
+    at > 0 && at === game.taken_over && "practice begins here",
     hinted && "after a hint",
     standIn && "a random move: the model named no legal one",
     liar !== null && `${board.names[liar]} has just lied`,
   ];
-  const what = mistake ? mistakeInWords(mistake, study.notes.measure, board.names) : say(move, board.names);
   return [
     "Next, ",
     nameOf(frame.mover, board.names),
     ": ",
-    what,
+    mistake ? mistakeInWords(mistake, wordsOf(notes.measure, game.unit), board.names) : say(move, board.names),
     remarks.map((remark) => remark && el("small", {}, remark)),
   ];
 }
@@ -125,26 +151,37 @@ function drawChoice() {
   const at = slider.valueAsNumber;
   const { frame, move, advice } = game.steps[at];
   const open = isShown(frame.mover) && frame.mover !== null;
-  const choice = { advice, agent: game.agent, analysis: open && analyses.get(at), played: move };
-  fill(byId("advice"), drawAdvice(choice, board.names));
+  const knower = showsMoreThanMoverKnew() ? frame.mover : null;
+  const choice = { advice, agent: game.agent, analysis: open && analyses.get(at), played: move, knower };
+  const theirs = !open && frame.mover !== null && el("p", { class: "dim" }, "Only this seat's own choices are judged.");
+  fill(byId("advice"), drawAdvice(choice, board.names, game.unit) ?? theirs);
   const played = byId("advice").querySelector(".played");
   byId("advice").scrollTop = played ? played.offsetTop + played.offsetHeight - byId("advice").clientHeight : 0;
   clearTimeout(lingering);
-  if (open && study.notes && !analyses.has(at)) lingering = setTimeout(fetchValues, LINGERING_MILLISECONDS, at);
+  if (open && notes && !analyses.has(at)) lingering = setTimeout(fetchValues, LINGERING_MILLISECONDS, at);
 }
 
+/** A request that is given up, since the slider has moved on, is made again when it comes back. */
 async function fetchValues(at) {
   analyses.set(at, null); // asked for
-  analyses.set(at, await askValues("values", { ...source, move: at }, () => true).catch(report));
-  drawChoice();
+  const analysis = await askPatiently("values", { ...source, move: at }, () => at === slider.valueAsNumber).catch(
+    report,
+  );
+  if (analysis) analyses.set(at, analysis);
+  else analyses.delete(at);
+  if (analysis && at === slider.valueAsNumber) draw();
 }
 
 function draw() {
   const at = slider.valueAsNumber;
-  const { frame, notes, outcome } = game.steps[at];
-  const lines = game.steps.slice(0, at + 1).flatMap((step) => step.lines);
-  board.draw(withOutlook(frame, at), lines, outcome.length ? { at, rows: outcome } : null);
-  tell(byId("story"), lines, board.names);
+  const { frame, notes: known, outcome } = game.steps[at];
+  const entries = told(
+    game.steps.slice(0, at + 1).flatMap((step) => step.lines),
+    parts,
+  );
+  ({ seats: board.seats, names: board.names } = partAt(parts, at));
+  board.draw(withOutlook(frame, at), entries, outcome.length ? { at, rows: outcome } : null);
+  tell(byId("story"), entries);
   byId("count").textContent = `${at} of ${slider.max}`;
   byId("now").style.setProperty("--at", at / (Number(slider.max) || 1));
   byId("practise").disabled = frame.mover === null;
@@ -152,10 +189,9 @@ function draw() {
   drawChoice();
   const knower = game.seat ?? frame.mover;
   fill(byId("knower"), "What else ", knower === null ? "is known" : [nameOf(knower, board.names), " knows"]);
-  fill(byId("notes"), prose(notes.join("\n") || "Nothing.", board.names));
+  fill(byId("notes"), prose(known.join("\n") || "Nothing.", board.names));
   board.fit();
-  const place = new URLSearchParams({ move: at, view: game.seat ?? "", policy: game.agent ?? "" });
-  history.replaceState(null, "", `#${encodedName}?${place}`);
+  setAddress(`#${encodedName}?${new URLSearchParams({ move: at, view: game.seat ?? "", policy: game.agent ?? "" })}`);
 }
 
 function jump(at) {
@@ -170,42 +206,39 @@ function stepToMark(direction) {
   if (ahead.length) jump(ahead.at(direction > 0 ? 0 : -1).at);
 }
 
-function playOn() {
-  const at = slider.valueAsNumber;
-  practise(source, at, game.title, board.names, game.steps[at].frame.mover).catch(report);
-}
-
-/** If the address asks for what cannot be had, the record still opens, and if it cannot, the list does. */
+/** If the address asks for what cannot be had, the rest of it still holds. If the record cannot, the list opens. */
 async function open() {
-  const name = decodeURIComponent(encodedName);
   const place = new URLSearchParams(query);
-  source = name === UPLOADED ? { record: JSON.parse(sessionStorage.getItem(UPLOADED)) } : { name };
+  const [view, policy] = [place.get("view"), place.get("policy") ?? USUAL];
   try {
-    await load(place.get("view"), place.get("policy") ?? USUAL);
+    const name = decodeURIComponent(encodedName);
+    source = isUpload(name) ? { record: findUpload(name) } : { name };
+    await load(view, policy);
   } catch (error) {
-    await load(null, null).catch(showListing);
+    await load(view, USUAL)
+      .catch(() => load(null, policy))
+      .catch(() => load(null, USUAL))
+      .catch(showListing);
     throw error;
   }
 }
 
-async function upload(file) {
-  const record = await new Response(file).json().catch(() => null);
-  await ask("review", { record });
-  sessionStorage.setItem(UPLOADED, JSON.stringify(record));
-  location.hash = UPLOADED;
-}
-
 const reload = () => load(byId("viewer").value, byId("adviser").value).catch(report);
+
+async function openFile({ target }) {
+  if (target.files[0]) location.assign(`/review#${await upload(target.files[0]).finally(() => (target.value = ""))}`);
+}
 
 slider.addEventListener("input", draw);
 byId("back").addEventListener("click", () => step(-1));
 byId("forward").addEventListener("click", () => step(1));
 byId("earlier-mark").addEventListener("click", () => stepToMark(-1));
 byId("later-mark").addEventListener("click", () => stepToMark(1));
-byId("practise").addEventListener("click", playOn);
+byId("practise").addEventListener("click", () => practise(source, slider.valueAsNumber).catch(report));
+byId("card").addEventListener("click", () => showRulesCard(game));
 byId("viewer").addEventListener("change", reload);
 byId("adviser").addEventListener("change", reload);
-byId("upload").addEventListener("change", ({ target }) => target.files[0] && upload(target.files[0]).catch(report));
+byId("upload").addEventListener("change", (event) => openFile(event).catch(report));
 document.addEventListener("keydown", (event) => {
   if (!game || isForBrowser(event)) return;
   if (event.key in MARK_KEYS) stepToMark(MARK_KEYS[event.key]);

@@ -1,11 +1,11 @@
 // Starting a table.
 
 import { ask } from "./api.js";
-import { byId, el, fill, report, settle, showAlert } from "./dom.js";
+import { byId, el, fill, markMistake, report, settle, showAlert } from "./dom.js";
 import { drawLinks, drawTables, goTo, keep, recall, remember } from "./links.js";
 import { optionField, readFields } from "./options.js";
 import { Seats } from "./seats.js";
-import { prose, seatNames } from "./words.js";
+import { prose, seatNames, setWording } from "./words.js";
 
 const seats = new Seats(byId("seats"), recall("sitters", [{ name: "", person: true }]));
 let catalogue, game, fields;
@@ -15,7 +15,9 @@ let newest; // the latest request for the rules, whose answer alone is shown
 function chooseGame(chosen) {
   game = chosen;
   const last = recall(`options of ${game.id}`, {});
-  fields = game.options.map((described) => optionField(described, last[described.name]));
+  const rules = { game: game.id, read: async () => ({ game: game.id, options: await readFields(fields) }) };
+  fields = game.options.map((described) => optionField(described, last[described.name], rules));
+  setWording(game.wording);
   const players = fields.find(({ name }) => name === "players");
   players.input.addEventListener("input", () => players.input.validity.valid && (seats.count = players.read()));
   fill(byId("players"), players.element);
@@ -35,6 +37,7 @@ function showRules() {
   const request = readFields(fields).then(async (options) => {
     const { rules, agents } = await ask("rules", { game: id, options });
     if (request !== newest) return;
+    markMistake();
     seats.agents = agents;
     fill(
       byId("rules"),
@@ -57,8 +60,8 @@ async function deal() {
   remember("game", id);
   remember(`options of ${id}`, options);
   const dealt = { title, names: seatNames(sitters), links };
-  if (links.length === 1) return goTo(dealt);
   keep(dealt);
+  if (links.length === 1) return goTo(links[0].link);
   fill(byId("links"), el("h2", {}, `${title} is dealt`), drawLinks(dealt, catalogue.public)).hidden = false;
   byId("links").focus();
   await drawTables(byId("earlier"), catalogue.public);
@@ -72,10 +75,9 @@ async function submit(event) {
   settle();
   showRules();
   await newest
-    .then(() => (byId("form").inert = false))
+    .finally(() => (byId("form").inert = false))
     .then(deal)
     .catch(report);
-  byId("form").inert = false;
   fill(byId("deal"), "Deal").disabled = false;
 }
 

@@ -8,6 +8,23 @@ const MOVE_LINE = /^player_(\d+): (.*)$/;
 const FIRST_HUE = 42;
 const HUE_STEP = 137.5; // the golden angle, which keeps any number of seats apart
 
+let wording = [];
+
+/** A game's patterns, each with the words that a person reads in its place. */
+export function setWording(pairs) {
+  wording = pairs.map(([pattern, words]) => [new RegExp(pattern, "g"), words]);
+}
+
+export const reword = (text) => wording.reduce((so, [pattern, words]) => so.replace(pattern, words), text);
+
+export const spaced = (name) => String(name).replaceAll("_", " ");
+
+export const capitalised = (text) => text.replace(/^(?!player_)./u, (first) => first.toUpperCase());
+
+export const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+export const times = (number) => (number === 1 ? "once" : `${+number.toFixed(2)} times`);
+
 export const seatHue = (seat) => (FIRST_HUE + HUE_STEP * seat) % 360;
 
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;
@@ -35,12 +52,12 @@ export function seatNames(seats) {
 }
 
 export function nameOf(seat, names) {
-  return el("bdi", { class: "name", "--hue": seatHue(seat) }, names[seat]);
+  return el("bdi", { class: "name", "--hue": seatHue(seat) }, names[seat] ?? `Seat ${seat}`);
 }
 
 /** A sentence, as a list of nodes. */
 export function say(sentence, names) {
-  const spoken = sentence.replace(/\b([Aa]) (?=[A8][CDHS]?\b)/g, "$1n ");
+  const spoken = reword(sentence).replace(/\b([Aa]) (?=[A8][CDHS]?\b)/g, "$1n ");
   return spoken.split(SEAT_OR_CARD).map((part, index) => {
     if (index % 2 === 0) return part;
     if (part.startsWith("player_")) return nameOf(Number(part.slice("player_".length)), names);

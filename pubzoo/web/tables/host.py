@@ -5,9 +5,11 @@ import contextlib
 import operator
 import sys
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, Literal
 
+from pubzoo.arena.journal import PRESENCE_SECONDS
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.typed import read_moves
@@ -30,7 +32,7 @@ class Host:
 
     def __init__(self, table: Table, pace: float) -> None:
         self.table = table
-        self.pages = 0
+        self.pages = Counter[int]()  # that are open, by viewer
         self._pace = pace
         self._changed = asyncio.Event()
         self._mover: asyncio.Task[None] | None = None
@@ -52,7 +54,7 @@ class Host:
         if viewer != SPECTATOR:
             raise BadInput("only a table of agents can be paused or hurried")
         self._speed = speed
-        self._tell_pages()
+        self.tell_pages()
 
     async def hint(self, viewer: int, at: int, find: Callable[[], Awaitable[Result]]) -> Result:
         """What `find` says of the viewer's choice. It is noted in the record before the viewer sees it."""
@@ -62,10 +64,22 @@ class Host:
         self.table.note_hint()
         return hint
 
+    async def keep_present(self, viewer: int) -> None:
+        """Until cancelled, mark the viewer as being here, so that the game does not count as one that they left."""
+        while True:
+            with contextlib.suppress(OSError):  # a full disk is reported when it stops a move
+                self.table.journal.presence(viewer).touch()
+                self.table.note_arrival(viewer)
+            await asyncio.sleep(PRESENCE_SECONDS / 3)
+
+    def close_page(self, viewer: int) -> None:
+        self.pages[viewer] -= 1
+        if not self.pages[viewer]:
+            with contextlib.suppress(OSError):
+                self.table.journal.presence(viewer).unlink()
+
     async def views(self, viewer: int) -> AsyncIterator[dict[str, Any]]:
         """The table now, and after each change. A slow reader skips to the newest, and misses no line."""
-        with contextlib.suppress(OSError):  # a full disk is reported when it stops a move
-            self.table.note_arrival(viewer)
         told, since = 0, self.table.at - 1
         while True:
             changed, view = self._changed, self.table.view(viewer, told, since)
@@ -79,9 +93,9 @@ class Host:
         eventful = self.table.lines_told() > before + len(actions)
         self._share = OUTCOME_SHARE if self.table.at in self.table.outcomes else 1 if eventful else QUIET_SHARE
         self._speed = "pause" if self._speed == "step" else self._speed
-        self._tell_pages()
+        self.tell_pages()
 
-    def _tell_pages(self) -> None:
+    def tell_pages(self) -> None:
         self._changed.set()
         self._changed = asyncio.Event()
 
@@ -105,7 +119,7 @@ class Host:
         if table.over and not table.saved and not table.failure:
             try:
                 await in_thread(table.save_record, "writing the record")
-                self._tell_pages()
+                self.tell_pages()
             except BadInput as error:
                 self._stop("The record could not be saved", error)
             try:
@@ -141,4 +155,4 @@ class Host:
     def _stop(self, what: str, error: Exception) -> None:
         self._report(error)
         self.table.failure = f"{what}, so this table has stopped. The server's terminal says why."
-        self._tell_pages()
+        self.tell_pages()

@@ -15,18 +15,16 @@ from pubzoo.arena.journal import Journal, Opening
 from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.events import SPECTATOR
-from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.record import Copied, Sitter, copied_parts, make_record
 from pubzoo.envs.variant import Variant
 from pubzoo.web import limits
 from pubzoo.web.offer import BEST, Offer
 from pubzoo.web.tables.host import Host
 from pubzoo.web.tables.names import checked_names
-from pubzoo.web.tables.table import Table
+from pubzoo.web.tables.table import Table, rematch_of
 from pubzoo.web.threads import in_thread
 
 _LINK = re.compile(r"(?P<table>[\w-]{1,120})\.(?P<secret>[0-9a-f]{32})", re.ASCII)
-_NAMELESS = "Guest"
-_REMATCH = "--"  # in a table's name, before the number of the rematch
 
 
 class NotFound(BadInput):
@@ -51,19 +49,20 @@ class Lobby:
         sitters = checked_names(sitters)
         return await self._open(variant, sitters, lambda: self._deal(variant, sitters))
 
-    async def take_over(self, env: TableEnv, seats: Sequence[Mapping[str, Any]] | None) -> str:
-        """A practice game from this position, for a person in the mover's seat. Agents keep theirs, where they can."""
-        variant, mover = env.variant, env.position.mover
+    async def take_over(self, source: Mapping[str, Any], env: TableEnv, name: str) -> str:
+        """A practice game from `env`, a position of the record `source`. Agents keep their seats, where they can."""
+        variant, mover, at = env.variant, env.position.mover, len(env.chronicle.actions)
         offered = await in_thread(lambda: self.offer.agents(variant), "trying the agents")
-        before = [Sitter(**seat) for seat in seats or [{"name": BEST, "person": False}] * variant.players]
+        parts = [*copied_parts(source), Copied(until=at, seats=source.get("seats"))]
+        best = Sitter(name=BEST, person=False)
         sitters = [
-            sitter if not sitter.person and sitter.name in offered else Sitter(name=BEST, person=False)
-            for sitter in before
+            sitter if not sitter.person and sitter.name in offered else best
+            for sitter in parts[-1].seats or [best] * variant.players
         ]
-        sitters[mover] = before[mover] if before[mover].person else Sitter(name=_NAMELESS, person=True)
-        record = make_record(
-            env.chronicle, self._lasting(checked_names(sitters), variant), taken_over=len(env.chronicle.actions)
-        )
+        sitters[mover] = Sitter(name=name, person=True)
+        hints, stand_ins = ([move for move in source.get(key) or () if move < at] for key in ("hints", "stand_ins"))
+        seats = self._lasting(checked_names(sitters), variant)
+        record = make_record(env.chronicle, seats, hints, stand_ins=stand_ins, taken_over=at, copied=_up_to(at, parts))
         return (await self._open(variant, sitters, lambda: record))[mover]
 
     async def _open(
@@ -78,17 +77,23 @@ class Lobby:
         return {viewer: f"{name}.{secret}" for viewer, secret in keys.items()}
 
     async def rematch(self, link: str) -> str:
-        """The holder's link to the next game of the same players. Whoever asks first deals it."""
-        table = (await self.find(link))[0].table
+        """The holder's link to the next game of the same players. Whoever asks first deals it.
+
+        After practice, it is the same practice again.
+        """
+        host, _ = await self.find(link)
+        table = host.table
         if not table.over:
             raise BadInput("finish this game first")
-        name, _, secret = link.partition(".")
-        first, _, number = name.partition(_REMATCH)
-        name = f"{first}{_REMATCH}{int(number) + 1 if number.isdecimal() else 2}"
-        await self._host(
-            name, lambda: Opening(record=self._deal(table.env.variant, table.sitters), viewers=table.viewers)
-        )
-        return f"{name}.{secret}"
+
+        def deal() -> Opening:
+            practice = table.taken_over is not None
+            record = table.journal.opening().record if practice else self._deal(table.env.variant, table.sitters)
+            return Opening(record=record, viewers=table.viewers)
+
+        await self._host(table.following.path.stem, deal)
+        host.tell_pages()
+        return f"{table.following.path.stem}.{link.partition('.')[2]}"
 
     def _deal(self, variant: Variant, sitters: Sequence[Sitter]) -> dict[str, Any]:
         env = TableEnv(variant)
@@ -98,9 +103,14 @@ class Lobby:
     def _lasting(self, sitters: Sequence[Sitter], variant: Variant) -> list[Sitter]:
         return [sitter if sitter.person else self.offer.sitter(sitter.name, variant) for sitter in sitters]
 
-    def is_finished(self, link: str) -> bool:
-        parts = _LINK.fullmatch(link)
-        return parts is not None and Journal(self.folder, parts["table"]).record_path.exists()
+    def progress(self, link: str) -> dict[str, Any]:
+        """Whether a link's game is over, and the same seat's link to its rematch, if someone has asked for one."""
+        if not (parts := _LINK.fullmatch(link)):
+            return {"finished": False, "rematch": None}
+        journal = Journal(self.folder, parts["table"])
+        following = rematch_of(journal).path
+        rematch = f"{following.stem}.{parts['secret']}" if following.exists() else None
+        return {"finished": journal.record_path.exists(), "rematch": rematch}
 
     async def find(self, link: str) -> tuple[Host, int]:
         """The table that a link leads to, and the seat that its holder has there."""
@@ -137,6 +147,16 @@ class Lobby:
                 host = self._hosts[name] = Host(await in_thread(load, "seating the agents"), self._pace)
                 self._recent.append(host)
             return host
+
+
+def _up_to(move: int, parts: Sequence[Copied]) -> list[Copied]:
+    """Those that hold one of the first so many moves, cut off there."""
+    starts = [0, *(part.until for part in parts)]
+    return [
+        Copied(until=min(part.until, move), seats=part.seats)
+        for start, part in zip(starts, parts, strict=False)
+        if start < min(part.until, move)
+    ]
 
 
 def _digest(secret: str) -> str:

@@ -17,8 +17,10 @@ from pubzoo.envs.position import Position
 from pubzoo.envs.prompt import explained_moves, notes, retold
 from pubzoo.envs.text import scene_of
 from pubzoo.web.coach.policy import Advice, Adviser
-from pubzoo.web.frames import frame, step_with_outcome
+from pubzoo.web.frames import about_game, frame, step_with_outcome
 from pubzoo.web.offer import Offer
+
+_REMATCH = "--"  # in a table's name, before the number of the rematch
 
 
 class OutOfTurn(BadInput):
@@ -45,6 +47,12 @@ def is_forced(position: Position) -> bool:
     return position.mask.sum() == 1 and scene_of(position, position.mover).open_moves
 
 
+def rematch_of(journal: Journal) -> Journal:
+    """The next game of the same players, which may not have been dealt."""
+    first, _, number = journal.path.stem.partition(_REMATCH)
+    return Journal(journal.record_path.parent, f"{first}{_REMATCH}{int(number) + 1 if number.isdecimal() else 2}")
+
+
 class Table(JournalGame):
     """A journal's game with its agents seated."""
 
@@ -52,11 +60,16 @@ class Table(JournalGame):
         self.outcomes: dict[int, list[dict[str, Any]]] = {}  # by the moves made, the one that led to it included
         super().__init__(journal)
         self.failure: str | None = None
+        self.following = rematch_of(journal)
         self._offer = offer
         self._advisers: dict[str, Player] = {}  # apart from the seated agents, since a hint runs in another thread
         self.saved = self.over and journal.record_path.exists()
         self.agents = {} if self.over else self._seat_agents()
         self.advisers = offer.advisers(self.env.variant)
+        opening = journal.opening().record
+        self.about = about_game(self.env.variant, opening)
+        people = [seat for seat, sitter in enumerate(self.sitters) if sitter.person]
+        self.against = {seat: offer.against(opening["seats"], seat, self.env.variant) for seat in people}
         self._warm_up()
 
     @property
@@ -125,7 +138,8 @@ class Table(JournalGame):
     def view(self, viewer: int, told: int, since: int) -> dict[str, Any]:
         """For a page that has had `told` lines, and the outcomes of the first `since` moves."""
         record = self.journal.record_path.name if self.saved else None
-        marks = {"stand_ins": self._stand_ins_shown(), "failure": self.failure, "record": record}
+        marks: dict[str, Any] = {"stand_ins": self._stand_ins_shown(), "failure": self.failure, "record": record}
+        marks |= {"rematch": self.saved and self.following.path.exists()}
         outcomes = [
             {"at": at, "rows": self.outcomes[at]} for at in range(since + 1, self.at + 1) if at in self.outcomes
         ]

@@ -29,5 +29,4 @@ def visitor(browser_and_site):
 
     visitor = Visitor(*browser_and_site)
     yield visitor
-    visitor.context.close()
-    assert not visitor.faults
+    assert not visitor.close()

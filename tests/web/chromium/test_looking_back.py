@@ -3,24 +3,36 @@
 import re
 
 from pubzoo.envs.core.files import CONFIGS, read_toml, write_json
+from pubzoo.envs.record import Sitter, make_record
 from tests.helpers import play, play_randomly, table
-from tests.web.chromium.visiting import DESKTOP, PHONE, expect, out_of_view
+from tests.web.chromium.visiting import (
+    DESKTOP,
+    PHONE,
+    at_both_widths,
+    expect,
+    expect_in_view,
+    expect_no_fault,
+    expect_readable,
+    hold,
+)
+from tests.web.site import seats
 
 
 def test_labels_and_contents_come_from_the_same_answer(visitor):
     page = visitor.look_back(play_randomly(table("ninety_nine"), 20), size=DESKTOP)
-    expect(page.locator("#advice")).to_contain_text("pretrained would")
-    held = []
-    page.route("**/api/review", lambda route: held.append(route), times=1)
+    expect(page.locator("#advice")).to_contain_text("pretrained plays it")
+    held = hold(page, "review")
     with page.expect_request("**/api/review"):
         page.select_option("#adviser", "expert")
     page.focus("#adviser")
     page.keyboard.press("ArrowRight")
-    assert page.inner_text("#count") == "1 of 20" and page.input_value("#adviser") == "expert"
-    assert not page.inner_text("#advice")
+    expect(page.locator("#count")).to_have_text("1 of 20")
+    expect(page.locator("#adviser")).to_have_value("expert")
+    expect(page.locator("#advice")).to_be_hidden()
     held[0].fulfill(status=400, json={"error": "refused"})
     expect(page.locator("#adviser")).to_have_value("pretrained")
-    assert "pretrained would" in page.inner_text("#advice") and page.locator(".place .card").count() == 16
+    expect(page.locator("#advice")).to_contain_text("pretrained plays it")
+    expect(page.locator(".place .card")).to_have_count(16)
     page.select_option("#viewer", "1")
     expect(page.locator(".place .card")).to_have_count(4)
 
@@ -30,22 +42,53 @@ def test_the_address_holds_the_move_the_view_and_the_policy(visitor):
     page.select_option("#viewer", "2")
     page.select_option("#adviser", "expert")
     page.locator("#slider").fill("44")
-    page.wait_for_url("**?move=44&view=2&policy=expert")
+    expect(page).to_have_url(re.compile(r"\?move=44&view=2&policy=expert$"))
     page.reload()
     expect(page.locator("#count")).to_have_text("44 of 60")
-    assert (page.input_value("#viewer"), page.input_value("#adviser")) == ("2", "expert")
+    expect(page.locator("#viewer")).to_have_value("2")
+    expect(page.locator("#adviser")).to_have_value("expert")
+    page.goto(page.url.replace("=expert", "=nobody"))
+    expect(page.locator("#alert")).to_contain_text("no agent 'nobody'")
+    expect(page).to_have_url(re.compile(r"\?move=44&view=2&policy=pretrained$"))
+
+
+def test_a_dragged_slider_stays_within_the_browsers_limit_on_addresses(visitor):
+    """Safari throws after 100 changes, and Chromium ignores those after 200, unless Playwright has started it."""
+    visitor.context.add_init_script("""
+      const replace = history.replaceState.bind(history);
+      let changes = 0;
+      history.replaceState = (...given) => ++changes > 100 || replace(...given);
+    """)
+    page = visitor.look_back(play_randomly(table("screw_the_dealer"), 60))
+    page.locator("#slider").evaluate("""(slider) => {
+      for (let step = 0; step <= 250; step++) {
+        slider.value = step % 60;
+        slider.dispatchEvent(new Event("input"));
+      }
+    }""")
+    expect(page).to_have_url(re.compile(r"\?move=10&"))
 
 
 def test_controls_stay_put_and_the_odds_stay_in_view(visitor):
     page = visitor.look_back(play_randomly(table("four_pints"), 200))
-    for size in PHONE, DESKTOP:
-        page.set_viewport_size(size)
-        places = []
+    moved = "(top) => [document.querySelector('#forward').getBoundingClientRect().top].filter((now) => now !== top)"
+    for _ in at_both_widths(page):
+        top = None
         for move in range(0, 200, 45):
             page.locator("#slider").fill(str(move))
-            places.append(page.locator("#forward").bounding_box())
-            assert not out_of_view(page, ".advice li:first-child, .status, .score, .centre .piece, #forward")
-        assert all(place == places[0] for place in places)
+            expect(page.locator("#count")).to_have_text(f"{move} of 200")
+            expect_in_view(page, ".advice .played, .status, .near .score, .centre .piece, #forward")
+            top = top or page.locator("#forward").bounding_box()["y"]
+            expect_no_fault(page, moved, top)
+
+
+def test_a_models_random_move_is_marked_unless_it_would_show_a_hidden_choice(visitor):
+    env, sitters = play_randomly(table("ninety_nine"), 2), [Sitter(**seat) for seat in seats("llm:x", "Al", "Bo", "Cy")]
+    write_json(visitor.site.records / "stand-in.json", make_record(env.chronicle, sitters, stand_ins=[0]))
+    page = visitor.open("/review#stand-in.json")
+    expect(page.locator("#next")).to_contain_text(re.compile("llm:x: play .*a random move"))
+    page.select_option("#viewer", "1")
+    expect(page.locator("#next")).to_have_text(re.compile(r"llm:x: play \w+$"))
 
 
 def test_all_cards_leaves_nothing_out(visitor):
@@ -54,35 +97,63 @@ def test_all_cards_leaves_nothing_out(visitor):
         play_randomly(env, 1, len(env.chronicle.actions))
     page = visitor.look_back(env, place="move=9999", size=DESKTOP)
     state = env.position.record
-    assert page.get_by_role("group", name="Pile").locator(".card").count() == state.pile_size - state.play_size
-    story = page.locator("#story li").all_inner_texts()
-    assert story[0] == "Seat 0 is first" and {line[:6] for line in story if "is dealt" in line} == {
-        f"Seat {n}" for n in range(4)
-    }
-    assert page.locator("#story .move").count() == len(env.chronicle.actions)
-    assert "Your own cards in the pile" in page.text_content("#notes") and "pretrained" not in page.inner_text(
-        "#adviser"
+    expect(page.get_by_role("group", name="Pile").locator(".card")).to_have_count(
+        int(state.pile_size - state.play_size)
     )
+    expect(page.locator("#story li").first).to_have_text("Seat 0 is first")
+    for seat in range(4):
+        expect(page.locator("#story")).to_contain_text(f"Seat {seat} is dealt")
+    expect(page.locator("#story .move")).to_have_count(len(env.chronicle.actions))
+    expect(page.locator("#notes")).to_contain_text("Your own cards in the pile")
+    expect(page.locator("#adviser")).not_to_contain_text("pretrained")
 
 
-def test_a_game_is_found_by_its_winner_options_or_name(visitor):
+def test_the_filter_matches_what_was_meant_and_outlasts_a_visit(visitor):
     for deck, most in [("AC 2C", 8), ("2C AC", 8), ("AC 2C", 9)]:
         name = visitor.save(play(table("blind_mans_bluff", deck, players=2, max_bet=most), "bet 1, call"), "Uma", "Vic")
+    visitor.save(table("four_pints"), "Umá", "pretrained", "pretrained", "pretrained")
     page = visitor.open("/review")
-    for words, games in [("uma", 3), ("won:vic", 1), ("uma max bet 9", 1), (name, 1)]:
+    for words, games in [
+        ("uma", 4),
+        ("Uma 2 players", 3),
+        ("uma pretrained 2", 1),
+        ("4 pints uma", 1),
+        ("Man’s uma", 3),
+        ("won: vic", 1),
+        (name, 1),
+        ("uma max bet 9", 1),
+    ]:
         page.fill("#filter", words)
         expect(page.locator("tbody tr")).to_have_count(games)
-    assert re.match(r"Blind Man's Bluff2 players, max bet 9Uma, VicUma2", page.text_content("tbody tr"))
+    expect(page.locator("tbody tr")).to_have_text(re.compile("^Blind Man's Bluff2 players, max bet 9Uma, VicUma2"))
+    page.click("tbody a")
+    expect(page.locator(".felt")).to_be_visible()
+    page.go_back()
+    expect(page.locator("#filter")).to_have_value("uma max bet 9")
+    expect(page.locator("tbody tr")).to_have_count(1)
 
 
-def test_a_record_opens_from_the_disk_and_another_file_is_refused_in_plain_words(visitor, tmp_path):
+def test_the_address_of_a_record_from_the_disk_shows_that_record_or_says_why_not(visitor, tmp_path):
     write_json(tmp_path / "other.json", {"format": 1, "results": []})
-    write_json(tmp_path / "game.json", play_randomly(table("kings", ring_of_fire=True), 9).record())
+    write_json(tmp_path / "kings.json", play_randomly(table("kings", ring_of_fire=True), 9).record())
+    write_json(tmp_path / "bluff.json", table("blind_mans_bluff").record())
     page = visitor.open("/review")
     page.set_input_files("#upload", tmp_path / "other.json")
     expect(page.locator("#alert")).to_contain_text("That file is not the record of a game. Choose one")
-    page.set_input_files("#upload", tmp_path / "game.json")
+    page.set_input_files("#upload", tmp_path / "kings.json")
     expect(page.locator(".ring .back")).to_have_count(52)
+    expect(page.locator("#from-file")).to_contain_text("only in this browser")
+    first = page.url
+    page.get_by_role("link", name="Look back").click()
+    expect(page.locator("#filter")).to_be_visible()
+    page.set_input_files("#upload", tmp_path / "bluff.json")
+    expect(page.locator("#title")).to_have_text("Blind Man's Bluff")
+    page.evaluate("history.go(-2)")
+    expect(page.locator("#title")).to_have_text("Kings")
+    expect(visitor.open(first).locator("#title")).to_have_text("Kings")
+    elsewhere = visitor.friend().open(first)
+    expect(elsewhere.locator("#alert")).to_contain_text("opened in another browser")
+    expect(elsewhere.locator("#upload")).to_be_visible()
 
 
 def test_people_has_one_row_for_one_thing_and_all_in_view(visitor):
@@ -96,8 +167,10 @@ def test_people_has_one_row_for_one_thing_and_all_in_view(visitor):
     visitor.save(play_randomly(table("kings", players=2, max_steps=5, **house), 5), "Ann", "casual")
     page = visitor.open("/people", DESKTOP)
     page.select_option("#person", "Ann")
-    rows = page.locator("tbody tr").all_text_contents()
-    assert len(rows) == len(set(rows)) == 4 and re.match(r"AnnBlind Man's Bluff2 playerspretrained(:2)?2", rows[0])
-    assert not out_of_view(page, "td")
+    expect(page.locator("tbody tr")).to_have_count(4)
+    expect(page.locator("tbody tr").first).to_have_text(re.compile("^AnnBlind Man's Bluff2 playerspretrained(:2)?2"))
+    assert len(set(page.locator("tbody tr").all_text_contents())) == 4
+    expect_in_view(page, "td")
     page.set_viewport_size(PHONE | {"height": 2000})
-    assert not out_of_view(page, "td")
+    expect_in_view(page, "td")
+    expect_readable(page)

@@ -17,9 +17,13 @@ from tests.web.chromium.visiting import (
     DESKTOP,
     PHONE,
     SIDEWAYS,
+    at_both_widths,
     choose_seats,
     expect,
-    out_of_view,
+    expect_apart,
+    expect_in_view,
+    expect_no_fault,
+    expect_readable,
     press,
     reach,
     wait_for_move,
@@ -59,10 +63,12 @@ def test_every_game_is_played_to_its_end(name, visitor):
     record = record_of(page, visitor.site.records)
     env = pubzoo.replay(record)
     assert is_over(env) and not env.position.table.truncated and record["seats"] == seats(*names)
-    winners = page.locator(".place.won").evaluate_all("places => places.map((place) => place.dataset.seat)")
-    assert [f"player_{seat}" for seat in sorted(winners)] == env.winners()
-    page.set_viewport_size(DESKTOP)
-    assert not out_of_view(page, ".status, .score, #ending *")
+    expect(page.locator(".place.won")).to_have_count(len(env.winners()))
+    for winner in env.winners():
+        expect(page.locator(f".place.won[data-seat='{env.seat_number(winner)}']")).to_be_visible()
+    for _ in at_both_widths(page):
+        expect_in_view(page, ".status, .score, #ending *")
+        expect_readable(page)
 
 
 def test_two_people_share_a_bullshit_table_and_see_the_called_cards(visitor):
@@ -76,15 +82,17 @@ def test_two_people_share_a_bullshit_table_and_see_the_called_cards(visitor):
     ada.get_by_text("Play 3 cards").click()
     expect(bo.locator(".status")).to_contain_text("Ada claims 3 × 2")
     expect(ada.locator(".near .card")).to_have_count(10)  # her page may hear of the move after his
-    assert bo.locator(".card").count() == 13
-    assert "lay 3" in ada.inner_text("#story") and "lay 3" not in bo.inner_text("#story")
-    assert "is dealt an A" in bo.inner_text("#story") and "is dealt an 8" in bo.inner_text("#story")
+    expect(bo.locator(".card")).to_have_count(13)
+    expect(ada.locator("#story")).to_contain_text("lay 3")
+    expect(bo.locator("#story")).to_contain_text(re.compile("is dealt an 8.*is dealt an A"))
+    expect(bo.locator("#story")).not_to_contain_text("lay 3")
     press(bo, "call")
     for page in ada, bo:
         expect(page.locator(".outcome p")).to_have_text(
             "Bo called, and Ada's 3 × 2 was a lie. Ada drinks 1 and picks up 3 cards."
         )
-        assert page.locator(".outcome .pip").all_inner_texts() == ["3", "4", "5"] and not out_of_view(page, NEEDED)
+        expect(page.locator(".outcome .pip")).to_have_text(["3", "4", "5"])
+        expect_in_view(page, NEEDED)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +112,8 @@ def test_the_cards_turn_over_with_the_verdict(visitor, env, move, cards, verdict
     page = visitor.sit(env())
     press(page, move)
     expect(page.locator(".outcome p")).to_have_text(verdict)
-    assert page.locator(".outcome .card").count() == cards and not out_of_view(page, NEEDED)
+    expect(page.locator(".outcome .card")).to_have_count(cards)
+    expect_in_view(page, NEEDED)
 
 
 def test_the_ride_is_shown(visitor):
@@ -112,18 +121,27 @@ def test_the_ride_is_shown(visitor):
     expect(page.locator("#ending")).to_be_visible()
     page.reload()
     expect(page.locator(".outcome p").first).to_contain_text("rides the bus, and drinks")
-    assert page.locator(".outcome").first.locator(".card").count() == 10 and not out_of_view(page, NEEDED)
+    expect(page.locator(".outcome").first.locator(".card")).to_have_count(10)
+    expect_in_view(page, NEEDED)
 
 
-def test_an_outcome_stays_to_be_read_however_fast_the_agents_are(visitor):
+def test_every_outcome_stays_to_be_read_however_fast_the_agents_are(visitor):
     visitor.context.clock.install(time=0)
     page = visitor.sit(table("red_or_black", "7C 8C 9C", players=3), "Ada", "casual", "casual")
     visitor.context.clock.pause_at(1000)
     press(page, "red")
     expect(page.locator("[data-move=higher]")).to_be_attached()
-    assert page.inner_text(".outcome p").startswith("Ada said red")
-    visitor.context.clock.run_for(2600)
-    expect(page.locator(".outcome p")).to_contain_text("casual 2 said")
+    for seat in "Ada", "casual 1", "casual 2":
+        expect(page.locator(".outcome p")).to_contain_text(f"{seat} said")
+        visitor.context.clock.run_for(2500)
+
+
+def test_a_beer_is_an_event_of_its_own(visitor):
+    page = visitor.sit(reach("ninety_nine", "owes a beer"))
+    press(page, "drink")
+    expect(page.locator(".outcome p")).to_have_text(re.compile(r"\w+ drinks the beer: 10 drinks\."))
+    for _ in at_both_widths(page):
+        expect_in_view(page, ".outcome")
 
 
 @pytest.mark.parametrize(
@@ -141,29 +159,29 @@ def test_all_that_a_choice_needs_is_on_screen(visitor, game, wanted, after, opti
     page = visitor.sit(env)
     for size in [DESKTOP, *[SIDEWAYS] * (game == "bullshit"), PHONE]:
         page.set_viewport_size(size)
-        assert not out_of_view(page, NEEDED)
-    shown = page.inner_text("#choices")
+        expect_in_view(page, NEEDED)
+        expect_readable(page)
     for meaning in explained_moves(env.position).values() if game != "bullshit" else ():
-        assert all(words.strip() in shown for words in re.split(r"player_\d+|[()]", meaning))
-    widths = page.locator(f".ring {CHOICES}").evaluate_all(
-        "all => all.map((card) => card.getBoundingClientRect().width)"
-    )
-    assert all(width >= 24 for width in widths)
+        for words in re.split(r"player_\d+|[()]", meaning):
+            expect(page.locator("#choices")).to_contain_text(words.strip())
+    too_narrow = "(all) => [...document.querySelectorAll(all)].filter((one) => one.getBoundingClientRect().width < 24)"
+    expect_no_fault(page, too_narrow, f".ring {CHOICES}")
 
 
 def test_a_card_that_breaks_the_ring_is_marked_and_explained(visitor):
     env = reach("kings", "Draw a card", 60, ring_of_fire=True)
     page = visitor.sit(env, size=DESKTOP)
     moves = explained_moves(env.position).items()
-    marked = page.locator("button.risky").evaluate_all("cards => cards.map((card) => card.dataset.move)")
-    assert marked and marked == [move for move, meaning in moves if "breaks" in meaning]
+    expect(page.locator("button.risky")).to_have_text(
+        [move.split()[1] for move, meaning in moves if "breaks" in meaning]
+    )
     page.locator("button.risky").first.focus()
-    assert "breaks the circle: 10 drinks" in page.inner_text("#choices") and "whole" not in page.inner_text("#choices")
+    expect(page.locator(".meaning:visible")).to_have_text(["breaks the circle: 10 drinks"])
 
 
 def test_a_doubled_drink_is_called_two(visitor):
     page = visitor.sit(play(table("kings", "KC 2C", players=3, can=False), "draw, rule double, draw"))
-    assert "Ada drinks 2" in page.inner_text("[data-move='give player_0']")
+    expect(page.locator("[data-move='give player_0']")).to_contain_text("Ada drinks 2")
     press(page, "give player_0")
     expect(page.locator("#story")).to_contain_text("Ada drinks 2")
 
@@ -176,17 +194,17 @@ def test_keys_match_the_words_shown_and_enter_plays_once(visitor):
 
     page = visitor.sit(table("screw_the_dealer", "AC", players=2), size=DESKTOP)
     page.keyboard.press("?")
-    expect(page.locator("#advice")).to_contain_text("would choose it")
+    expect(page.locator("#advice")).to_contain_text("pretrained plays it")
     for key in ["7", "ArrowRight", "Enter"]:
         page.keyboard.press(key)
     wait_for_move(page, 1)
     for key in ["Enter", "1", "0", "Enter"]:
         page.keyboard.press(key)
     wait_for_move(page, 2)
-    assert page.locator("#story .move").all_inner_texts() == ["Bob: guess 8", "Bob: guess 10"]
+    expect(page.locator("#story .move")).to_have_text(["Bob: guess 8", "Bob: guess 10"])
 
 
-def test_a_second_press_does_nothing(visitor):
+def test_a_second_press_does_nothing_and_looks_so(visitor):
     visitor.context.clock.install(time=0)
     page = visitor.sit(table("screw_the_dealer", "AC", players=2, max_steps=2))
     visitor.context.clock.pause_at(1000)
@@ -198,26 +216,32 @@ def test_a_second_press_does_nothing(visitor):
     page.touchscreen.tap(*middle("#choices [data-move='guess 7']"))
     wait_for_move(page, 1)
     visitor.context.clock.run_for(440)
+    expect(page.locator("#choices [data-move='guess 9']")).to_have_css("opacity", "0.5")
     page.touchscreen.tap(*middle("#choices [data-move='guess 9']"))
     visitor.context.clock.run_for(440)
+    expect(page.locator("#choices [data-move='guess 9']")).to_have_css("opacity", "1")
     page.mouse.click(*middle("#choices [data-move='guess K']"))
     expect(page.locator("#ending")).to_be_visible()
     page.mouse.click(*middle("#look-back"))
-    assert page.locator("#story .move").all_inner_texts() == ["Bob: guess 7", "Bob: guess K"] and "/table" in page.url
+    expect(page.locator("#story .move")).to_have_text(["Bob: guess 7", "Bob: guess K"])
+    expect(page).to_have_url(re.compile("/table"))
 
 
-def test_a_lost_answer_leads_to_no_false_claim(visitor):
+def test_a_waiting_move_is_shown_and_locked_and_a_lost_answer_leads_to_no_false_claim(visitor):
     page = visitor.sit(table("screw_the_dealer", "AC", players=2))
     page.route("**/moves", lambda route: route.abort())
     press(page, "guess 7")
     expect(page.locator("#alert")).to_contain_text("No answer from the server yet")
+    expect(page.locator("#choices .turn")).to_have_text("Sending guess 7")
+    expect(page.locator(CHOICES)).to_have_count(0)
+    page.locator("#choices [data-move='guess 8']").dispatch_event("click")
     page.unroute("**/moves")
     wait_for_move(page, 1)
     page.route("**/moves", lambda route: (route.fetch(), route.abort()), times=1)
     press(page, "guess 9")
     wait_for_move(page, 2)
     expect(page.locator("#alert")).to_be_hidden()
-    assert page.locator("#story .move").count() == 2
+    expect(page.locator("#story .move")).to_have_text(["Bob: guess 7", "Bob: guess 9"])
 
 
 def test_a_standing_offer_can_be_put_off_with_a_box_that_stays_put(visitor):
@@ -227,6 +251,9 @@ def test_a_standing_offer_can_be_put_off_with_a_box_that_stays_put(visitor):
     element, place = box.element_handle(), box.bounding_box()
     expect(page.locator("#story .move", has_text="Ada: pass")).to_have_count(2)
     assert element.bounding_box() == place
+    page.reload()
+    expect(box).to_be_checked()
+    expect(box).to_be_visible()
 
 
 def test_a_watcher_can_pause_step_and_skip(visitor, tmp_path):
@@ -253,15 +280,62 @@ def test_a_models_random_moves_are_marked_at_the_table_and_in_looking_back(visit
         expect(page.locator("#next")).to_contain_text("a random move")
 
 
-def test_a_rematch_takes_one_click_and_brings_both_to_the_same_table(visitor):
+def test_a_friend_is_told_of_a_rematch_and_finds_both_tables_on_the_start_page(visitor):
     links = visitor.links(play(table("blind_mans_bluff", players=2, max_bet=9), "bet 1, call"))
-    pages = [visitor.open(f"/table#{link}") for link in links]
-    for page in pages:
-        page.get_by_role("button", name="Rematch").dispatch_event("click")
-        wait_for_move(page, 0)
-    assert len({page.url.partition("#")[2].partition(".")[0] for page in pages}) == 1
-    assert [page.inner_text(".near .name") for page in pages] == ["Ada", "Bob"]
-    assert sum(page.locator("[data-move='bet 9']").count() for page in pages) == 1
+    friend = visitor.friend()
+    ada, bob = visitor.open(f"/table#{links[0]}", DESKTOP), friend.open(f"/table#{links[1]}")
+    expect(bob.locator("#rematch")).to_have_text("Rematch")
+    expect(bob.locator("#ending")).to_be_visible()
+    ada.get_by_role("button", name="Rematch").dispatch_event("click")
+    wait_for_move(ada, 0)
+    expect(bob.locator("#invited")).to_be_visible()
+    expect_in_view(bob, "#ending *")
+    expect(friend.open().locator("#earlier summary")).to_contain_text(["Ada, Boba rematch waits", "Ada, Bobfinished"])
+    bob.get_by_role("button", name="Join the rematch").dispatch_event("click")
+    expect(bob).to_have_url(ada.url.replace(links[0].partition(".")[2], links[1].partition(".")[2]))
+    for page, name in (ada, "Ada"), (bob, "Bob"):
+        expect(page.locator(".near .name")).to_have_text(name)
+        expect(page.locator(".status")).to_contain_text("Hand 1 of 1")
+
+
+@pytest.mark.parametrize(
+    ("game", "wanted", "selector", "words"),
+    [
+        ("kings", "Never Have I Ever: choose", "[data-move^=never]", r"never have I ever \w+ .* you have"),
+        ("kings", "Before the draw", ".status", r"^Before \w+ draws, the others may touch"),
+        ("kings", "Before the draw", "[data-move=touch]", "adding almost no strain"),
+        ("four_pints", "reveals HappyHour", "#story", "reveals Happy Hour"),
+        ("four_pints", " spilled,", "#choices [data-move$=' spilled']", r"^remove \w+'s spilled pint"),
+    ],
+)
+def test_what_is_spelled_for_programs_is_said_in_plain_words(visitor, game, wanted, selector, words):
+    page = visitor.sit(reach(game, wanted))
+    expect(page.locator(selector).first).to_contain_text(re.compile(words))
+    for _ in at_both_widths(page):
+        expect_readable(page)
+
+
+@pytest.mark.parametrize("name", pubzoo.games())
+def test_a_full_table_with_a_hint_is_readable_and_shows_ones_own_seat(visitor, name):
+    players = find_game(name).options.player_counts()[-1]
+    env = reach(name, "Moves: ", 40 if name != "blind_mans_bluff" else 3, players=players)
+    while len(env.legal_moves()) < 2:
+        env.step(*env.legal_moves())
+    page = visitor.sit(env, *[f"Pretrained {seat}" for seat in range(players)])
+    page.get_by_role("button", name="Hint").click()
+    expect(page.locator(".advice li").first).to_be_visible()
+    for _ in at_both_widths(page):
+        expect_readable(page)
+        expect_in_view(page, ".near .place, .advice li:first-child")
+    page.get_by_role("button", name="Close hint").click()
+    expect(page.locator("#advice")).to_be_empty()
+    expect_in_view(page, ".near .place, .status")
+
+
+def test_large_text_keeps_every_link_on_a_phone(visitor):
+    page = visitor.sit(table("blind_mans_bluff"))
+    page.evaluate("document.documentElement.style.fontSize = '200%'")
+    expect_in_view(page, "nav a")
 
 
 def test_a_missing_agent_is_named_with_the_cure_in_a_banner_that_closes(visitor):
@@ -269,8 +343,7 @@ def test_a_missing_agent_is_named_with_the_cure_in_a_banner_that_closes(visitor)
     expect(page.locator("#alert")).to_have_text(
         "This server has no agent 'runs/mine'. Start it again with that name in --agents"
     )
-    nav = page.locator("nav").bounding_box()
-    assert page.locator("#alert").bounding_box()["y"] >= nav["y"] + nav["height"]
+    expect_apart(page, "nav", "#alert")
     page.get_by_label("Close").click()
     expect(page.locator("#alert")).to_be_hidden()
 
@@ -299,8 +372,9 @@ def test_a_new_game_needs_no_web_code_and_a_killed_server_goes_on_where_it_was(v
         )
         press(page, "red")
         wait_for_move(page, 1)
-        before = page.inner_text("main")
+        before = page.text_content("#story")
     expect(page.locator("#alert")).to_contain_text("connection is lost")
     with running(tmp_path, port=site.port):
         expect(page.locator("#alert")).to_be_hidden()
-        assert page.inner_text("main") == before
+        expect(page.locator("#story")).to_have_text(before)
+        expect(page.locator("#choices")).to_have_text("Bo is to move")

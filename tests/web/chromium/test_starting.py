@@ -13,7 +13,7 @@ import pubzoo
 from pubzoo.envs.core.files import CONFIGS
 from pubzoo.envs.registry import find_game
 from pubzoo.web.forms.options import controls
-from tests.web.chromium.visiting import DESKTOP, choose_seats, expect
+from tests.web.chromium.visiting import DESKTOP, choose_seats, expect, hold
 from tests.web.site import LOOPBACK, running, seats
 
 
@@ -50,14 +50,15 @@ def test_an_option_changes_the_menus_and_the_rules_and_is_remembered(visitor):
     expect(menu.locator(":checked")).to_have_text("Best fit: pretrained")
     expect(page.locator("#seats")).to_contain_text("A network that learned")
     page.get_by_label("Who takes seat 2").select_option("rival:1")
-    assert page.locator("#options input, #options select").first.get_attribute("name") == "play_on"
+    expect(page.locator("#options input, #options select").first).to_have_attribute("name", "play_on")
     page.check("[name=play_on]")
     expect(page.locator("#rules")).to_contain_text("play goes on")
-    assert menu.locator(":checked").inner_text() == "Best fit: expert" and "pretrained" not in menu.inner_text()
-    assert "rival:1 cannot play with these rules, so expert does" in page.inner_text("#seats")
+    expect(menu.locator(":checked")).to_have_text("Best fit: expert")
+    expect(menu).not_to_contain_text("pretrained")
+    expect(page.locator("#seats")).to_contain_text("rival:1 cannot play with these rules, so expert does")
     page.click("#deal")
     expect(page.locator(".side .name")).to_have_text(["expert 1", "expert 2", "expert 3"])
-    assert "pretrained" not in page.inner_text("#adviser")
+    expect(page.locator("#adviser")).not_to_contain_text("pretrained")
     page.get_by_text("New table").first.click()
     expect(page.locator("[name=play_on]")).to_be_checked()
     expect(page.get_by_label("The name at seat 0")).to_have_value("Ada")
@@ -77,14 +78,13 @@ def test_links_name_the_game_that_was_dealt_and_unfinished_tables_stay(visitor):
     ]
     page.evaluate("tables => localStorage.setItem('tables', JSON.stringify(tables))", older)
     choose_seats(page, "blind_mans_bluff", "Ada", markup, "casual")
-    held = []
-    page.route("**/api/tables", lambda route: held.append(route), times=1)
+    held = hold(page, "tables")
     with page.expect_request("**/api/tables"):
         page.click("#deal")
     page.check("[value='kings-v0']")
     held[0].continue_()
     expect(page.locator("#links h2")).to_have_text("Blind Man's Bluff is dealt")
-    assert "only on this computer" in page.inner_text("#links") and "--host" in page.inner_text("#links")
+    expect(page.locator("#links")).to_contain_text(re.compile("only on this computer.*--host"))
     address = page.locator("#links input").nth(1).input_value()
     expect(page.locator("#earlier summary")).to_have_count(13)
     page.reload()
@@ -92,7 +92,7 @@ def test_links_name_the_game_that_was_dealt_and_unfinished_tables_stay(visitor):
     expect(page.locator("#earlier input").nth(1)).to_have_value(address)
     friend = visitor.open(address)
     expect(friend.locator(".near .name").first).to_have_text(markup)
-    assert friend.locator("main img, main b").count() == 0
+    expect(friend.locator("main img, main b")).to_have_count(0)
 
 
 def test_mistakes_say_what_to_do_and_ordinary_words_work(visitor, tmp_path):
@@ -104,6 +104,7 @@ def test_mistakes_say_what_to_do_and_ordinary_words_work(visitor, tmp_path):
         page.fill("[name=row_drinks]", "1, 2, x, 4")
         page.click("#deal")
         expect(page.locator("#alert")).to_have_text("Row drinks cannot hold “x”. Write something like 1, 2, 3, 4")
+        expect(page.locator("[name=row_drinks]")).to_have_attribute("aria-invalid", "true")
         page.check("[value='kings-v0']")
         page.fill("[name=players]", "2")
         page.fill("[name=groups]", "Guy, Girl")
@@ -120,12 +121,15 @@ class Proxy(socketserver.BaseRequestHandler):
                 (self.request if ready is site else site).sendall(re.sub(rb"(?m)^(Host: [^:]+):\d+", rb"\1", data))
 
 
-def test_a_table_is_dealt_through_a_proxy_on_another_port(visitor):
+def test_links_made_through_a_proxy_on_another_port_lead_through_it(visitor):
     with socketserver.ThreadingTCPServer((LOOPBACK, 0), Proxy) as proxy:
         proxy.site, proxy.daemon_threads = visitor.site, True
         threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
-        page = visitor.open(f"http://{LOOPBACK}:{proxy.server_address[1]}")
-        choose_seats(page, "red_or_black", "Ada", "casual")
+        page = visitor.open(address := f"http://{LOOPBACK}:{proxy.server_address[1]}")
+        choose_seats(page, "red_or_black", "Ada", "Bo")
         page.click("#deal")
-        expect(page.locator("#choices")).to_contain_text("Your turn")
+        expect(link := page.locator("#links input").nth(1)).to_have_value(re.compile(f"^{address}/table#"))
+        expect(visitor.friend().open(link.input_value()).locator(".near .name")).to_have_text("Bo")
+        page.goto(f"{address}/position")
+        expect(page.locator("#link")).to_have_value(re.compile(f"^{address}/position#game="))
         proxy.shutdown()
