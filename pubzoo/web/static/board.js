@@ -6,7 +6,7 @@ import { nameOf, reword, say, seatHue, seatNames } from "./words.js";
 
 const LATEST_LINES = 6;
 const CROWDED = 6; // seats
-const ZOOMS = [1, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7];
+const ZOOMS = [1, 0.9, 0.8, 0.7];
 
 /** The last move with what followed from it, and the move before too if nothing did. */
 function latest(lines) {

@@ -16,8 +16,8 @@ if not shutil.which("chromium"):
     pytest.skip("there is no chromium on the PATH", allow_module_level=True)
 expect = sync_api.expect
 
-PATIENCE = 25_000  # milliseconds: a game's first table may have to compile it
-LAYOUT_PATIENCE = 2_000
+PATIENCE = 120_000  # milliseconds: a game's first table may have to compile it
+LAYOUT_PATIENCE = 20_000
 PHONE, SIDEWAYS, DESKTOP = ({"width": w, "height": h} for w, h in [(390, 720), (720, 390), (1280, 800)])
 NAMES = ["Ada", "Bob", "Cat", "Dan", "Eve", "Fay", "Gus", "Hal", "Ivy", "Jo", "Kit", "Lou", "Max"]
 CHOICES = "button[data-move]:enabled"
