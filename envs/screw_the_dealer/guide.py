@@ -3,7 +3,7 @@
 from typing import Any
 
 from pubzoo.envs.core.cards import RANK_NAMES
-from pubzoo.envs.core.game import Guide, Seen
+from pubzoo.envs.core.game import Seen
 from pubzoo.envs.core.scene import Piece, Row
 from pubzoo.envs.parts import guide
 from pubzoo.envs.screw_the_dealer.options import DealerOptions
@@ -69,4 +69,11 @@ def outcome(before: Any, options: DealerOptions, lines: list[str]) -> list[Row]:
     return [Row(f"{label} {guide.who_drinks(lines) or 'No one drinks.'}", [Piece("card", turned[0])])]
 
 
-GUIDE = Guide(rules=rules, notes=notes, explain=explain, outcome=outcome, score=guide.drinks_score)
+GUIDE = guide.WordedGuide(
+    wording=[(r"likely to be right; on average you drink (.*)", r"likely; \1 drinks on average")],
+    rules=rules,
+    notes=notes,
+    explain=explain,
+    outcome=outcome,
+    score=guide.drinks_score,
+)

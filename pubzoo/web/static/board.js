@@ -1,6 +1,6 @@
 // The table, drawn from a frame. It knows no game.
 
-import { el, fill } from "./dom.js";
+import { el, fill, signSoon } from "./dom.js";
 import { drawPiece } from "./pieces.js";
 import { nameOf, reword, say, seatHue, seatNames } from "./words.js";
 
@@ -83,6 +83,7 @@ export class Board {
     };
     if (felt && !fitsAs(false, 1)) ZOOMS.some((zoom) => fitsAs(true, zoom));
     this.element.scrollTop = this.element.scrollHeight;
+    signSoon();
   }
 
   #outcome({ label, pieces }, where) {

@@ -1,7 +1,7 @@
 // The viewer's turn: the pieces that can be clicked, and the bar of moves under the table.
 
 import { el, fill } from "./dom.js";
-import { nameOf, say } from "./words.js";
+import { nameOf, reword, say } from "./words.js";
 
 const MOST_BUTTONS = 14; // past this, a move that has a piece is made only by clicking the piece
 const MANY_BUTTONS = 7; // so many are packed closer
@@ -26,6 +26,9 @@ function runsOf(explained) {
   }
   return runs;
 }
+
+/** How much room a button needs. A move's name is in larger type than its meaning. */
+const letters = (move, meaning) => Math.max(meaning.length, 3 * reword(move).length);
 
 export class Choices {
   #chosen = new Map(); // the move of each piece chosen for a whole play, by the piece's key
@@ -154,7 +157,7 @@ export class Choices {
     const button = (move, words) =>
       el(
         "button",
-        { ...this.#button(move), "data-key": move, class: words && "explained", "--letters": words.length },
+        { ...this.#button(move), "data-key": move, class: words && "explained", "--letters": letters(move, words) },
         el("span", { class: "move-name" }, say(move, this.names)),
         " ",
         caption(words),

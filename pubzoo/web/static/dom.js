@@ -105,7 +105,7 @@ function signScrolling() {
 }
 
 let signing;
-const signSoon = () => (signing ??= requestAnimationFrame(() => (signing = signScrolling())));
+export const signSoon = () => (signing ??= requestAnimationFrame(() => (signing = signScrolling())));
 new MutationObserver(signSoon).observe(document.body, { childList: true, subtree: true });
 for (const event of ["scroll", "resize", "toggle"]) addEventListener(event, signSoon, true);
 

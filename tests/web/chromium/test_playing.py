@@ -162,6 +162,8 @@ def test_all_that_a_choice_needs_is_on_screen(visitor, game, wanted, after, opti
         expect_in_view(page, NEEDED)
         expect_readable(page)
     for meaning in explained_moves(env.position).values() if game != "bullshit" else ():
+        for old, new in getattr(env.variant.game.guide, "wording", ()):
+            meaning = re.sub(old, new, meaning)
         for words in re.split(r"player_\d+|[()]", meaning):
             expect(page.locator("#choices")).to_contain_text(words.strip())
     too_narrow = "(all) => [...document.querySelectorAll(all)].filter((one) => one.getBoundingClientRect().width < 24)"
