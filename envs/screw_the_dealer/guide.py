@@ -69,11 +69,11 @@ def outcome(before: Any, options: DealerOptions, lines: list[str]) -> list[Row]:
     return [Row(f"{label} {guide.who_drinks(lines) or 'No one drinks.'}", [Piece("card", turned[0])])]
 
 
+_WORDING = [  # shorter, so that thirteen guesses fit on a phone
+    (r"likely to be right; on average you drink (.*)", r"likely; \1 drinks on average"),
+    (r"^closed out, so it is wrong and costs ", "closed out, so "),
+]
+
 GUIDE = guide.WordedGuide(
-    wording=[(r"likely to be right; on average you drink (.*)", r"likely; \1 drinks on average")],
-    rules=rules,
-    notes=notes,
-    explain=explain,
-    outcome=outcome,
-    score=guide.drinks_score,
+    wording=_WORDING, rules=rules, notes=notes, explain=explain, outcome=outcome, score=guide.drinks_score
 )
