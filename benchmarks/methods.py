@@ -1,32 +1,32 @@
 """Training methods side by side, at equal CPU time on one thread. It needs a checkout, and the `openspiel` extra.
 
-python benchmarks/methods.py [FOLDER]
+python benchmarks/methods.py [FOLDER] [--env bullshit] [--recipe-only]
 
-It writes the tables and plots of docs/methods.md. FOLDER keeps every run, and those that it has are not made again.
+It writes the tables of docs/methods.md. FOLDER keeps every run, and those that it has are not made again.
 """
 
 import contextlib
 import pickle
 import runpy
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from unittest import mock
 
 import cloudpickle
 import torch
+import typer
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecNormalize
 
 import pubzoo
 from pubzoo.agents.torch_networks import torch_threads
-from pubzoo.benchmarks.pages.markdown import DOCS, ROOT, markdown_table, write_block
+from pubzoo.benchmarks.pages.markdown import ROOT, updated_table, write_block
 from pubzoo.envs.core.files import write_whole
-from pubzoo.evaluate.methods_plot import plot_methods
 from pubzoo.train.runs.finished_runs import TrainedMethod, read_runs
 from pubzoo.train.runs.protocol import EvaluationProtocol
 from pubzoo.train.runs.run_files import SUMMARY
@@ -36,7 +36,7 @@ SEEDS = (0, 1, 2)
 GAMES = 2000
 BLUFF = "blind_mans_bluff"
 OPTIONS: dict[str, dict[str, Any]] = {BLUFF: {"players": 2}}
-AGAINST = ["casual", "expert", "pretrained"]
+AGAINST = ["casual", "expert", "pretrained:2"]  # each plays the same in every release, so rows can be measured apart
 
 
 def countdown(seconds: float) -> Iterator[float]:
@@ -119,29 +119,41 @@ STOCK = {"MaskablePPO": maskable_ppo, "Q(λ)": q_lambda}
 CONTESTS = {"four_pints": (OURS, STOCK), "bullshit": (OURS, STOCK), BLUFF: (RECIPE, {"NFSP": nfsp})}
 
 
-def exploitability(game: str, agents: dict[str, list[Any]]) -> str:
-    def nash_conv(agent: Any) -> float:
-        return pubzoo.exploit(game, agent, exact=True, **OPTIONS[game]).as_json()["nash_conv"]
-
-    rows = [[name, ", ".join(f"{nash_conv(agent):.2f}" for agent in own)] for name, own in agents.items()]
-    return markdown_table(["method", "NashConv of each seed, in drinks"], rows)
+def write_rows(name: str, header: list[str], rows: dict[str, list[str]]) -> None:
+    write_block(name, partial(updated_table, header=header, rows=rows, order=[*OURS, *STOCK, "NFSP"]))
 
 
-def main(work: Path) -> None:
-    for game, (ours, outside) in CONTESTS.items():
-        runs = {name: [our_run(config, game, seed, work) for seed in SEEDS] for name, config in ours.items()}
-        agents = {name: [trained_outside(train, game, seed, work) for seed in SEEDS] for name, train in outside.items()}
-        methods = [TrainedMethod.of(name, read_runs(folders)) for name, folders in runs.items()]
-        (table,) = EvaluationProtocol(agents, AGAINST, GAMES).measure(methods)
-        header, rows = table.table()
-        text = markdown_table(header[:-2], [row[:-2] for row in rows])
-        text += f"\n\n![{table.title}](images/{game}-methods.png)"
-        if game == BLUFF:
-            text += f"\n\n{exploitability(game, runs | agents)}"
-        write_whole(DOCS / f"images/{game}-methods.png", plot_methods(table))
-        write_block(f"methods {game}", text)
+def nash_convs(game: str, agents: list[Any]) -> str:
+    found = (pubzoo.exploit(game, agent, exact=True, **OPTIONS[game]).as_json()["nash_conv"] for agent in agents)
+    return ", ".join(f"{own:.2f}" for own in found)
+
+
+def contest(game: str, recipe_only: bool, work: Path) -> None:
+    ours, outside = CONTESTS[game]
+    if recipe_only:
+        ours, outside = RECIPE, {}
+    runs = {name: [our_run(config, game, seed, work) for seed in SEEDS] for name, config in ours.items()}
+    agents = {name: [trained_outside(train, game, seed, work) for seed in SEEDS] for name, train in outside.items()}
+    methods = [TrainedMethod.of(name, read_runs(folders)) for name, folders in runs.items()]
+    (table,) = EvaluationProtocol(agents, AGAINST, GAMES).measure(methods)
+    header, rows = table.table()
+    write_rows(f"methods {game}", [*header[:-2]], {row[0]: [*row[1:-2]] for row in rows})
+    if game == BLUFF:
+        exact = {name: [nash_convs(game, own)] for name, own in (runs | agents).items()}
+        write_rows("methods exact", ["method", "NashConv of each seed, in drinks"], exact)
+
+
+def main(
+    work: Annotated[Path, typer.Argument(help="Keeps every run.")] = Path("sweeps/methods"),
+    games: Annotated[list[str] | None, typer.Option("--env", help="Only this game; may be repeated.")] = None,
+    recipe_only: Annotated[bool, typer.Option(help="Leave the other methods' rows as they are.")] = False,
+) -> None:
+    for name in set(games or ()) - CONTESTS.keys():
+        raise typer.BadParameter(f"{name!r} has no table; choose from: {', '.join(CONTESTS)}")
+    with torch_threads(1):
+        for game in games or CONTESTS:
+            contest(game, recipe_only, work)
 
 
 if __name__ == "__main__":
-    with torch_threads(1):
-        main(Path(sys.argv[1] if sys.argv[1:] else "sweeps/methods"))
+    typer.run(main)

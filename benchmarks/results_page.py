@@ -1,167 +1,137 @@
-"""Writing the measurements into docs/results.md, each game's page and the README. What is not measured is left out.
+"""Measure the agents, and write the tables of docs/results.md, each game's page and the README.
 
-python benchmarks/results_page.py --parts recipes,gauntlet --envs bullshit,kings   # measure only these
-python benchmarks/results_page.py --parts none                                     # write the pages from what there is
+python benchmarks/results_page.py [--parts gauntlet,leaderboard] [--envs kings,pyramid]
 
-`--work` keeps every run and measurement. One is made again only if it is missing, or if its policy has changed.
-A finished run that you put there as GAME-seed0 stands for that game's recipe.
+Only the tables of those parts and games are written. The rest of each page stays as it is.
 """
 
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from pubzoo.benchmarks.pages import gauntlet_tables
-from pubzoo.benchmarks.pages.gauntlet_tables import link, title
-from pubzoo.benchmarks.pages.markdown import fill_block, markdown_table
-from pubzoo.benchmarks.pages.measurements import PARTS, SHIPPED_AGENTS, Measurements, Row
-from pubzoo.envs.core.files import CONFIGS, read_toml, write_whole
-from pubzoo.evaluate import plots
+from pubzoo.benchmarks.pages.gauntlet_tables import COLUMNS, heading, link, title
+from pubzoo.benchmarks.pages.markdown import DOCS, NOT_MEASURED, fill_block, markdown_table, updated_table
+from pubzoo.benchmarks.pages.measurements import PARTS, Measurements, Row
+from pubzoo.envs.core.files import CONFIGS, write_whole
 from pubzoo.evaluate.wording import percent, signed
 from pubzoo.outputs import check_output
 from pubzoo.terminal import say
 from pubzoo.train.report import learning_plots
 from pubzoo.train.runs.finished_runs import read_run
 
-INTRODUCTION = """# Results
+RESULTS = "results.md"
+AGENTS = ("pretrained", "expert")
 
-`python benchmarks/results_page.py` writes this page, by the plan in `configs/results.toml`, on the
-hardware of [Performance](performance.md). Tables have four players and default options unless they say otherwise,
-so par is a win rate of 25% and a margin of 0. No training or tuning saw these deals. Intervals are 95%. A game or an
-agent that a table lacks was not measured."""
-
-GAUNTLET = """## The gauntlet
-
-Each agent's mean against the [strangers](gauntlet.md#strangers) on its game's newest panel: the members that play
-unlike the crowd, which is all that `pretrained` and the recipes train against besides themselves. The figures are win
-rates, or margins where that is the reward. A game's page has every cell, and how long each agent trained,
-on one core unless it says otherwise.
-
-`pretrained` is the newest shipped policy, and `expert` is rule-based. It is `pretrained:3`, which started from the
-weights of `pretrained:2`, in all but Red or Black and Screw the Dealer. `pretrained:1` trained against
-`expert`. The recipe is `pubzoo train --env GAME`, with the budget that the game's page gives, averaged over its seeds.
-An agent that is on the panel meets itself there, at par."""
+Cells = Callable[[Row], Sequence[str] | None]  # a game's cells in some table, or None if they were not measured
 
 
-def _pictures(found: Measurements, row: Row, docs: Path) -> str:
-    pictures = {}
-    if results := gauntlet_tables.side_by_side(found, row):
-        pictures["gauntlet", "Every table of the gauntlet"] = plots.gauntlets(title(row), results)
-    if runs := [read_run(folder) for folder in found.runs(row)]:
-        pictures["learning", "The recipe's learning curve"] = learning_plots(runs)["learning"]
-    for (kind, _), png in pictures.items():
-        write_whole(docs / "images" / f"{row.name}-{kind}.png", png)
-    shown = " ".join(f"![{caption}](images/{row.name}-{kind}.png)" for kind, caption in pictures)
-    return shown and f"### {title(row)}\n\n{shown}"
+def _fill(path: Path, name: str, text: str | Callable[[str], str]) -> None:
+    write_whole(path, fill_block(path.read_text("utf-8"), name, text or NOT_MEASURED))
 
 
-def _best_responses(found: Measurements) -> str:
-    def gain(value: float, interval: Any) -> str:
-        return signed(value, interval, 3) if interval and interval[0] > 0 else "none found"
-
-    rows = []
-    for row in found.rows:
-        for agent, r in found.results("exploit", row).items():
-            rows.append([link(row), f"`{agent}`", f"training, {r['seconds']:g} s", gain(r["gain"], r["gain_ci"])])
-            if searched := found.results("search", row).get(agent):
-                rows.append([link(row), f"`{agent}`", "search", gain(searched["reward"], searched["reward_ci"])])
-    text = (
-        "## Best responses\n\nThe reward a game that `pubzoo exploit` gains by playing against one known agent, in "
-        "each of its two ways. Each is a lower bound: more work may find more, also where this found nothing."
-    )
-    return f"{text}\n\n{markdown_table(['game', 'against', 'by', 'gain'], rows)}" if rows else ""
+def _by_game(
+    found: Measurements, rows: list[Row], columns: Sequence[str], cells: Cells, folder: str = ""
+) -> Callable[[str], str]:
+    """Puts these games' rows into a table that has a row a game. `folder` leads from its page to the docs."""
+    fresh, order = {link(row, folder): cells(row) for row in rows}, [link(row, folder) for row in found.rows]
+    return lambda old: updated_table(old, ["game", *columns], fresh, order)
 
 
-def _exact(found: Measurements) -> str:
-    row = found.exact_row
-    results = found.results("exact", row)
-    table = markdown_table(
-        ["agent", "NashConv"], [[f"`{name}`", f"{r['nash_conv']:.4f}"] for name, r in results.items()]
-    )
-    text = f"## Exact exploitability\n\n{link(row)}. NashConv is 0 at an equilibrium."
-    recipe = " `MMD` is the policy from [`--config mmd`](training.md#magnetic-mirror-descent)." * ("MMD" in results)
-    return f"{text}{recipe}\n\n{table}" if results else ""
+def _learning_curve(found: Measurements, row: Row, docs: Path) -> str:
+    if row.name not in found.plan.pictured or not (runs := [read_run(folder) for folder in found.runs(row)]):
+        return ""
+    write_whole(docs / "images" / f"{row.name}-learning.png", learning_plots(runs)["learning"])
+    return f"![The recipe's learning curve](../images/{row.name}-learning.png)"
 
 
-def _search(found: Measurements) -> str:
-    rows = [
-        [link(row), f"{r['games']:,}", percent(r["win_rate"], r["win_rate_ci"]), signed(r["margin"], r["margin_ci"])]
-        for row in found.rows
-        for r in found.results("search", row).values()
-    ]
-    table = markdown_table(["game", "games", "win rate", "margin"], rows)
-    text = "## `search` against `pretrained`\n\n[The search](analysis.md#search) meets its own guide."
-    return f"{text}\n\n{table}" if rows else ""
+def _write_gauntlets(found: Measurements, rows: list[Row], docs: Path) -> None:
+    def means(rows: list[Row], columns: Sequence[str], folder: str = "") -> Callable[[str], str]:
+        headings = [*map(heading, columns)]
+        return _by_game(found, rows, headings, lambda row: gauntlet_tables.strangers_means(found, row, columns), folder)
+
+    _fill(docs / RESULTS, "gauntlet", means(rows, COLUMNS))
+    pictured = [row for row in rows if row.name in found.plan.pictured]
+    _fill(docs.parent / "README.md", "results", means(pictured, AGENTS, "docs/"))
+    for game in {row.game for row in rows}:
+        own = [row for row in rows if row.game == game]
+        tables = [gauntlet_tables.every_cell(found, row) for row in own]
+        curves = [_learning_curve(found, row, docs) for row in own]
+        _fill(docs / "games" / f"{game}.md", "results", "\n\n".join(filter(None, tables + curves)))
 
 
-def _leaderboards(found: Measurements) -> str:
-    text = (
-        "## Leaderboards\n\nA cell is the win rate of the row's agent, alone against the column's, and "
-        "ratings are on the Elo scale. Where the reward is the margin, cells and ratings are in points of score."
-    )
-    boards = [
-        f"### {title(row)}, {result['games']:,} games a cell\n\n{markdown_table(*result['table'])}"
-        for row in found.rows
-        for result in found.results("leaderboard", row).values()
-    ]
-    return "\n\n".join([text, *boards]) if boards else ""
+def _write_leaderboards(found: Measurements, rows: list[Row], docs: Path) -> None:
+    for row in rows:
+        board = found.results("leaderboard", row).get("all")
+        text = f"{board['games']:,} games a cell.\n\n{markdown_table(*board['table'])}" if board else ""
+        _fill(docs / RESULTS, f"leaderboard {row.name}", text)
 
 
-def _command(policy: Path) -> str:
-    settings = f"agents/pretrained/{policy.with_suffix('.toml').name}"
-    taught = "course" in read_toml(policy.with_suffix(".toml"))
-    return f"python benchmarks/teach.py {settings} runs/taught" if taught else f"pubzoo train --config {settings}"
+def _write_exact(found: Measurements, rows: list[Row], docs: Path) -> None:
+    if any(row.game == found.exact_row.game for row in rows):
+        results = found.results("exact", found.exact_row)
+        table = [[f"`{name}`", f"{result['nash_conv']:.4f}"] for name, result in results.items()]
+        text = f"{title(found.exact_row)}:\n\n{markdown_table(['agent', 'NashConv'], table)}"
+        _fill(docs / RESULTS, "exact", text if results else "")
 
 
-def _commands(found: Measurements) -> str:
-    files = (file for row in found.rows for label, file in found.trained(row).items() if label in SHIPPED_AGENTS)
-    return (
-        "## How the shipped policies were made\n\nEach has its whole config beside it. Training runs had budgets in "
-        "seconds, so a config makes a policy of the same kind, not the same bytes.\n\n```sh\n"
-        + "\n".join(map(_command, files))
-        + "\n```"
-    )
+def _write_best_responses(found: Measurements, rows: list[Row], docs: Path) -> None:
+    def cells(row: Row) -> list[str] | None:
+        results = found.results("exploit", row)
+        if results.keys() != set(AGENTS):
+            return None
+        gains = [(results[agent]["gain"], results[agent]["gain_ci"]) for agent in AGENTS]
+        words = [signed(gain, ends, 3) if ends and ends[0] > 0 else "none found" for gain, ends in gains]
+        return [f"{results['expert']['seconds']:g} s", *words]
+
+    columns = ["training", *(f"gain against `{agent}`" for agent in AGENTS)]
+    _fill(docs / RESULTS, "best responses", _by_game(found, rows, columns, cells))
 
 
-def _fill(path: Path, text: str) -> None:
-    if path.exists():
-        write_whole(path, fill_block(path.read_text("utf-8"), "results", text or "Not measured yet."))
+def _write_search(found: Measurements, rows: list[Row], docs: Path) -> None:
+    def cells(row: Row) -> list[str] | None:
+        if not (match := found.results("search", row).get("pretrained")):
+            return None
+        win_rate = percent(match["win_rate"], match["win_rate_ci"])
+        return [f"{match['games']:,}", win_rate, signed(match["margin"], match["margin_ci"])]
+
+    _fill(docs / RESULTS, "search", _by_game(found, rows, ["games", "win rate", "margin"], cells))
 
 
-def write_results(found: Measurements, docs: Path) -> None:
-    means = gauntlet_tables.every_game(found)
-    sections = [
-        INTRODUCTION,
-        means and f"{GAUNTLET}\n\n{means}",
-        *(_pictures(found, row, docs) for row in found.rows if row.name in found.plan.pictured),
-        _best_responses(found),
-        _exact(found),
-        _search(found),
-        _leaderboards(found),
-        _commands(found),
-    ]
-    write_whole(docs / "results.md", "\n\n".join(filter(None, sections)) + "\n")
-    for game in {row.game for row in found.rows}:
-        tables = (gauntlet_tables.every_cell(found, row) for row in found.rows if row.game == game)
-        _fill(docs / "games" / f"{game}.md", "\n\n".join(filter(None, tables)))
-    _fill(docs.parent / "README.md", gauntlet_tables.headline(found))
-    say(docs / "results.md")
+WRITERS = {
+    "gauntlet": _write_gauntlets,
+    "leaderboard": _write_leaderboards,
+    "exact": _write_exact,
+    "exploit": _write_best_responses,
+    "search": _write_search,
+}
+
+
+def write_results(
+    found: Measurements, docs: Path, parts: Collection[str] = PARTS, only_games: Collection[str] = ()
+) -> None:
+    """Of these parts and games, whatever the work folder lacks is taken off the pages."""
+    for part in WRITERS.keys() & set(parts):
+        WRITERS[part](found, found.chosen(only_games), docs)
+    say(docs / RESULTS)
 
 
 def main(
-    docs: Annotated[Path, typer.Option(exists=True, file_okay=False)] = Path("docs"),
+    docs: Annotated[Path, typer.Option(exists=True, file_okay=False)] = DOCS,
     work: Annotated[Path, typer.Option(help="Holds runs and measurements.")] = Path("sweeps/results"),
     plan: Annotated[Path, typer.Option(help="What to measure, and at what cost.")] = CONFIGS / "results.toml",
-    parts: Annotated[str, typer.Option(help="Measure only these, or `none`.")] = ",".join(PARTS),
-    envs: Annotated[str, typer.Option(help="Measure only these games, as A,B.")] = "",
+    parts: Annotated[str, typer.Option(help="Only these; `none` writes all, and measures nothing.")] = ",".join(PARTS),
+    envs: Annotated[str, typer.Option(help="Only these games, as A,B.")] = "",
     workers: int | None = None,
 ) -> None:
-    """Make the measurements that the work folder lacks, and write the pages from all that it has."""
+    """Make the measurements that the work folder lacks, and write their tables."""
     check_output(docs, work, folder=True)
     found = Measurements(plan, work, workers)
-    found.measure([] if parts == "none" else parts.split(","), envs.split(",") if envs else ())
-    write_results(found, docs)
+    measured, only_games = [] if parts == "none" else parts.split(","), envs.split(",") if envs else []
+    found.measure(measured, only_games)
+    write_results(found, docs, measured or PARTS, only_games)
 
 
 if __name__ == "__main__":

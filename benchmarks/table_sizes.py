@@ -1,4 +1,4 @@
-"""`pretrained` against `expert` at each table size: python benchmarks/table_sizes.py"""
+"""`pretrained` against `expert` at each table size: python benchmarks/table_sizes.py [--envs kings,pyramid]"""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,45 +6,48 @@ from typing import Annotated
 import typer
 
 import pubzoo
-from pubzoo.benchmarks.pages.markdown import DOCS, markdown_table, write_block
-from pubzoo.envs.registry import find_game
+from pubzoo.benchmarks.pages.gauntlet_tables import title
+from pubzoo.benchmarks.pages.markdown import DOCS, updated_table, write_block
+from pubzoo.benchmarks.pages.measurements import Measurements, Row
+from pubzoo.envs.core.files import CONFIGS
 from pubzoo.terminal import say
 
 SIZES = (2, 3, 4, 5, 6, 8)
+GAMES, SEED = 12_000, 2031
 WORST_MARGIN = -1
+METHOD = (
+    f"A cell comes from {GAMES:,} games. It gives the points of win rate over par, and then the margin. It is bold if"
+    f" the win rate's whole 95% interval is below par, or if the margin is {WORST_MARGIN} or less. Where the reward is"
+    " the margin, a cell gives only that, and is bold if its whole interval is below 0."
+)
 
 
-def cell(game: str, agent: str, players: int, games: int, seed: int, workers: int | None) -> str:
-    """In bold where the agent is behind."""
-    if players not in find_game(game).options.player_counts():
+def cell(row: Row, players: int, workers: int | None) -> str:
+    """In bold where `pretrained` is behind."""
+    if players not in row.variant.game.options.player_counts():
         return ""
-    result = pubzoo.compare(game, agent, "expert", games, seed, players=players, workers=workers)
+    result = pubzoo.compare(
+        row.game, "pretrained", "expert", GAMES, SEED, players=players, workers=workers, **row.options
+    )
     if result.measure == "win_rate":
+        words = f"{100 * (result.win_rate - result.par):+.1f}, {result.margin:+.2f}"
         sound = result.win_rate_ci[1] >= result.par and result.margin > WORST_MARGIN
     else:
-        sound = result.margin_ci is None or result.margin_ci[1] >= 0
-    words = f"{100 * (result.win_rate - result.par):+.1f}, {result.margin:+.2f}".replace("-", "−")
-    return words if sound else f"**{words}**"
+        words, sound = f"{result.margin:+.2f}", result.margin_ci is None or result.margin_ci[1] >= 0
+    return (words if sound else f"**{words}**").replace("-", "−")
 
 
 def main(
-    agent: str = "pretrained",
-    games: int = 12_000,
-    seed: int = 2031,
+    envs: Annotated[str, typer.Option(help="Only these games, as A,B. The other rows stay as they are.")] = "",
     workers: int | None = None,
     docs: Annotated[Path, typer.Option(help="The folder of the page to fill.")] = DOCS,
 ) -> None:
-    rows = []
-    for game in pubzoo.games():
-        rows.append([find_game(game).title, *(cell(game, agent, size, games, seed, workers) for size in SIZES)])
-        say(" | ".join(rows[-1]))
-    method = (
-        f"`{agent}` against `expert`: points of win rate over par, and then the margin, from {games:,} games a cell."
-        f" A cell is bold if the win rate's 95% interval is below par, or the margin is {WORST_MARGIN} or less;"
-        " where the margin is the reward, if its interval is below 0."
-    )
-    table = markdown_table(["players", *map(str, SIZES)], rows)
-    write_block("table sizes", f"{method}\n\n{table}", docs)
+    plan, rows = Measurements(CONFIGS / "results.toml", Path()), {}
+    for row in plan.chosen(envs.split(",") if envs else ()):
+        rows[title(row)] = [cell(row, size, workers) for size in SIZES]
+        say(" | ".join([title(row), *rows[title(row)]]))
+    header, order = ["players", *map(str, SIZES)], [*map(title, plan.rows)]
+    write_block("table sizes", lambda old: f"{METHOD}\n\n{updated_table(old, header, rows, order)}", docs)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How fast pubzoo is: python benchmarks/timing.py decisions | calls | steps | training | matches
+"""How fast pubzoo is: python benchmarks/timing.py decisions | calls | lists | bots | steps | training | matches
 
 The last three also time another checkout, such as a release, if you name one:
 
@@ -30,6 +30,8 @@ Other = Annotated[Path | None, typer.Argument(exists=True, file_okay=False, help
 Games = Annotated[list[str] | None, typer.Option("--env", help="Only this game; may be repeated.")]
 CALL_SECONDS, OPENING_STEPS, STEPS_A_ROUND = 0.01, 100, 100
 SLOW_ROUNDS, MATCH_GAMES = 3, 20_000
+DRAWN_LISTS, BOT_GAMES, ENTRANTS = 1000, 400, 20
+BOTS = ROOT / "examples" / "my_bots.py"
 SAME_RUN = {"hidden": [64, 128, 64], "keep_share": 0.3, "opponent_share": 0.4}  # whatever a checkout's recipe says
 
 # These run in each checkout, so they use only names that every release has.
@@ -86,8 +88,11 @@ def decisions() -> None:
     for row, game in zip(rows, [*figures["games"].values(), None], strict=True):
         row.extend([f"{game['two_threads']:.2f}×", f"{game['bytes_a_table']:,.0f}"] if game else ["", ""])
     peers = ", ".join(f"{name} {speed:,.0f}" for name, speed in figures["peers"].items())
+    times, sizes = ([game[ratio] for game in figures["games"].values()] for ratio in ("time_ratio", "memory_ratio"))
+    scaling = f"Ten times the tables take {min(times):.0f} to {max(times):.0f} times as long"
+    scaling += f", and {max(sizes):.0f} times the memory."
     table = markdown_table([*header, "`threads=2` over 1", "bytes a table"], rows)
-    write_block("decisions", f"{table}\n\nThe peers, in the same run: {peers}.")
+    write_block("decisions", f"{table}\n\nThe peers, in the same run: {peers}.\n\n{scaling}")
 
 
 def _call_times(name: str) -> dict[str, float]:
@@ -118,13 +123,50 @@ def _call_times(name: str) -> dict[str, float]:
 
 @app.command()
 def calls(games: Games = None) -> None:
-    """The time of each call on a batch, as a multiple of a step's."""
+    """The time of each call on a batch, as a multiple of a step's. With all games, it is written into the docs."""
     rows = []
     for name in games or pubzoo.games():
         times = _call_times(name)
         step = times.pop("step")
         rows.append([name, f"{step:.0f}", *(f"{own / step:.1f}×" for own in times.values())])
-    print_table(f"Each call's time over a step's, at {TABLES:,} tables", ["game", "step, ns", *times], rows)
+    header = ["game", "step, ns", *times]
+    if games:
+        print_table(f"Each call's time over a step's, at {TABLES:,} tables", header, rows)
+    else:
+        write_block("calls", markdown_table(header, rows))
+
+
+@app.command()
+def lists() -> None:
+    """What a batch of 4 Pints loses in speed by playing many card lists, for the docs."""
+    choices = {"default": None, "drawn": pubzoo.random_variants("four_pints", DRAWN_LISTS, seed=0)}
+    batches = {name: pubzoo.make_batch("four_pints", TABLES, seed=0, variants=own) for name, own in choices.items()}
+    speeds = rates({name: batch_steps(batch) for name, batch in batches.items()}, 0.2)
+    loss = 1 - speeds["drawn"] / speeds["default"]
+    drawn = f"With {DRAWN_LISTS:,} [drawn lists](variants.md)"
+    write_block("drawn lists", f"{drawn}, a batch of 4 Pints is {loss:.0%} slower than with the default list.")
+
+
+@app.command()
+def bots() -> None:
+    """A match and a tournament of the tutorial's bot, for the docs."""
+
+    def seconds(work: Callable[[], Any]) -> float:
+        started = time.perf_counter()
+        work()
+        return time.perf_counter() - started
+
+    bot = f"{BOTS}:Cautious"
+    match = functools.partial(pubzoo.compare, "four_pints", bot, "expert", BOT_GAMES, workers=0)
+    match()  # compiles
+    a_game = seconds(match) / BOT_GAMES
+    entrants = {f"bot {number}": bot for number in range(ENTRANTS)}
+    whole = seconds(lambda: pubzoo.tournament("four_pints", entrants, 16, workers=2))
+    rows = [
+        [f"one game against three of `expert`, as a mean of {BOT_GAMES} with `workers=0`", f"{1000 * a_game:.1f} ms"],
+        [f"a tournament of {ENTRANTS} such bots, with 16 games a match, on two cores", f"{whole:.0f} s"],
+    ]
+    write_block("bots", markdown_table(["the tutorial's bot, at 4 Pints", "time"], rows))
 
 
 @app.command()

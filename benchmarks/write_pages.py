@@ -12,6 +12,11 @@ import typer
 
 SCRIPTS = {
     "decisions": "timing.py decisions",
+    "calls": "timing.py calls",
+    "drawn_lists": "timing.py lists",
+    "bots": "timing.py bots",
+    "waiting": "waiting.py",
+    "other_lists": "other_lists.py",
     "training_speed": "timing.py training",
     "table_sizes": "table_sizes.py",
     "kings_choices": "kings_choices.py",

@@ -7,7 +7,7 @@ import typer
 
 from pubzoo.bench.speed import in_turns
 from pubzoo.benchmarks import write_pages
-from pubzoo.benchmarks.pages.markdown import write_block
+from pubzoo.benchmarks.pages.markdown import NOT_MEASURED, markdown_table, updated_table, write_block
 
 
 def test_measurements_take_turns_and_each_gives_its_median():
@@ -23,6 +23,14 @@ def test_a_block_is_written_on_whichever_page_has_it(tmp_path, capsys):
     with pytest.raises(SystemExit, match="<!-- other -->"):
         write_block("other", "an hour's work", tmp_path)
     assert "an hour's work" in capsys.readouterr().out
+
+
+def test_a_table_takes_new_rows_and_keeps_the_others():
+    header = ["game", "2", "3"]
+    old = "The method.\n\n" + markdown_table(header, [["a", "1", ""], ["c", "", "3"], ["d", "4", "4"], ["e", "5", "5"]])
+    new = updated_table(old, header, {"d": ["0", "0"], "b": ["2", "2"], "e": None}, "abcde")
+    assert new == markdown_table(header, [["a", "1", ""], ["b", "2", "2"], ["c", "", "3"], ["d", "0", "0"]])
+    assert updated_table(old, ["game", "other", "columns"], {}, "abcde") == NOT_MEASURED
 
 
 def test_the_pages_are_written_by_name_and_one_failure_does_not_stop_the_rest(monkeypatch):

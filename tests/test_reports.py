@@ -10,7 +10,7 @@ import pytest
 import pubzoo
 from pubzoo.agents.loader import Player, find_player
 from pubzoo.agents.policy import MemoryPolicy, Policy
-from pubzoo.benchmarks.pages.gauntlet_tables import headline, side_by_side
+from pubzoo.benchmarks.pages.gauntlet_tables import side_by_side
 from pubzoo.benchmarks.pages.measurements import Measurements
 from pubzoo.benchmarks.results_page import write_results
 from pubzoo.envs.variant import Variant
@@ -132,28 +132,30 @@ def test_a_policy_with_memory_is_solved_and_explained_like_any_other():
 
 
 def test_the_results_show_what_was_measured_for_the_policies_that_are_there(folder, tmp_path, capsys):
-    docs, readme = tmp_path / "docs", tmp_path / "README.md"
-    (docs / "games").mkdir(parents=True)
-    for page in (readme, docs / "games" / f"{BLUFF}.md", docs / "games" / "kings.md"):
-        page.write_text("<!-- results -->\nold\n<!-- end -->")
-    (tmp_path / "plan.toml").write_text(PLAN)
+    docs = shutil.copytree(ROOT / "docs", tmp_path / "docs", ignore=shutil.ignore_patterns("*.gif"))
+    pages = [docs / "results.md", docs / "games" / f"{BLUFF}.md", docs / "games" / "kings.md"]
+    pages.append(shutil.copyfile(ROOT / "README.md", tmp_path / "README.md"))
+    before = [page.read_text("utf-8") for page in pages]
+    (tmp_path / "plan.toml").write_text(PLAN + f'pictured = ["{BLUFF}"]')
     found = Measurements(tmp_path / "plan.toml", tmp_path, workers=0)
     found.measure(["recipes", "gauntlet"], [BLUFF])
     assert "finished" in capsys.readouterr().out
     found.measure(["recipes", "gauntlet"], [BLUFF])
     assert not capsys.readouterr().out
-    write_results(found, docs)
-    results, page = docs / "results.md", (docs / "games" / f"{BLUFF}.md").read_text()
-    assert f"| {pubzoo.gauntlet(BLUFF, folder, 20).strangers_mean:+.2f} " in results.read_text()
-    assert ("150 s; met `expert`" in page, "opponents unknown" in page) == (True, True)
-    assert ("[Kings]" in results.read_text(), "Leaderboards" in results.read_text()) == (False, False)
-    found.plan.pictured.append(BLUFF)
-    assert f"| {pubzoo.gauntlet(BLUFF, 'expert', 20).strangers_mean:+.2f} " in headline(found)
-    found.plan.pictured.clear()
-    assert "Not measured" in (docs / "games" / "kings.md").read_text()
+    write_results(found, docs, ["gauntlet"], [BLUFF])
+    results, page, kings, readme = (page.read_text("utf-8") for page in pages)
+    recipe, expert = (f"| {pubzoo.gauntlet(BLUFF, agent, 20).strangers_mean:+.2f} " for agent in (folder, "expert"))
+    assert recipe in results and expert in readme
+    assert "; met the crowd" in page and "opponents unknown" in page and f"{BLUFF}-learning.png" in page
+    assert kings == before[2]
+    changed = set(results.splitlines()) ^ set(before[0].splitlines())
+    assert all(line.startswith("| [Blind Man's Bluff") for line in changed)
     shutil.copy(ROOT / "tests" / "stored" / "run-1-soap" / "policy.safetensors", folder)
+    found.plan.pictured.clear()
     write_results(found, docs)
-    assert "| recipe" not in results.read_text()
+    results, page, kings, _ = (page.read_text("utf-8") for page in pages)
+    assert "| recipe" not in page and "Not measured" in kings
+    assert ("[Blind Man's Bluff]" in results, "[Kings]" in results, "| rating |" in results) == (True, False, False)
 
 
 def test_the_recipes_column_is_the_mean_over_its_seeds(folder, tmp_path):

@@ -8,13 +8,13 @@ from typing import Any
 
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.benchmarks.pages.markdown import markdown_table
-from pubzoo.benchmarks.pages.measurements import SHIPPED_AGENTS, Measurements, Row
+from pubzoo.benchmarks.pages.measurements import Measurements, Row
 from pubzoo.envs.core.files import read_toml
 from pubzoo.evaluate.wording import MEASURES, in_words
 from pubzoo.train.runs.run_files import SUMMARY, read_summary
 
 RECIPE = "recipe"
-COLUMNS = (*SHIPPED_AGENTS, RECIPE, "expert")
+COLUMNS = ("pretrained", RECIPE, "expert")
 STRANGERS = "strangers_mean"
 
 Result = dict[str, Any]  # a Gauntlet as JSON data
@@ -28,7 +28,7 @@ def link(row: Row, folder: str = "") -> str:
     return f"[{title(row)}]({folder}games/{row.game}.md)"
 
 
-def _heading(column: str) -> str:
+def heading(column: str) -> str:
     return column if column == RECIPE else f"`{column}`"
 
 
@@ -83,26 +83,10 @@ def side_by_side(found: Measurements, row: Row) -> dict[str, Result]:
     return {column: _averaged(results) for column, results in runs.items()}
 
 
-def _strangers_means(found: Measurements, rows: list[Row], columns: Sequence[str], folder: str = "") -> str:
-    """A row a game. `folder` leads from the page to the docs."""
-    games = {link(row, folder): results for row in rows if (results := side_by_side(found, row))}
-    columns = [column for column in columns if any(column in results for results in games.values())]
-    table = [
-        [game, *(_mean(results[column], STRANGERS) if column in results else "-" for column in columns)]
-        for game, results in games.items()
-    ]
-    return markdown_table(["game", *map(_heading, columns)], table) if table else ""
-
-
-def every_game(found: Measurements) -> str:
-    """For the results page."""
-    return _strangers_means(found, found.rows, COLUMNS)
-
-
-def headline(found: Measurements) -> str:
-    """For the README: the games that get pictures, and two agents."""
-    rows = [row for row in found.rows if row.name in found.plan.pictured]
-    return _strangers_means(found, rows, ("pretrained", "expert"), "docs/")
+def strangers_means(found: Measurements, row: Row, columns: Sequence[str]) -> list[str] | None:
+    if not (results := side_by_side(found, row)):
+        return None
+    return [_mean(results[column], STRANGERS) if column in results else "-" for column in columns]
 
 
 def _habits(results: dict[str, Result]) -> str:
@@ -111,7 +95,7 @@ def _habits(results: dict[str, Result]) -> str:
         [name.replace("_", " "), *(f"{own[name]:.1%}" if name in own else "-" for own in habits)]
         for name in dict.fromkeys(name for own in habits for name in own)
     ]
-    return markdown_table(["habits against `expert`", *map(_heading, results)], rows) if rows else ""
+    return markdown_table(["habits against `expert`", *map(heading, results)], rows) if rows else ""
 
 
 def every_cell(found: Measurements, row: Row) -> str:
@@ -139,8 +123,7 @@ def every_cell(found: Measurements, row: Row) -> str:
         ]
         for name in first["cells"]
     ]
-    rows.append(["**strangers' mean**", "", *(f"**{_mean(result, STRANGERS)}**" for result in results.values())])
     rows.append(["mean of all", "", *(_mean(result, "mean") for result in results.values())])
     rows.append(["training", "", *(result["training"] or "rule-based" for result in results.values())])
-    table = markdown_table(["against", "strangers", *map(_heading, results)], rows)
+    table = markdown_table(["against", "a stranger", *map(heading, results)], rows)
     return "\n\n".join(filter(None, [text, table, "" if row.options else _habits(results)]))

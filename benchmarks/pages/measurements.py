@@ -13,7 +13,7 @@ import pubzoo
 from pubzoo.agents.loader import baselines, find_player
 from pubzoo.agents.panel import panel
 from pubzoo.agents.policy_file import POLICY_FILE, check_fits, read_policy
-from pubzoo.agents.shipped import shipped_files
+from pubzoo.agents.shipped import PRETRAINED, files_at_table, shipped_files
 from pubzoo.envs.core.errors import BadInput, unknown
 from pubzoo.envs.core.files import read_json, read_toml, write_json
 from pubzoo.envs.core.options import Format, Settings
@@ -24,8 +24,6 @@ from pubzoo.terminal import say
 from pubzoo.train.runs.run_files import CHECKPOINT, SUMMARY
 
 PARTS = ("recipes", "gauntlet", "leaderboard", "exact", "exploit", "search")
-EXACT_RUN = "exact"
-SHIPPED_AGENTS = ("pretrained", "pretrained:2", "pretrained:1")
 
 
 class _Panel(Settings):
@@ -86,7 +84,7 @@ class Measurements:
         for game in (name for name in games() if shipped_files(find_game(name))):
             more = [Row(name, game, own.options) for name, own in self.plan.more_panels.items() if own.env == game]
             self.rows += [Row(game, game, {}), *more]
-        self.exact_row = Row(EXACT_RUN, find_game(self.plan.exact.env).name, self.plan.exact.options)
+        self.exact_row = Row("exact", find_game(self.plan.exact.env).name, self.plan.exact.options)
 
     def runs(self, row: Row) -> list[Path]:
         """The finished runs of a recipe, by seed."""
@@ -94,12 +92,9 @@ class Measurements:
         return sorted(found, key=lambda run: (len(run.name), run.name))
 
     def trained(self, row: Row) -> dict[str, Path]:
-        """The files of the trained agents, by label: shipped ones, without repeats, and then the recipe's runs."""
-        files: dict[str, Path] = {}
-        for name in SHIPPED_AGENTS:
-            fitting = (file for file in shipped_files(row.variant.game)[name] if _fits(file, row.variant))
-            if (file := next(fitting, None)) and file not in files.values():
-                files[name] = file
+        """The files of the trained agents, by label: the shipped one, and then the recipe's runs."""
+        shipped = (file for file in files_at_table(row.variant)[PRETRAINED] if _fits(file, row.variant))
+        files = {PRETRAINED: next(shipped)}
         return files | {run.name.rpartition("-")[2]: run / POLICY_FILE for run in self.runs(row)}
 
     def _tasks(self, row: Row) -> Iterator[Task]:
@@ -113,16 +108,13 @@ class Measurements:
         yield Task(row, "leaderboard", "all", partial(self._leaderboard, row), trained["pretrained"])
         search = partial(pubzoo.compare, row.game, "search", "pretrained", plan.search_games, workers=self.workers)
         yield Task(row, "search", "pretrained", partial(_as_json, search), trained["pretrained"])
-        shipped = (name for name in SHIPPED_AGENTS if name in trained)
-        for agent in (*shipped, "expert") if row.name in plan.exploit_seconds else ():
+        for agent in ("pretrained", "expert") if row.name in plan.exploit_seconds else ():
             yield Task(row, "exploit", agent, partial(self._exploit, row, agent), trained.get(agent))
 
     def _exact_tasks(self) -> Iterator[Task]:
-        row, run = self.exact_row, self.work / EXACT_RUN
-        for name in (*baselines(row.variant.game), "cfr"):
-            yield Task(row, "exact", name, partial(_exploit_exactly, row.variant, name))
-        if (run / SUMMARY).exists():
-            yield Task(row, "exact", "MMD", partial(_exploit_exactly, row.variant, str(run)), run / POLICY_FILE)
+        row = self.exact_row
+        for name in (*baselines(row.variant.game), "cfr", "pretrained"):
+            yield Task(row, "exact", name, partial(_exploit_exactly, row.variant, name), self.trained(row).get(name))
 
     def tasks(self, part: str, row: Row) -> list[Task]:
         return [
@@ -150,7 +142,7 @@ class Measurements:
         """By label, those that the work folder has."""
         return {task.label: result for task in self.tasks(part, row) if (result := self._kept(task))}
 
-    def _train(self, name: str, flags: dict[str, Any], preset: str | None = None) -> None:
+    def _train(self, name: str, flags: dict[str, Any]) -> None:
         """One run at a time, with every core, as a user would. A run that was stopped goes on."""
         run = self.work / name
         if (run / SUMMARY).exists():
@@ -161,15 +153,19 @@ class Measurements:
         if (run / CHECKPOINT).exists():
             job.resume(run, {}, quiet=True)
         else:
-            job.train(resolve(flags, preset), run, "python benchmarks/results_page.py", quiet=True)
+            job.train(resolve(flags), run, "python benchmarks/results_page.py", quiet=True)
         say(f"finished {run}")
+
+    def chosen(self, only_games: Collection[str] = ()) -> list[Row]:
+        """The rows of these games, or of all."""
+        names = {find_game(name).name for name in only_games or games()}
+        return [row for row in self.rows if row.game in names]
 
     def measure(self, parts: Collection[str] = PARTS, only_games: Collection[str] = ()) -> None:
         """Make what is missing of these parts, for these games or for all."""
         for part in set(parts) - set(PARTS):
             raise unknown("part", part, PARTS)
-        chosen = {find_game(name).name for name in only_games or games()}
-        rows = [row for row in self.rows if row.game in chosen]
+        rows = self.chosen(only_games)
         for part in sorted(parts, key=PARTS.index):
             if part == "recipes":
                 for row in rows:
@@ -177,8 +173,7 @@ class Measurements:
                         self._train(f"{row.name}-seed{seed}", {"env": row.game, "seed": seed, "options": row.options})
             elif part != "exact":
                 self._make([task for row in rows for task in self.tasks(part, row)])
-            elif self.exact_row.game in chosen:
-                self._train(EXACT_RUN, {"env": self.exact_row.game, "options": self.exact_row.options}, "mmd")
+            elif any(row.game == self.exact_row.game for row in rows):
                 self._make(self.tasks(part, self.exact_row))
 
     def _make(self, tasks: list[Task]) -> None:
