@@ -8,7 +8,7 @@ from pubzoo.agents.loader import baselines, find_player
 from pubzoo.agents.met import digest
 from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.search.game_tree import GameTree
-from pubzoo.agents.shipped import shipped_files
+from pubzoo.agents.shipped import pretrained_names, shipped_files
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.exact import exploit_exactly, tabulate
@@ -73,6 +73,15 @@ def test_the_policy_before_the_newest_stays(name):
     variant = Variant(name, {})
     assert shipped_files(variant.game)["pretrained"][:1] == shipped_files(variant.game)["pretrained:3"]
     assert "pretrained:2" in shipped_files(variant.game)
+
+
+def test_a_number_with_a_file_for_one_size_plays_the_others_as_the_number_before():
+    def weights(name, players):
+        return digest(find_player(name, Variant("screw_the_dealer", {"players": players})).source.arrays)
+
+    assert weights("pretrained", 2) == weights("pretrained:3", 2) != weights("pretrained:2", 2)
+    assert weights("pretrained", 4) == weights("pretrained:3", 4) == weights("pretrained:2", 4)
+    assert pretrained_names(find_game("screw_the_dealer"))[0] == "pretrained:3"
 
 
 def test_a_policy_is_shipped_for_matched_folds_too():
