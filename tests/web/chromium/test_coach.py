@@ -14,7 +14,6 @@ from pubzoo.evaluate.people import people
 from tests.helpers import ROOT, play, play_randomly, table
 from tests.web.chromium.visiting import (
     DESKTOP,
-    PHONE,
     at_both_widths,
     expect,
     expect_apart,
@@ -218,13 +217,15 @@ def test_a_decided_game_says_so_and_ranks_by_score(visitor):
 
 
 def test_a_hint_knows_who_sits_there_and_the_best_move_stands_out(visitor):
-    """Bob's last card is a certain lie. Ada must call it, since `honest` never would."""
+    """Bob's last card is a certain lie. Ada must call it, since `frog` never would."""
     position = {"mover": 0, "layer": 3, "hands": [list("77772"), 20, 26, 0], "due": "7", "claim": 1}
-    page = visitor.sit(from_position("bullshit", position), "Ada", "honest", "honest", "Bob")
+    page = visitor.sit(from_position("bullshit", position), "Ada", "frog", "frog", "Bob")
+    page.select_option("#adviser", "pretrained")
     page.keyboard.press("?")
-    expect(page.locator(".legend")).to_contain_text(re.compile("against 2 × honest and the crowd.* stands in for Bob"))
+    expect(page.locator(".legend")).to_contain_text(re.compile("against 2 × frog and the crowd.* stands in for Bob"))
     expect(page.locator(".headings")).to_have_text("chance to wincost, in % pointspretrained plays it")
     expect(page.locator(".advice .best")).to_contain_text("call")
+    expect(page.locator(".advice li:not(.best)")).to_contain_text("pass0.0%")
     expect(page.locator(".advice .best")).to_have_css("background-color", "rgb(35, 112, 79)")
     expect_in_view(page, ".advice li, .status, #choices button")
     press(page, "pass")
@@ -246,7 +247,8 @@ def test_ones_own_list_gets_hints_and_its_card_with_no_learning(visitor):
     cards["beers"][0] |= {"name": "Pils", "price": 2}
     learning = []
     visitor.context.on("response", lambda got: got.status == 202 and learning.append(got.url))
-    page = visitor.open(f"/table#{visitor.site.start('four_pints', 'Una', 'best', 'best', cards=cards)[0]}", PHONE)
+    (link,) = visitor.site.start("four_pints", "Una", "general:1", "general:1", cards=cards)
+    page = visitor.open(f"/table#{link}")
     page.click("#hint")
     expect(page.locator(".legend")).to_contain_text("against 2 × general:1")
     assert not learning
@@ -281,7 +283,7 @@ def test_search_waits_for_the_coach_to_learn_new_options(visitor):
 
 
 def test_the_values_follow_a_position_and_it_is_shared(visitor):
-    page = visitor.open("/position", DESKTOP)
+    page = visitor.open("/position#game=four_pints-v0&bar=Lager+Ale+Stout+IPA&centre=2+1&against=pretrained", DESKTOP)
     expect(page.locator(".advice li")).to_have_count(len(["draw", "pass", "buy Lager", "buy Ale"]))
     page.fill("[name=centre]", "£5, £2")
     expect(page.locator(".advice li")).to_have_count(6)

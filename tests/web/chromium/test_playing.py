@@ -32,13 +32,14 @@ from tests.web.site import THREES_FIRST, Client, deal_table, running, seats
 
 NEEDED = ".status, .score, .centre .piece, .near .piece, .outcome, #choices button, #choices small, .meaning"
 # Clicks through a game, which takes a fraction of a pointer's time, and notes any turn that does not fit the window.
+# Only the other seats may be scrolled away, where the text could otherwise not be read.
 CLICK_THROUGH = f"""(last) => {{
   const choices = [...document.querySelectorAll("{CHOICES}")];
   if (choices.length && document.body.dataset.at !== last.at) {{
     last.at = document.body.dataset.at;
-    for (const box of document.querySelectorAll("#board, #choices")) {{
-      if (box.scrollHeight > box.clientHeight + 2) return `move ${{last.at}} overflows #${{box.id}}`;
-    }}
+    const [bar, board, status] = ["#choices", "#board", ".status"].map((part) => document.querySelector(part));
+    if (bar.scrollHeight > bar.clientHeight + 2) return `move ${{last.at}} has choices out of view`;
+    if (status.getBoundingClientRect().top < board.getBoundingClientRect().top) return `move ${{last.at}} is cut off`;
     const bullshit = choices.some((choice) => choice.dataset.move === "call") && choices.length === 2;
     (bullshit ? choices[1] : choices[last.moves++ % choices.length]).click();
     if (document.querySelector("[aria-pressed=true]")) document.querySelector("[data-move=done]").click();
