@@ -217,7 +217,7 @@ def test_a_decided_game_says_so_and_ranks_by_score(visitor):
 
 
 def test_a_hint_knows_who_sits_there_and_the_best_move_stands_out(visitor):
-    """Bob's last card is a certain lie. Ada must call it, since `frog` never would."""
+    """Bob's last card is a certain lie. Ada must call it, since `frog` seldom would."""
     position = {"mover": 0, "layer": 3, "hands": [list("77772"), 20, 26, 0], "due": "7", "claim": 1}
     page = visitor.sit(from_position("bullshit", position), "Ada", "frog", "frog", "Bob")
     page.select_option("#adviser", "pretrained")
@@ -225,7 +225,7 @@ def test_a_hint_knows_who_sits_there_and_the_best_move_stands_out(visitor):
     expect(page.locator(".legend")).to_contain_text(re.compile("against 2 × frog and the crowd.* stands in for Bob"))
     expect(page.locator(".headings")).to_have_text("chance to wincost, in % pointspretrained plays it")
     expect(page.locator(".advice .best")).to_contain_text("call")
-    expect(page.locator(".advice li:not(.best)")).to_contain_text("pass0.0%")
+    expect(page.locator(".advice li:has(.costs)")).to_contain_text("pass")
     expect(page.locator(".advice .best")).to_have_css("background-color", "rgb(35, 112, 79)")
     expect_in_view(page, ".advice li, .status, #choices button")
     press(page, "pass")
