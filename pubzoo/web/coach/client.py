@@ -9,7 +9,6 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from pubzoo.agents.loader import Against
-from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.position import Position
 from pubzoo.envs.variant import Variant
@@ -78,16 +77,11 @@ class Coach:
     async def card(self, variant: Variant, kind: str | None) -> dict[str, Any]:
         return await self.ask(worker.card, variant, kind)
 
-    async def _ask_about_a_deal(self, variant: Variant, against: Against | None) -> None:
-        env = TableEnv(variant)
-        await in_thread(lambda: env.reset(seed=0), "the deal")  # which may have to compile
-        await self.values(env.position, against)
-
     async def learn(self, variant: Variant) -> None:
         """Returns once the analyser knows these options."""
         while self.enabled:
             try:
-                return await self._ask_about_a_deal(variant, None)
+                return await self.ask(worker.prepare, variant, None)
             except Unfinished:
                 await asyncio.sleep(LEARNING_POLL_SECONDS)
 
@@ -96,4 +90,4 @@ class Coach:
         key = json.dumps([variant.game.id, variant.option_values(), against])
         if self.enabled and key not in self._warmed:
             self._warmed.add(key)
-            self.in_background(self._ask_about_a_deal(variant, against))
+            self.in_background(self.ask(worker.prepare, variant, against))

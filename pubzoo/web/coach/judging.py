@@ -37,23 +37,24 @@ def is_costly(move: Move, measure: str) -> bool:
     return _is_large(move, measure) and move.loss_ci[0] >= SURE_SHARE * move.loss
 
 
-def _deals(analyser: Analyser, position: Position) -> int:
+def affordable_deals(analyser: Analyser, position: Position) -> int:
+    """For a first look. It plays a few, to see how long they are."""
     legal = position.mask.nonzero()[0]
     probe = analyser.trials(position, legal, np.random.default_rng(0))
     probe.add(PROBE_DEALS)
-    return max(min(ROLLOUTS // len(legal), ROLLOUT_MOVES * PROBE_DEALS // max(probe.moves, 1)), TRIAL_DEALS)
+    return min(ROLLOUTS // len(legal), ROLLOUT_MOVES * PROBE_DEALS // max(probe.moves, 1))
 
 
 def _analysis(analyser: Analyser, position: Position, played: str | None) -> Analysis:
     """Always on the same deals, so that a move's mark and its values agree."""
-    deals = _deals(analyser, position)
+    deals = affordable_deals(analyser, position)
     if played:
-        first = analyser.analyse(position, deals=deals)
+        first = analyser.analyse(position, deals=max(deals, TRIAL_DEALS))
         move = first.moves[played]
         suspect = _is_large(move, first.measure) and move.loss_ci[0] > -move.loss  # a standard error above 0
         if not suspect or is_costly(move, first.measure):
             return first
-    return analyser.analyse(position, seed=1, deals=CLOSER_LOOK * deals)
+    return analyser.analyse(position, seed=1, deals=max(CLOSER_LOOK * deals, 2 * TRIAL_DEALS))
 
 
 def values(analyser: Analyser, state: np.ndarray, played: str | None = None) -> dict[str, Any]:

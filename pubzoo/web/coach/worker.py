@@ -18,6 +18,7 @@ from pubzoo.agents.analysis.analyser import Analyser
 from pubzoo.agents.cards.kinds import kinds_of
 from pubzoo.agents.loader import Against, Player, find_analyser, find_player, is_ready, strongest_policy
 from pubzoo.arena.played import Played, read_games
+from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.explain import make_card
@@ -126,6 +127,13 @@ def _analyser(variant: Variant, against: Against | None) -> Analyser:
 
 def start() -> None:
     """Nothing more than to have this process, and its imports, before anyone waits for it."""
+
+
+def prepare(variant: Variant, against: Against | None) -> None:
+    """Load or learn all that a hint at this table will need."""
+    analyser, env = _analyser(variant, against), TableEnv(variant)
+    env.reset(seed=0)
+    judging.affordable_deals(analyser, env.position)
 
 
 def values(variant: Variant, against: Against | None, state: np.ndarray, played: str | None) -> dict[str, Any]:
