@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -123,7 +123,12 @@ def _is_the_lineups(analyser: Analyser, positions: Sequence[Position], actions: 
     return not analyser.lineup.crowd_for
 
 
-def game_loss(analyser: Analyser, played: Played, seat: int, judged: Sequence[Choice], seed: int = 0) -> float:
+class GameLoss(NamedTuple):
+    loss: float
+    luck: float = 0  # the seat's, which was taken out of its result
+
+
+def game_loss(analyser: Analyser, played: Played, seat: int, judged: Sequence[Choice], seed: int = 0) -> GameLoss:
     """What the `judged` choices cost together. The networks cannot bias it, if the game is over and its table known.
 
     The judged losses lean on the networks, and add up their errors. So this takes the reference's result from the
@@ -137,11 +142,9 @@ def game_loss(analyser: Analyser, played: Played, seat: int, judged: Sequence[Ch
         position.play(action)
     usual = list(itertools.takewhile(lambda choice: choice.probability > 1 - AGREES, judged))
     if len(usual) == len(judged) or position.mover != NOBODY or not _is_the_lineups(analyser, positions, actions, seat):
-        return sum((choice.loss for choice in judged), 0.0)
-    states, rng = (
-        np.array([one.state for one in positions]),
-        np.random.default_rng(derive_seed(seed, "luck", actions.tobytes())),
-    )
+        return GameLoss(sum((choice.loss for choice in judged), 0.0))
+    states = np.array([one.state for one in positions])
+    rng = np.random.default_rng(derive_seed(seed, "luck", actions.tobytes()))
 
     def rolled_out(moves: Longs, tried: Longs, turns: int, count: int) -> Doubles:
         """[moves, tried]: the seat's mean value when its turn comes round."""
@@ -153,10 +156,11 @@ def game_loss(analyser: Analyser, played: Played, seat: int, judged: Sequence[Ch
     first, own = judged[len(usual)].move, np.array([one.mover == seat for one in positions])
     turns = np.flatnonzero(own[first + 1 :] & ~own[first:-1]) + first + 1  # the moves at which its later turns begin
     begun = np.append(first, turns)
-    loss = rolled_out(begun[:1], np.array([[NO_ACTION]]), MAX_STEPS, WHOLE_GAMES).sum()
-    loss += analyser.estimate(states[turns], seat)[:, seat, VALUE].sum()
+    expected = rolled_out(begun[:1], np.array([[NO_ACTION]]), MAX_STEPS, WHOLE_GAMES).sum()
+    loss = expected + analyser.estimate(states[turns], seat)[:, seat, VALUE].sum()
     loss -= rolled_out(begun, actions[begun, None], 1, LAPS_A_STEP).sum()
     if len(within := np.setdiff1d([choice.move for choice in judged[len(usual) :]], begun)):  # a turn
         pairs = np.stack([np.full(len(within), NO_ACTION), actions[within]], 1)
         loss -= np.diff(rolled_out(within, pairs, 1, LAPS_A_STEP)).sum()
-    return float(loss) + sum(choice.loss for choice in usual)
+    result = analyser.estimate(position.state[None], seat)[0, seat, VALUE]
+    return GameLoss(float(loss) + sum(choice.loss for choice in usual), float(loss - expected + result))

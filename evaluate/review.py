@@ -6,6 +6,7 @@ Most of a game's luck is in neither side of a cost, so they can need fewer games
 
 import heapq
 import json
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
@@ -14,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from pubzoo.agents.analysis.analyser import Analyser
-from pubzoo.agents.analysis.values import loss_range, measure_of
+from pubzoo.agents.analysis.values import WIN, loss_range, measure_of
 from pubzoo.agents.loader import Against, AgentSpec, Player, find_analyser, find_player, strongest_policy
 from pubzoo.arena.clock import MOVE_SECONDS
 from pubzoo.arena.played import Played, Records, read_games
@@ -38,6 +39,7 @@ from pubzoo.terminal import Block, Printable, TitledTable
 
 GAMES, MAX_GAMES = 200, 1_000_000
 FEWEST_GAMES = 15  # for an interval: a game's loss is a sum of many choices', and so steadier than its margin
+FEWEST_TO_WEIGH_LUCK = 50  # games; fewer may hold none of a weak player's wins
 CLOSER_LAPS = 1024  # that each of two moves is played on for, in a second look
 WORST, SUSPECTS = 10, 20
 HABITS = 5  # that are printed
@@ -127,20 +129,27 @@ class _Game:
     """Several seats of one game count as their mean, since their losses are not independent."""
 
     loss: float = 0
+    luck: float = 0
     judged: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # the sum of each kind's losses
     margin_loss: float = 0
     seats: int = 1
     lapses: list[Lapse] = field(default_factory=list)
 
 
-def _by_kind(games: list[_Game]) -> dict[str, np.ndarray]:
+def _totals(games: list[_Game]) -> np.ndarray:
+    """Each game's loss. Where the values are poor, so is the estimate of luck, and only the share that helps is used."""
+    losses, luck = np.array([(game.loss, game.luck) for game in games], float).T
+    if len(games) < FEWEST_TO_WEIGH_LUCK or not np.ptp(luck):
+        return losses
+    return losses - np.clip(np.cov(losses, luck)[0, 1] / luck.var(ddof=1), 0, 1) * luck
+
+
+def _by_kind(games: list[_Game], totals: np.ndarray) -> dict[str, np.ndarray]:
     """Each game's loss of each kind. What the judged losses miss of the whole is shared out by their sizes."""
     kinds = sorted({kind for game in games for kind in game.judged})
-    judged = np.array([[game.judged.get(kind, 0) for game in games] for kind in kinds], float).reshape(
-        len(kinds), len(games)
-    )
+    judged = np.reshape([game.judged.get(kind, 0.0) for kind in kinds for game in games], (len(kinds), len(games)))
     sizes = np.abs(judged).sum(1, keepdims=True) + np.finfo(float).tiny
-    losses = judged + sizes / sizes.sum() * ([game.loss for game in games] - judged.sum(0))
+    losses = judged + sizes / sizes.sum() * (totals - judged.sum(0))
     return dict(sorted(zip(kinds, losses, strict=True), key=lambda pair: -pair[1].mean()))
 
 
@@ -173,7 +182,8 @@ class _Tally:
         for seat, against in tables.items():
             analyser = self.analyser(variant, against)
             found = list(choices(analyser, played, seat, self._seed))
-            game.loss += game_loss(analyser, played, seat, found, self._seed) / len(tables)
+            loss, luck = game_loss(analyser, played, seat, found, self._seed)
+            game.loss, game.luck = game.loss + loss / len(tables), game.luck + luck / len(tables)
             for choice in found:
                 game.judged[choice.kind] += choice.loss / len(tables)
                 game.margin_loss += choice.margin_loss * choice.decided / len(tables)
@@ -202,13 +212,19 @@ class _Tally:
         figures = measured(analyser, position, played.actions[choice.move], CLOSER_LAPS, seed)
         return replace(choice, **figures, record=record)
 
-    def review(self, game: str, agent: str) -> Review:
-        analysers, by_kind = list(self._analysers.values()), _by_kind(self._games)
-        totals, margins = np.array([(one.loss, one.margin_loss) for one in self._games], float).T
+    def review(self, game: str, agent: str, most: float = math.inf) -> Review:
+        """`most` is all that there was to lose, where that is known."""
+        analysers, totals = list(self._analysers.values()), _totals(self._games)
+        interval, margins = mean_interval(totals, FEWEST_GAMES), np.array([one.margin_loss for one in self._games])
+        if interval and interval[0] > most:
+            interval = most - (interval[1] - interval[0]) / 2, most
+        totals -= max(totals.mean() - most, 0)
+        loss, by_kind = min(float(totals.mean()), most), _by_kind(self._games, totals)
         closer = [self._looked_at_closer(*suspect) for suspect in self._suspects]
         if (share := self._stand_ins / max(self._choices, 1)) > MOST_STAND_INS:
             agent = f"random moves ({share:.0%}) in place of {agent}"
-        possible = loss_range(analysers[0].measure)
+        least, highest = loss_range(analysers[0].measure)
+        possible = least, min(highest, most)
         return Review(
             game=game,
             agent=agent,
@@ -216,8 +232,8 @@ class _Tally:
             measure=analysers[0].measure,
             games=len(totals),
             unfinished=self._unfinished,
-            loss=float(totals.mean()),
-            loss_ci=within(mean_interval(totals, FEWEST_GAMES), totals.mean(), possible),
+            loss=loss,
+            loss_ci=within(interval, loss, possible),
             by_kind={kind: float(losses.mean()) for kind, losses in by_kind.items()},
             by_kind_ci={kind: within(mean_interval(own), own.mean(), possible) for kind, own in by_kind.items()},
             habits=sum_habits([one.lapses for one in self._games], [one.seats for one in self._games]),
@@ -299,7 +315,8 @@ def play_review(
         raise BadInput("give an agent to review, or records")
     games, tally = check_range("games", GAMES if games is None else games, 1, MAX_GAMES), _Tally(reference, seed)
     players = [find_player(agent, variant), *find_opponents(against or reference or strongest_policy(variant), variant)]
-    tally.analyser(variant, players[1:])  # so that a reference that is refused costs no games
+    analyser = tally.analyser(variant, players[1:])  # now, so that a reference that is refused costs no games
+    at_par = analyser.measure == WIN and len(set(analyser.lineup.policies)) == 1
     recorder = Recorder(variant, players, games, seed, workers, referee)
     with referee.stopping(), recorder as finished:
         for _, played in finished:
@@ -307,7 +324,9 @@ def play_review(
     if not tally:
         raise referee.trouble()
     return replace(
-        tally.review(variant.game.id, players[0].name), forfeits=recorder.forfeits, stopped=referee.why_stopped
+        tally.review(variant.game.id, players[0].name, 1 / variant.players if at_par else math.inf),
+        forfeits=recorder.forfeits,
+        stopped=referee.why_stopped,
     )
 
 

@@ -97,17 +97,27 @@ def test_a_games_loss_has_no_bias_however_poor_the_values(against, monkeypatch):
     for played in games_of(variant, ["random", against], 200):
         found = list(choices(analyser, played, 0))
         judged.append(sum(choice.loss for choice in found))
-        totals.append(game_loss(analyser, played, 0, found))
+        totals.append(game_loss(analyser, played, 0, found).loss)
     best, own = (pubzoo.compare("red_or_black", name, against, 20_000, players=2) for name in ("pretrained", "random"))
     counted, error = best.win_rate - own.win_rate, np.std(totals) / np.sqrt(len(totals))
     assert abs(np.mean(totals) - counted) < 2.5 * error < abs(np.mean(judged) - counted)
+
+
+def test_a_review_of_a_hopeless_player_is_as_sure_as_counting_and_never_passes_par(monkeypatch):
+    monkeypatch.setattr("pubzoo.evaluate.choices.LAPS", 2)
+    monkeypatch.setattr("pubzoo.evaluate.choices.WHOLE_GAMES", 16)
+    monkeypatch.setattr("pubzoo.evaluate.choices.LAPS_A_STEP", 2)
+    monkeypatch.setattr("pubzoo.evaluate.review.SUSPECTS", 0)
+    review = pubzoo.review("bullshit", "random", games=50)
+    assert 0.17 < review.loss_ci[0] < review.loss <= review.loss_ci[1] <= 0.25
+    assert sum(review.by_kind.values()) == pytest.approx(review.loss)
 
 
 def test_luck_is_not_taken_out_where_the_record_misnames_the_table():
     variant = Variant("red_or_black", {})
     (played,), analyser = games_of(variant, ["random"] * 4, 1), find_analyser(variant, against=["expert"] * 3)
     found = list(choices(analyser, played, 0))
-    assert game_loss(analyser, played, 0, found) == sum(choice.loss for choice in found)
+    assert game_loss(analyser, played, 0, found).loss == sum(choice.loss for choice in found)
 
 
 def lost_guesses(count):

@@ -135,4 +135,4 @@ def loss(analyser: Analyser, played: Played, seat: int) -> Steps:
     for choice in choices(analyser, played, seat):
         judged.append(choice)
         yield choice.move / len(played.actions)
-    return game_loss(analyser, played, seat, judged)
+    return game_loss(analyser, played, seat, judged).loss
