@@ -47,7 +47,7 @@ def pretrained_names(game: Game) -> list[str]:
     """The numbered names that `pretrained` stands for. It means the first that fits."""
     files = shipped_files(game)
     names = [name for name in files if name != PRETRAINED and files[name][0] in files[PRETRAINED]]
-    return sorted(reversed(names), key=lambda name: files[PRETRAINED].index(files[name][0]))
+    return sorted(names, key=lambda name: (files[PRETRAINED].index(files[name][0]), -len(files[name])))
 
 
 def files_at_table(variant: Variant) -> dict[str, list[Path]]:

@@ -137,7 +137,7 @@ class _Game:
 
 
 def _totals(games: list[_Game]) -> np.ndarray:
-    """Each game's loss. Where the values are poor, so is the estimate of luck, and only the share that helps is used."""
+    """Each game's loss. Where the values are poor, so is their luck, and only the share that helps is used."""
     losses, luck = np.array([(game.loss, game.luck) for game in games], float).T
     if len(games) < FEWEST_TO_WEIGH_LUCK or not np.ptp(luck):
         return losses
