@@ -12,7 +12,7 @@ from pubzoo.envs.core.records import Doubles, Floats, Longs
 from pubzoo.envs.core.table import NOBODY, table_of
 from pubzoo.envs.variant import Variant
 
-WIN, PLACE = "win", "place"
+WIN, PLACE, SCORE = "win", "place", "score"
 RANGES = {WIN: (0.0, 1.0), PLACE: (-1.0, 1.0)}
 VALUE, MARGIN = range(2)  # the last axis of every estimate
 
@@ -82,6 +82,9 @@ class Values:
         if self.measure == WIN:
             values = np.exp(values - values.max(1, keepdims=True))
             values /= values.sum(1, keepdims=True)
+        elif self.measure != SCORE:  # the seats' margins add up to 0, and so do their rewards for a place
+            values -= values.mean(1, keepdims=True)
+        margins -= margins.mean(1, keepdims=True)
         return rotated(np.stack([values, margins * scope.spread], -1), -viewers)
 
     def of(self, states: Longs, members: Longs, viewer: int = NOBODY) -> Doubles:

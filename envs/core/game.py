@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -65,6 +65,9 @@ class Guide:
     lie_stands: Callable[[Any], bool] = lambda state: False  # whether a false claim awaits a call, for looking back
     ends_play: str | None = None  # the move that ends a play of several moves, which a person may enter at once
     puts_off: str | None = None  # the move that declines a standing offer, which a person may leave in force
+    # For moves and histories that read badly to a person: patterns and their replacements, as `re.sub` takes them.
+    # The browser applies them in order to all that it says.
+    wording: Sequence[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 """4 Pints, explained."""
 
-from pubzoo.envs.core.game import Seen
+from pubzoo.envs.core.game import Guide, Seen
 from pubzoo.envs.core.scene import Piece, Row, counted
 from pubzoo.envs.four_pints import state as s
 from pubzoo.envs.four_pints.options import EVENT_NAMES, FourPintsOptions
@@ -114,7 +114,7 @@ _WORDING = [
     (r"\bloses all its money$", "loses all money"),
 ]
 
-GUIDE = guide.WordedGuide(
+GUIDE = Guide(
     wording=_WORDING,
     rules=rules,
     notes=notes,

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from pubzoo.envs.core.game import Seen
+from pubzoo.envs.core.game import Guide, Seen
 from pubzoo.envs.core.scene import Row, counted
 from pubzoo.envs.kings import state as s
 from pubzoo.envs.kings.options import KingsOptions
@@ -172,7 +172,7 @@ _WORDING = [
     (r"\bword (middling|hard)$", r"a \1 word"),
 ]
 
-GUIDE = guide.WordedGuide(
+GUIDE = Guide(
     wording=_WORDING,
     rules=rules,
     notes=notes,

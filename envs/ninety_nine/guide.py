@@ -1,7 +1,7 @@
 """Ninety-Nine, explained."""
 
 from pubzoo.envs.core.cards import RANK_NAMES
-from pubzoo.envs.core.game import Seen
+from pubzoo.envs.core.game import Guide, Seen
 from pubzoo.envs.core.scene import Piece, Row, counted, seat_name
 from pubzoo.envs.ninety_nine.rules import social_drinks, total_after
 from pubzoo.envs.ninety_nine.state import HAND_SIZE, LIMIT, TENS_SUBTRACT_FROM, NinetyNineOptions, State
@@ -73,6 +73,4 @@ def outcome(before: State, options: NinetyNineOptions, lines: list[str]) -> list
 
 _WORDING = [(r"\bking nobody$", "cancel the beer"), (r"\bking (player_\d+)$", r"pass to \1")]
 
-GUIDE = guide.WordedGuide(
-    wording=_WORDING, rules=rules, notes=notes, explain=explain, outcome=outcome, score=guide.drinks_score
-)
+GUIDE = Guide(wording=_WORDING, rules=rules, notes=notes, explain=explain, outcome=outcome, score=guide.drinks_score)

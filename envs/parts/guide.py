@@ -1,22 +1,13 @@
 """Words that several games' guides share."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Any
 
 from pubzoo.envs.core.cards import RANK_NAMES, RANKS
-from pubzoo.envs.core.game import TYPED_ONLY, Guide, Seen
+from pubzoo.envs.core.game import TYPED_ONLY, Seen
 from pubzoo.envs.core.scene import Piece, Row, counted
 from pubzoo.envs.parts.questions import ANSWER_NAMES, FIRST_SUIT
-
-
-@dataclass(frozen=True, kw_only=True)
-class WordedGuide(Guide):
-    """For a game whose moves and histories, which are spelled for programs and never change, read badly to a person."""
-
-    # Patterns and their replacements, as `re.sub` takes them. The browser applies them in order to all that it says.
-    wording: Sequence[tuple[str, str]] = ()
 
 
 def typed(passage: str) -> str:

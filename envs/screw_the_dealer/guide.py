@@ -3,7 +3,7 @@
 from typing import Any
 
 from pubzoo.envs.core.cards import RANK_NAMES
-from pubzoo.envs.core.game import Seen
+from pubzoo.envs.core.game import Guide, Seen
 from pubzoo.envs.core.scene import Piece, Row
 from pubzoo.envs.parts import guide
 from pubzoo.envs.screw_the_dealer.options import DealerOptions
@@ -74,6 +74,4 @@ _WORDING = [  # shorter, so that thirteen guesses fit on a phone
     (r"^closed out, so it is wrong and costs ", "closed out, so "),
 ]
 
-GUIDE = guide.WordedGuide(
-    wording=_WORDING, rules=rules, notes=notes, explain=explain, outcome=outcome, score=guide.drinks_score
-)
+GUIDE = Guide(wording=_WORDING, rules=rules, notes=notes, explain=explain, outcome=outcome, score=guide.drinks_score)

@@ -11,7 +11,6 @@ from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.scene import Piece, Place, Row, Scene
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.parts.guide import WordedGuide
 from pubzoo.envs.position import Position
 from pubzoo.envs.prompt import rules_text
 from pubzoo.envs.record import copied_parts
@@ -63,7 +62,7 @@ def about_game(variant: Variant, record: Mapping[str, Any]) -> dict[str, Any]:
 
 def wording(game: Game) -> list[tuple[str, str]]:
     """With each replacement's groups as JavaScript names them."""
-    pairs = game.guide.wording if isinstance(game.guide, WordedGuide) else ()
+    pairs = game.guide.wording
     return [(old, re.sub(r"\\(\d)", r"$\1", new)) for old, new in pairs]
 
 

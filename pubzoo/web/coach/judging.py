@@ -77,8 +77,6 @@ def outlook(analyser: Analyser, played: Played, seat: int, sees_all: bool = Fals
     for start in range(0, len(states), POSITIONS_AT_ONCE):
         yield start / len(states)
         some = analyser.outlook(states[start : start + POSITIONS_AT_ONCE], seat, sees_all)
-        if analyser.measure == "margin":  # margins add up to 0, and a network's only roughly
-            some -= some.mean(1, keepdims=True)
         found += some.round(4).tolist()
     return found
 
