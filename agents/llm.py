@@ -12,11 +12,11 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator
 
 from pubzoo.agents.checked import BotFailure
-from pubzoo.agents.text import AT_ONCE, MOST_AT_ONCE, MOST_RETRIES, TextAgent, digest
-from pubzoo.agents.transcript import Reply, Transcript, default_path
-from pubzoo.envs.answers import text_of
+from pubzoo.agents.text.agent import AT_ONCE, MOST_AT_ONCE, MOST_RETRIES, TextAgent, digest
+from pubzoo.agents.text.transcript import Reply, Transcript, default_path
 from pubzoo.envs.core.errors import BadInput, missing_extra, plain
 from pubzoo.envs.core.options import Settings
+from pubzoo.envs.text.answers import text_of
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 NO_KEY = "none"  # the client insists on a key, though a local server wants none

@@ -15,23 +15,23 @@ from pubzoo.agents.analysis.hooks import Hooks
 from pubzoo.agents.analysis.identity import network_digest, network_of
 from pubzoo.agents.analysis.library import Library, Progress
 from pubzoo.agents.analysis.shipped import shipped_networks
+from pubzoo.agents.baselines.reader import Reader
 from pubzoo.agents.checked import CheckedPolicy, blame
-from pubzoo.agents.fitting import Span, fitted
-from pubzoo.agents.greedy import GREEDY, greedy
 from pubzoo.agents.house_rules import agents_module
+from pubzoo.agents.networks.fitting import Span, fitted
+from pubzoo.agents.networks.greedy import GREEDY, greedy
+from pubzoo.agents.networks.policy_file import ANY_OPTIONS, check_fits, check_layout, header_of
+from pubzoo.agents.networks.shipped import PRETRAINED, shipped_names
+from pubzoo.agents.networks.trained import find_trained
 from pubzoo.agents.policy import Baseline, CompiledPolicy, Crowd, MemoryPolicy, Policy, random
-from pubzoo.agents.policy_file import ANY_OPTIONS, check_fits, check_layout, header_of
-from pubzoo.agents.reader import Reader
 from pubzoo.agents.search.cfr import Solved
 from pubzoo.agents.search.racing import Search
 from pubzoo.agents.seat import Agent, AgentMaker, MemoryAgent, PolicyAgent, Seat
-from pubzoo.agents.shipped import PRETRAINED, shipped_names
-from pubzoo.agents.trained import find_trained
 from pubzoo.agents.user_bot import find_class, is_bot_name
-from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput, unknown
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.rng import derive_seed
+from pubzoo.envs.drivers.aec import TableEnv
 from pubzoo.envs.variant import Variant
 
 

@@ -8,7 +8,7 @@ from numbers import Integral
 from pubzoo.agents.baselines.roster import Roster
 from pubzoo.agents.house_rules import agents_module
 from pubzoo.agents.loader import baselines, find_player, styles
-from pubzoo.agents.shipped import playing_name
+from pubzoo.agents.networks.shipped import playing_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.variant import Variant

@@ -7,11 +7,11 @@ import numpy as np
 
 from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.policy import checked_inputs
-from pubzoo.envs.aec import Observation, TableEnv
-from pubzoo.envs.chronicle import Chronicle
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles, Floats, Mask
-from pubzoo.envs.position import Position
+from pubzoo.envs.drivers.aec import Observation, TableEnv
+from pubzoo.envs.episodes.chronicle import Chronicle
+from pubzoo.envs.episodes.position import Position
 
 _ONLY_TABLE = np.zeros(1, np.int64)
 

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.user_modules import Sources, add_sources, known_sources, module_for
+from pubzoo.envs.core.user_modules import Sources, add_sources, known_sources, module_for
 
 
 def _import(module: str) -> ModuleType:

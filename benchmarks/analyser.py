@@ -15,17 +15,17 @@ from pubzoo.agents.analysis.values import WIN
 from pubzoo.agents.loader import find_analyser, find_player
 from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.benchmarks.pages.markdown import markdown_table, write_block
-from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.bullshit.state import is_lie
 from pubzoo.envs.core.options import MAX_STEPS
 from pubzoo.envs.core.records import Doubles
-from pubzoo.envs.position import Position
+from pubzoo.envs.drivers.aec import TableEnv
+from pubzoo.envs.episodes.position import Position
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from pubzoo.envs.variants import TEST_SET
-from pubzoo.evaluate.analysis_wording import amount
-from pubzoo.evaluate.recording import Recorder
-from pubzoo.evaluate.schedule import Referee
+from pubzoo.evaluate.advice.wording import amount
+from pubzoo.evaluate.matches.recording import Recorder
+from pubzoo.evaluate.matches.referee import Referee
 
 POLICY, SEED = "pretrained", 2027
 REVIEWED = {  # the agents, and the rule-based table

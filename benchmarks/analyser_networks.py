@@ -10,9 +10,9 @@ from pubzoo.agents.analysis.networks import Recipe, save_networks
 from pubzoo.agents.analysis.shipped import mark_of, shipped_names_of, shipped_paths
 from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.loader import baselines, find_player, hooks_of, styles
-from pubzoo.agents.mlp import Network
+from pubzoo.agents.networks.mlp import Network
+from pubzoo.agents.networks.shipped import shipped_files
 from pubzoo.agents.policy import CompiledPolicy
-from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.registry import find_game

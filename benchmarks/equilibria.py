@@ -20,15 +20,15 @@ import numpy as np
 
 import pubzoo
 from pubzoo.agents.loader import find_player
+from pubzoo.agents.networks.modules import torch_threads
 from pubzoo.agents.search.game_tree import GameTree
-from pubzoo.agents.torch_networks import torch_threads
 from pubzoo.benchmarks.methods import BLUFF, SEEDS, countdown, cpu_stopwatch
 from pubzoo.benchmarks.pages.markdown import DOCS, ROOT, markdown_table, write_block
 from pubzoo.envs.core.files import read_json, write_json, write_whole
 from pubzoo.envs.core.records import Doubles
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate import plots
 from pubzoo.evaluate.exact import exploit_exactly, tabulate
+from pubzoo.evaluate.reports import plots
 from pubzoo.train.runs.run_files import NASH_CONV, read_progress
 
 OPTIONS: dict[str, Any] = {"players": 2, "fold_cost": "matched"}

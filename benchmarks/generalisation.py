@@ -9,10 +9,10 @@ import numpy as np
 import typer
 
 import pubzoo
-from pubzoo.agents.fitting import Span
+from pubzoo.agents.networks.fitting import Span
 from pubzoo.benchmarks.pages.markdown import DOCS, markdown_table, write_block
 from pubzoo.envs.core.files import write_whole
-from pubzoo.evaluate.plots import GREY, as_png, new_axes
+from pubzoo.evaluate.reports.plots import GREY, as_png, new_axes
 from pubzoo.workers.pool import run_jobs
 
 COUNTS = (1, 10, 100, 1000)

@@ -24,7 +24,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecNormalize
 
 import pubzoo
-from pubzoo.agents.torch_networks import torch_threads
+from pubzoo.agents.networks.modules import torch_threads
 from pubzoo.benchmarks.pages.markdown import ROOT, updated_table, write_block
 from pubzoo.envs.core.files import write_whole
 from pubzoo.train.runs.finished_runs import TrainedMethod, read_runs

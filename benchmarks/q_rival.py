@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 
 import pubzoo
-from pubzoo.agents.policy_file import save_policy
-from pubzoo.agents.torch_networks import Mlp, weights_of
-from pubzoo.envs.batch import Batch
+from pubzoo.agents.networks.modules import Mlp, weights_of
+from pubzoo.agents.networks.policy_file import save_policy
+from pubzoo.envs.drivers.batch import Batch
 from pubzoo.envs.variant import Variant
 
 SEED, HIDDEN, STEPS, MINIBATCH = 7004, [64, 64], 64, 1024

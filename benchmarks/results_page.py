@@ -16,7 +16,7 @@ from pubzoo.benchmarks.pages.gauntlet_tables import COLUMNS, heading, link, titl
 from pubzoo.benchmarks.pages.markdown import DOCS, NOT_MEASURED, fill_block, markdown_table, updated_table
 from pubzoo.benchmarks.pages.measurements import PARTS, Measurements, Row
 from pubzoo.envs.core.files import CONFIGS, write_whole
-from pubzoo.evaluate.wording import percent, signed
+from pubzoo.evaluate.stats.wording import percent, signed
 from pubzoo.outputs import check_output
 from pubzoo.terminal import say
 from pubzoo.train.report import learning_plots

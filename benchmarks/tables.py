@@ -22,7 +22,7 @@ import aiohttp
 import numpy as np
 
 import pubzoo
-from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.episodes.record import Sitter, make_record
 from pubzoo.envs.registry import find_game
 from pubzoo.web.routes import PAGES, STATIC
 

@@ -18,10 +18,10 @@ import numpy as np
 import typer
 
 from pubzoo.agents.loader import find_analyser, find_player
-from pubzoo.agents.met import tested_against
-from pubzoo.agents.mlp import Network
-from pubzoo.agents.policy_file import POLICY_FILE, save_policy
-from pubzoo.agents.stored import load_arrays, save_arrays
+from pubzoo.agents.networks.arrays_file import load_arrays, save_arrays
+from pubzoo.agents.networks.mlp import Network
+from pubzoo.agents.networks.policy_file import POLICY_FILE, save_policy
+from pubzoo.agents.provenance import tested_against
 from pubzoo.benchmarks.distillation.student import Course, distill
 from pubzoo.benchmarks.distillation.targets import Targets, find_targets, joined
 from pubzoo.envs.core.errors import BadInput

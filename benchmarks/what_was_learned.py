@@ -24,9 +24,9 @@ from pubzoo.envs.core.table import NOBODY
 from pubzoo.envs.four_pints import state as pints
 from pubzoo.envs.four_pints.state import DRAW
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate import plots
-from pubzoo.evaluate.analysis_wording import amount
-from pubzoo.evaluate.wording import percent
+from pubzoo.evaluate.advice.wording import amount
+from pubzoo.evaluate.reports import plots
+from pubzoo.evaluate.stats.wording import percent
 
 POLICY, ADVICE_SEED = "pretrained", 2027
 OTHER_LIST = Path(__file__).with_name("card_lists") / "5-beers.toml"

@@ -8,9 +8,9 @@ if not __name__.startswith("pubzoo."):
 
     share_modules(__name__)
 
-from pubzoo.envs.aec import TableEnv, make, replay
-from pubzoo.envs.batch import Batch
 from pubzoo.envs.core.errors import BadInput, IllegalMove
+from pubzoo.envs.drivers.aec import TableEnv, make, replay
+from pubzoo.envs.drivers.batch import Batch
 from pubzoo.envs.registry import games, listing_of, register
 
 __all__ = [

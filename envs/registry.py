@@ -14,7 +14,7 @@ import pettingzoo
 
 from pubzoo.envs.core.errors import BadInput, check_range, unknown
 from pubzoo.envs.core.game import Game
-from pubzoo.envs.user_modules import Sources, add_sources, known_sources, module_for
+from pubzoo.envs.core.user_modules import Sources, add_sources, known_sources, module_for
 
 ENTRY_POINTS = "pubzoo.games"
 MAX_VERSION = 1_000_000

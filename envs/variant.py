@@ -10,13 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from pubzoo.envs.arrays import as_array
 from pubzoo.envs.core import pointers
+from pubzoo.envs.core.arrays import as_array
 from pubzoo.envs.core.cache import compiling_ahead
 from pubzoo.envs.core.cards import CARD_NAMES, RANK_NAMES
 from pubzoo.envs.core.engine import MAX_FEATURES, MAX_STATE_WORDS, REWARD_MODES, WORD_BYTES, Engine
 from pubzoo.envs.core.errors import BadInput, check_range, unknown
+from pubzoo.envs.core.fields import named_fields
 from pubzoo.envs.core.files import read_toml
+from pubzoo.envs.core.flat_state import Plan, flatten, plan_for
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.pointers import link
 from pubzoo.envs.core.records import Bytes, Floats, Longs
@@ -24,8 +26,6 @@ from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.core.scene import seat_name
 from pubzoo.envs.core.setups import Setup, require
 from pubzoo.envs.core.table import MAX_SEATS, NOBODY, Table
-from pubzoo.envs.fields import named_fields
-from pubzoo.envs.flat_state import Plan, flatten, plan_for
 from pubzoo.envs.registry import GameName, Listing, ensure_registered, find_game, listing_of
 
 FEATURE_BYTES = np.float32().itemsize

@@ -5,9 +5,9 @@ from typing import Any
 from pubzoo.agents.analysis.analyser import Analysis, check_request
 from pubzoo.agents.loader import AgentSpec, find_analyser
 from pubzoo.arena.seating import Opponents, for_each_other_seat
-from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.evaluate.analysis_wording import PrintableAnalysis
+from pubzoo.envs.drivers.aec import TableEnv
+from pubzoo.evaluate.advice.wording import PrintableAnalysis
 
 
 def analyse(

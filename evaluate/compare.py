@@ -16,18 +16,18 @@ from typing import Any
 import numpy as np
 
 from pubzoo.agents.loader import AgentSpec, Player
-from pubzoo.agents.text import TextAgent
+from pubzoo.agents.text.agent import TextAgent
 from pubzoo.arena.clock import MOVE_SECONDS
 from pubzoo.arena.seating import Opponents, find_opponents, find_players, for_each_other_seat
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant
 from pubzoo.envs.variants import Mix, Variants, find_variant
-from pubzoo.evaluate.intervals import Interval, mean_interval, share_difference_interval, share_interval
-from pubzoo.evaluate.matches import Match, check_games, games_within_calls
-from pubzoo.evaluate.outcomes import PER_GAME, Outcomes
-from pubzoo.evaluate.schedule import Referee, play_matches
-from pubzoo.evaluate.wording import COUNTS, MEASURES, NOT_SCORED, in_words, signed
+from pubzoo.evaluate.matches.match import Match, check_games, games_within_calls
+from pubzoo.evaluate.matches.outcomes import PER_GAME, Outcomes
+from pubzoo.evaluate.matches.referee import Referee, play_matches
+from pubzoo.evaluate.stats.intervals import Interval, mean_interval, share_difference_interval, share_interval
+from pubzoo.evaluate.stats.wording import COUNTS, MEASURES, NOT_SCORED, in_words, signed
 from pubzoo.terminal import Block, Printable, Table, TitledTable
 
 RESULT_FORMAT = 1

@@ -11,12 +11,12 @@ from pubzoo.agents.policy import Crowd, MemoryPolicy, Policy
 from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.agents.seat import start_game
 from pubzoo.arena.clock import MOVE_SECONDS, check_move_seconds, clocks, untimed
-from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles
+from pubzoo.envs.drivers.aec import TableEnv
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import RESULT_FORMAT
-from pubzoo.evaluate.schedule import is_timed
+from pubzoo.evaluate.matches.referee import is_timed
 
 
 def _ask_at_a_table(tree: GameTree, player: Player, ask: Callable[..., Any]) -> Doubles:

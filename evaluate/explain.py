@@ -19,11 +19,11 @@ from pubzoo.arena.seating import Opponents
 from pubzoo.envs.core.errors import check_range
 from pubzoo.envs.core.rng import MAX_SEED
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.analysis_wording import amount
-from pubzoo.evaluate.card_study import Study
+from pubzoo.evaluate.advice.card_study import Study
+from pubzoo.evaluate.advice.wording import amount
 from pubzoo.evaluate.compare import RESULT_FORMAT
-from pubzoo.evaluate.intervals import Interval
-from pubzoo.evaluate.matches import MAX_GAMES
+from pubzoo.evaluate.matches.match import MAX_GAMES
+from pubzoo.evaluate.stats.intervals import Interval
 from pubzoo.terminal import Block, Printable
 
 RULES, MOST_RULES = 8, 32

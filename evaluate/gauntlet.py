@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 from pubzoo.agents.loader import AgentSpec, Player, find_player
-from pubzoo.agents.met import members_met
 from pubzoo.agents.panel import Panel
 from pubzoo.agents.panel import panel as choose_panel
+from pubzoo.agents.provenance import members_met
 from pubzoo.arena.clock import MOVE_SECONDS
 from pubzoo.arena.room import runs_batched
 from pubzoo.envs.core.errors import BadInput
@@ -35,10 +35,10 @@ from pubzoo.evaluate.compare import (
     result_in_words,
     summarised,
 )
-from pubzoo.evaluate.intervals import Interval, mean_interval, share_interval
-from pubzoo.evaluate.matches import Match, check_games, games_within_calls
-from pubzoo.evaluate.schedule import Referee
-from pubzoo.evaluate.wording import MEASURES, NOT_SCORED, in_words
+from pubzoo.evaluate.matches.match import Match, check_games, games_within_calls
+from pubzoo.evaluate.matches.referee import Referee
+from pubzoo.evaluate.stats.intervals import Interval, mean_interval, share_interval
+from pubzoo.evaluate.stats.wording import MEASURES, NOT_SCORED, in_words
 from pubzoo.outputs import check_output
 from pubzoo.terminal import Block, Printable, Table, TitledTable
 
@@ -177,7 +177,7 @@ class Gauntlet(Printable):
 
     def plot(self, path: str | os.PathLike[str]) -> None:
         """Write every cell, the mean and par as a PNG picture."""
-        from pubzoo.evaluate import plots  # only a plot needs Matplotlib
+        from pubzoo.evaluate.reports import plots  # only a plot needs Matplotlib
 
         check_plot(path)
         check_output(path)

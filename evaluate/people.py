@@ -14,17 +14,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pubzoo.agents.analysis.values import loss_range
-from pubzoo.agents.shipped import PRETRAINED, pretrained_names
+from pubzoo.agents.networks.shipped import PRETRAINED, pretrained_names
 from pubzoo.arena.journal import SUFFIX, TABLES, Journal, JournalGame
-from pubzoo.envs.aec import replay
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_json
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.table import NOBODY
+from pubzoo.envs.drivers.aec import replay
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.game_notes import GameNotes, notes_path, read_notes
-from pubzoo.evaluate.habits import Habit, Lapse, sum_habits
-from pubzoo.evaluate.intervals import Interval, mean_interval, share_interval, within
+from pubzoo.evaluate.advice.game_notes import GameNotes, notes_path, read_notes
+from pubzoo.evaluate.advice.habits import Habit, Lapse, sum_habits
+from pubzoo.evaluate.stats.intervals import Interval, mean_interval, share_interval, within
 
 PEOPLE_FORMAT = 1
 OTHER_PEOPLE = "other people"

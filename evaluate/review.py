@@ -20,21 +20,21 @@ from pubzoo.agents.loader import Against, AgentSpec, Player, find_analyser, find
 from pubzoo.arena.clock import MOVE_SECONDS
 from pubzoo.arena.played import Played, Records, read_games
 from pubzoo.arena.seating import Opponents, find_opponents, for_each_other_seat
-from pubzoo.envs.aec import replay
 from pubzoo.envs.core.errors import BadInput, check_range, unknown
 from pubzoo.envs.core.rng import MAX_SEED, derive_seed
 from pubzoo.envs.core.scene import counted
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.drivers.aec import replay
+from pubzoo.envs.episodes.record import Sitter, make_record
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.analysis_wording import MARGIN, amount, listed, standing_in, units
-from pubzoo.evaluate.choices import STAND_INS, Choice, choices, chronicle_of, game_loss, measured, opponents_in
+from pubzoo.evaluate.advice.choices import STAND_INS, Choice, choices, chronicle_of, game_loss, measured, opponents_in
+from pubzoo.evaluate.advice.habits import NO_PROMISE, Habit, Lapse, habit_of, sum_habits
+from pubzoo.evaluate.advice.wording import MARGIN, amount, listed, standing_in, units
 from pubzoo.evaluate.compare import RESULT_FORMAT
-from pubzoo.evaluate.habits import NO_PROMISE, Habit, Lapse, habit_of, sum_habits
-from pubzoo.evaluate.intervals import Interval, mean_interval, within
+from pubzoo.evaluate.matches.recording import Recorder
+from pubzoo.evaluate.matches.referee import Referee
 from pubzoo.evaluate.people import MOST_STAND_INS
-from pubzoo.evaluate.recording import Recorder
-from pubzoo.evaluate.schedule import Referee
+from pubzoo.evaluate.stats.intervals import Interval, mean_interval, within
 from pubzoo.terminal import Block, Printable, TitledTable
 
 GAMES, MAX_GAMES = 200, 1_000_000

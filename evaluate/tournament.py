@@ -40,13 +40,13 @@ from pubzoo.evaluate.compare import (
     result_in_words,
     summarised,
 )
-from pubzoo.evaluate.entrants import Entrants, Unloadable, find_entrants, has_folder
-from pubzoo.evaluate.matches import Match, check_games, games_within_calls
-from pubzoo.evaluate.outcomes import decisions_a_seat
-from pubzoo.evaluate.ratings import Rating, rate
-from pubzoo.evaluate.schedule import Referee
-from pubzoo.evaluate.tournament_folder import RESULTS, About, Journal, free_folder, log_path
-from pubzoo.evaluate.wording import MEASURES, NOT_SCORED, in_words, signed
+from pubzoo.evaluate.matches.match import Match, check_games, games_within_calls
+from pubzoo.evaluate.matches.outcomes import decisions_a_seat
+from pubzoo.evaluate.matches.referee import Referee
+from pubzoo.evaluate.stats.wording import MEASURES, NOT_SCORED, in_words, signed
+from pubzoo.evaluate.tournaments.entrants import Entrants, Unloadable, find_entrants, has_folder
+from pubzoo.evaluate.tournaments.folder import RESULTS, About, Journal, free_folder, log_path
+from pubzoo.evaluate.tournaments.ratings import Rating, rate
 from pubzoo.outputs import check_output, save_record, write_csv
 from pubzoo.terminal import Block, Printable, Table, TitledTable
 from pubzoo.workers.pool import count_workers, usable_cores
@@ -183,7 +183,7 @@ class Tournament(Printable):
             return f"{100 * value:.0f}" if par else f"{value:+.1f}", (value - par) / widest, details
 
         failures = {failure.agent: failure for failure in self.failures[::-1]}
-        loader = jinja2.FileSystemLoader(Path(__file__).parent)
+        loader = jinja2.FileSystemLoader(Path(__file__).with_name("tournaments"))
         page = jinja2.Environment(loader=loader, autoescape=True, finalize=plain).get_template("tournament.html.jinja")
         text = page.render(
             title=f"{self.variant.game.id}: {len(names)} agents, {self.games:,} games a match",

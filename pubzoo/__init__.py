@@ -25,11 +25,11 @@ _LAZY = {
     "load_agent": "pubzoo.agents.loader",
     "learn": "pubzoo.train.job",
     "SelfPlayPPO": "pubzoo.train.ppo",
-    "Mlp": "pubzoo.agents.torch_networks",
+    "Mlp": "pubzoo.agents.networks.modules",
     "compute_gae": "pubzoo.train.gae",
     "exploit": "pubzoo.train.experiments.exploit",
-    "load_run": "pubzoo.agents.trained",
-    "text_agent": "pubzoo.agents.text",
+    "load_run": "pubzoo.agents.networks.trained",
+    "text_agent": "pubzoo.agents.text.agent",
     "make_text": "pubzoo.adapters.text",
     "make_sb3": "pubzoo.adapters.sb3",
     "sb3_agent": "pubzoo.adapters.sb3",
@@ -59,12 +59,12 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from pubzoo.adapters.text import make_text as make_text
     from pubzoo.agents.checked import BotFailure as BotFailure
     from pubzoo.agents.loader import load_agent as load_agent
+    from pubzoo.agents.networks.modules import Mlp as Mlp
+    from pubzoo.agents.networks.trained import load_run as load_run
     from pubzoo.agents.policy import MemoryPolicy as MemoryPolicy
     from pubzoo.agents.policy import Policy as Policy
     from pubzoo.agents.policy import Turns as Turns
-    from pubzoo.agents.text import text_agent as text_agent
-    from pubzoo.agents.torch_networks import Mlp as Mlp
-    from pubzoo.agents.trained import load_run as load_run
+    from pubzoo.agents.text.agent import text_agent as text_agent
     from pubzoo.arena.batch_agents import load_policy as load_policy
     from pubzoo.dataset import collect as collect
     from pubzoo.evaluate.analysis import analyse as analyse

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pubzoo.agents.loader import AgentSpec
-from pubzoo.agents.text import NoReply
+from pubzoo.agents.text.agent import NoReply
 from pubzoo.arena.clock import MOVE_SECONDS
 from pubzoo.arena.played import Played, Records, read_games
 from pubzoo.arena.seating import find_players
@@ -20,11 +20,11 @@ from pubzoo.envs.core.errors import BadInput, check_range, plain
 from pubzoo.envs.core.files import writing_whole
 from pubzoo.envs.core.rng import MAX_SEED
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.position import Position
+from pubzoo.envs.episodes.position import Position
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.matches import MAX_GAMES, games_within_calls
-from pubzoo.evaluate.recording import Recorder
-from pubzoo.evaluate.schedule import Referee
+from pubzoo.evaluate.matches.match import MAX_GAMES, games_within_calls
+from pubzoo.evaluate.matches.recording import Recorder
+from pubzoo.evaluate.matches.referee import Referee
 from pubzoo.outputs import check_output
 from pubzoo.workers.pool import WorkerLost
 

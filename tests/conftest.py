@@ -36,7 +36,7 @@ for name in baselines(env.variant.game):
 def replies(monkeypatch, tmp_path_factory):
     """Each test has a folder of its own for text agents' replies."""
     folder = tmp_path_factory.getbasetemp() / uuid4().hex
-    monkeypatch.setattr("pubzoo.agents.transcript.FOLDER", folder)
+    monkeypatch.setattr("pubzoo.agents.text.transcript.FOLDER", folder)
     return folder
 
 

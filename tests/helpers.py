@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import pubzoo
-from pubzoo.agents.shipped import shipped_files
+from pubzoo.agents.networks.shipped import shipped_files
 from pubzoo.envs.core.cards import CARD_NAMES
 from pubzoo.testing import play_randomly as play_randomly
 from pubzoo.testing import received as received

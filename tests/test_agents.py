@@ -5,10 +5,10 @@ import pytest
 
 import pubzoo
 from pubzoo.agents.loader import baselines, find_player
-from pubzoo.agents.met import digest
-from pubzoo.agents.policy_file import read_policy
+from pubzoo.agents.networks.policy_file import read_policy
+from pubzoo.agents.networks.shipped import pretrained_names, shipped_files
+from pubzoo.agents.provenance import digest
 from pubzoo.agents.search.game_tree import GameTree
-from pubzoo.agents.shipped import pretrained_names, shipped_files
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.exact import exploit_exactly, tabulate

@@ -12,12 +12,12 @@ from pubzoo.agents.analysis.networks import Recipe, read_networks
 from pubzoo.agents.analysis.self_play import Games
 from pubzoo.agents.analysis.values import VALUE
 from pubzoo.agents.loader import find_analyser, find_player, is_ready
+from pubzoo.agents.networks.modules import torch_threads
 from pubzoo.agents.policy import sample
 from pubzoo.agents.search.game_tree import GameTree
-from pubzoo.agents.torch_networks import torch_threads
 from pubzoo.envs.bullshit.state import is_lie
 from pubzoo.envs.core.rng import many_seeded
-from pubzoo.envs.position import Position
+from pubzoo.envs.episodes.position import Position
 from pubzoo.envs.variant import Variant
 from pubzoo.testing import check_twins
 from pubzoo.testing.playing import audit

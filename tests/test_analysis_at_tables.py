@@ -7,12 +7,12 @@ import pubzoo
 from pubzoo.agents.analysis.analyser import Analyser
 from pubzoo.agents.loader import find_analyser, find_player
 from pubzoo.envs.core.options import MAX_STEPS
-from pubzoo.envs.position import Position
-from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.episodes.position import Position
+from pubzoo.envs.episodes.record import Sitter, make_record
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.choices import choices, game_loss
-from pubzoo.evaluate.recording import Recorder
-from pubzoo.evaluate.schedule import Referee
+from pubzoo.evaluate.advice.choices import choices, game_loss
+from pubzoo.evaluate.matches.recording import Recorder
+from pubzoo.evaluate.matches.referee import Referee
 from pubzoo.testing import check_twins
 from tests.helpers import play_randomly, table
 from tests.test_analysis import TWO_SEVENS, stated
@@ -92,7 +92,7 @@ def test_a_games_loss_has_no_bias_however_poor_the_values(against, monkeypatch):
         return np.where(variant.named(states).table.over[:, None, None], values, 0.7 + 0.2 * values)
 
     monkeypatch.setattr(Analyser, "estimate", poor)
-    monkeypatch.setattr("pubzoo.evaluate.choices.LAPS", 16)
+    monkeypatch.setattr("pubzoo.evaluate.advice.choices.LAPS", 16)
     analyser, judged, totals = find_analyser(variant, against=[against]), [], []
     for played in games_of(variant, ["random", against], 200):
         found = list(choices(analyser, played, 0))
@@ -104,9 +104,9 @@ def test_a_games_loss_has_no_bias_however_poor_the_values(against, monkeypatch):
 
 
 def test_a_review_of_a_hopeless_player_is_as_sure_as_counting_and_never_passes_par(monkeypatch):
-    monkeypatch.setattr("pubzoo.evaluate.choices.LAPS", 2)
-    monkeypatch.setattr("pubzoo.evaluate.choices.WHOLE_GAMES", 16)
-    monkeypatch.setattr("pubzoo.evaluate.choices.LAPS_A_STEP", 2)
+    monkeypatch.setattr("pubzoo.evaluate.advice.choices.LAPS", 2)
+    monkeypatch.setattr("pubzoo.evaluate.advice.choices.WHOLE_GAMES", 16)
+    monkeypatch.setattr("pubzoo.evaluate.advice.choices.LAPS_A_STEP", 2)
     monkeypatch.setattr("pubzoo.evaluate.review.SUSPECTS", 0)
     review = pubzoo.review("bullshit", "random", games=50)
     assert 0.17 < review.loss_ci[0] < review.loss <= review.loss_ci[1] <= 0.25

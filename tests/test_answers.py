@@ -2,7 +2,7 @@
 
 import pytest
 
-from pubzoo.envs.answers import read_reply, text_of
+from pubzoo.envs.text.answers import read_reply, text_of
 
 MOVES = ["lay 4", "lay T", "done", "give player_1", "give player_10", "buy Ale [dark]"]
 THINKING = [

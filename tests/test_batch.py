@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import pubzoo
-from pubzoo.envs.arrays import seeded_each
+from pubzoo.envs.core.arrays import seeded_each
 from pubzoo.envs.core.rng import MAX_SEED, seeded
 from pubzoo.envs.registry import game_ids
 from pubzoo.testing import audit

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import pubzoo
-from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.core.records import Floats, Record, feature, flag
+from pubzoo.envs.drivers.bounds import feature_space
 from pubzoo.envs.registry import find_game, game_ids
 from pubzoo.envs.variant import LARGEST_FEATURE, Variant
 from pubzoo.testing import soak

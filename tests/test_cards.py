@@ -149,4 +149,6 @@ def test_the_command_prints_the_card_that_it_writes(tmp_path, monkeypatch, capsy
 
 
 def test_importing_pubzoo_does_not_load_scikit_learn():
-    assert python("-c", "import sys, pubzoo.evaluate.habits; print('sklearn' in sys.modules)").stdout == "False\n"
+    assert (
+        python("-c", "import sys, pubzoo.evaluate.advice.habits; print('sklearn' in sys.modules)").stdout == "False\n"
+    )

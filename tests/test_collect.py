@@ -7,7 +7,7 @@ import pytest
 
 import pubzoo
 from pubzoo import BadInput, dataset
-from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.episodes.record import Sitter, make_record
 from tests.helpers import ROOT, play_randomly, table
 
 GAME = "red_or_black"
@@ -62,7 +62,7 @@ def test_the_rows_are_what_each_seat_met_in_the_aec_loop(tmp_path, name):
 
 
 def test_bots_and_policies_play_the_same_deals_in_their_own_seats(tmp_path, monkeypatch):
-    monkeypatch.setattr("pubzoo.evaluate.recording.GAMES_A_SEED", 4)
+    monkeypatch.setattr("pubzoo.evaluate.matches.recording.GAMES_A_SEED", 4)
     monkeypatch.setattr(dataset, "NUMBERS_A_GROUP", 1000)
     paths = [pubzoo.collect(GAME, agent, 10, tmp_path / agent.__name__) for agent in (Lowest, LowestPolicy)]
     assert rows_of(paths[0]) == [row | {"agent": "Lowest", "probability": ANY} for row in rows_of(paths[1])]

@@ -9,12 +9,12 @@ from PIL import Image
 
 import pubzoo
 from pubzoo.agents.loader import find_player
-from pubzoo.agents.mlp import Network
+from pubzoo.agents.networks.mlp import Network
 from pubzoo.agents.panel import panel
 from pubzoo.agents.policy import Policy
 from pubzoo.arena.seating import count_seatings, in_every_order
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate import schedule
+from pubzoo.evaluate.matches import referee as schedule
 from tests.test_command_line import run  # noqa: F401
 
 BLUFF = "blind_mans_bluff"

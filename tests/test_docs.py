@@ -14,8 +14,8 @@ from pubzoo.benchmarks.pages.markdown import fill_block, markdown_table
 from pubzoo.envs.core.options import valid_values
 from pubzoo.envs.core.records import Record
 from pubzoo.envs.four_pints.setups import SeatSetup
-from pubzoo.envs.prompt import rules_text
 from pubzoo.envs.registry import find_game
+from pubzoo.envs.text.prompt import rules_text
 from pubzoo.envs.variant import Variant
 from pubzoo.train.config import TrainConfig, resolve
 from tests.helpers import ROOT

@@ -222,7 +222,7 @@ print(second(), sum(second.stats.cache_hits.values()))
 def test_the_calls_that_are_compiled_ahead_are_those_of_a_first_move():
     script = """
 import pubzoo
-from pubzoo.envs import position
+from pubzoo.envs.episodes import position
 position.compile_first_calls()
 env = pubzoo.make("red_or_black")
 env.reset()

@@ -11,8 +11,8 @@ from pubzoo.agents.loader import find_player
 from pubzoo.arena import entrant
 from pubzoo.arena.entrant_side import LOG_BYTES
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.submissions import Submissions
 from pubzoo.evaluate.tournament import in_rounds
+from pubzoo.evaluate.tournaments.submissions import Submissions
 
 BLUFF, GUESS = "blind_mans_bluff", "red_or_black"
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -56,7 +56,7 @@ def test_nothing_that_an_entrant_does_to_its_interpreter_reaches_another(tmp_pat
 
 PEEKS = """
 import gc, os
-from pubzoo.envs.aec import TableEnv
+from pubzoo.envs.drivers.aec import TableEnv
 class Bot:
     def __init__(self, seat): self.seat = seat
     def act(self, observation):

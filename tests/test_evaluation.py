@@ -10,8 +10,8 @@ import pubzoo
 from pubzoo.agents.loader import find_player
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import play_match
-from pubzoo.evaluate.intervals import share_interval
-from pubzoo.evaluate.ratings import rate
+from pubzoo.evaluate.stats.intervals import share_interval
+from pubzoo.evaluate.tournaments.ratings import rate
 
 
 @pytest.mark.parametrize("name", ["blind_mans_bluff", "red_or_black"])

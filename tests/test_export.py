@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 import pubzoo
-from pubzoo.agents.torch_networks import Gru, as_policy
+from pubzoo.agents.networks.modules import Gru, as_policy
 from pubzoo.cli import exporting
 from pubzoo.envs.variant import Variant
 from tests.helpers import ROOT

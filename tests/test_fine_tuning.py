@@ -5,8 +5,8 @@ import pytest
 
 import pubzoo
 from pubzoo.agents.loader import find_player
-from pubzoo.agents.mlp import Network
-from pubzoo.agents.policy_file import read_policy
+from pubzoo.agents.networks.mlp import Network
+from pubzoo.agents.networks.policy_file import read_policy
 from pubzoo.envs.variant import Variant
 from pubzoo.train.config import TrainConfig, resolve
 from tests.test_odd_networks import Plain

@@ -9,7 +9,7 @@ import pubzoo
 from pubzoo.agents.loader import find_player
 from pubzoo.envs.parts.questions import HIGHER, LOWER
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.habits import Lapse, habit_of, sum_habits
+from pubzoo.evaluate.advice.habits import Lapse, habit_of, sum_habits
 
 
 def test_a_habit_of_4_pints_has_the_direction_the_drunk_cards_and_the_pint():

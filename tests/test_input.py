@@ -8,8 +8,8 @@ import pytest
 import safetensors.numpy
 
 import pubzoo
-from pubzoo.agents.policy_file import read_policy
-from pubzoo.agents.stored import save_arrays
+from pubzoo.agents.networks.arrays_file import save_arrays
+from pubzoo.agents.networks.policy_file import read_policy
 from pubzoo.envs.core.engine import MAX_FEATURES
 from pubzoo.envs.core.files import CONFIGS, read_json
 from pubzoo.envs.core.options import MAX_DRINKS_AT_ONCE, MAX_STEPS

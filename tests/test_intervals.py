@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pubzoo.evaluate.intervals import mean_interval, share_difference_interval, share_interval
+from pubzoo.evaluate.stats.intervals import mean_interval, share_difference_interval, share_interval
 
 TRIALS = 3000
 

@@ -14,8 +14,8 @@ import torch
 import pubzoo
 from pubzoo.cli import reporting
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.intervals import share_interval
-from pubzoo.evaluate.methods import Method, mean_over_seeds
+from pubzoo.evaluate.reports.methods import Method, mean_over_seeds
+from pubzoo.evaluate.stats.intervals import share_interval
 from pubzoo.train.experiments.sweep import free_device, plan
 from pubzoo.train.runs.finished_runs import as_methods, read_runs
 from tests.helpers import ROOT

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from pubzoo.agents.torch_networks import Mlp
+from pubzoo.agents.networks.modules import Mlp
 from pubzoo.train.parts.distribution import MaskedCategorical, list_legal
 from pubzoo.train.parts.mlp_passes import MlpPasses
 

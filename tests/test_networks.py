@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import pubzoo
-from pubzoo.agents.torch_networks import as_policy
+from pubzoo.agents.networks.modules import as_policy
 from pubzoo.train import job
 from tests.helpers import ROOT, play_randomly, table
 from tests.training import SMALL, weights
@@ -144,7 +144,7 @@ def test_the_critic_sees_the_hidden_card_and_the_policy_does_not(tmp_path):
     model = pubzoo.SelfPlayPPO("MlpPolicy", "blind_mans_bluff", critic="state", **SMALL | {"opponent_share": 0})
     room, views = model.tables.room, model.tables.others_views().reshape(32, 3, -1)
     for row in range(32):
-        position = pubzoo.envs.position.Position(room.variant, room.states[row])
+        position = pubzoo.envs.episodes.position.Position(room.variant, room.states[row])
         wanted = [position.observe((position.mover + place) % 4) for place in (1, 2, 3)]
         np.testing.assert_array_equal(views[row], wanted)
     before = [parameter.clone() for parameter in model.critic.parameters()]

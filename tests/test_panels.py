@@ -9,8 +9,8 @@ import pytest
 import pubzoo
 from pubzoo.agents.house_rules import agents_module
 from pubzoo.agents.loader import baselines, find_player, readers, styles
+from pubzoo.agents.networks.shipped import shipped_files
 from pubzoo.agents.panel import panel
-from pubzoo.agents.shipped import shipped_files
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant

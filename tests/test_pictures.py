@@ -4,8 +4,8 @@ import pytest
 
 import pubzoo
 from pubzoo.envs.core.cards import CARD_NAMES
-from pubzoo.envs.picture import Canvas
-from pubzoo.envs.text import scene_of
+from pubzoo.envs.text.picture import Canvas
+from pubzoo.envs.text.scenes import scene_of
 from tests.helpers import play, play_randomly, table
 
 

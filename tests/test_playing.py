@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import pubzoo
-from pubzoo.envs.chronicle import Chronicle
+from pubzoo.envs.episodes.chronicle import Chronicle
 from tests.helpers import ROOT
 from tests.test_command_line import run as run
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pubzoo
-from pubzoo.agents.policy_file import read_policy
+from pubzoo.agents.networks.policy_file import read_policy
 from pubzoo.arena.room import CALLER
 from pubzoo.cli.training import _weighted
 from pubzoo.train.config import resolve

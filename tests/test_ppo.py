@@ -14,8 +14,8 @@ from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 
 import pubzoo
 from pubzoo.agents.loader import find_player
-from pubzoo.agents.optimizers import WARM_UP_STEPS, new_optimizer
-from pubzoo.agents.torch_networks import as_policy
+from pubzoo.agents.networks.modules import as_policy
+from pubzoo.agents.networks.optimizers import WARM_UP_STEPS, new_optimizer
 from pubzoo.train.buffer import Sequences
 from pubzoo.train.runs.checkpoint import save_model
 from pubzoo.train.runs.run_files import read_progress

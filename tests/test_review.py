@@ -11,7 +11,7 @@ from pubzoo.agents.loader import find_player
 from pubzoo.agents.search.game_tree import GameTree
 from pubzoo.cli import main
 from pubzoo.envs.core.files import write_json
-from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.episodes.record import Sitter, make_record
 from pubzoo.envs.variant import Variant
 from tests.helpers import play_randomly, table
 
@@ -77,7 +77,7 @@ def test_the_kinds_add_up_and_the_worst_choices_open(reviewed):
     ],
 )
 def test_a_game_names_its_kinds_of_choice(name, kinds, monkeypatch):
-    monkeypatch.setattr("pubzoo.evaluate.choices.LAPS", 2)
+    monkeypatch.setattr("pubzoo.evaluate.advice.choices.LAPS", 2)
     monkeypatch.setattr("pubzoo.evaluate.review.CLOSER_LAPS", 2)
     assert set(pubzoo.review(name, "random", "random", 1).by_kind) == kinds
 

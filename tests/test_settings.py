@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import pubzoo
-from pubzoo.agents.met import digest
+from pubzoo.agents.provenance import digest
 from pubzoo.train.config import TrainConfig
 from pubzoo.train.runs.run_files import read_progress
 from tests.training import SMALL, train

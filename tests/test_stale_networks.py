@@ -9,7 +9,7 @@ import pytest
 import pubzoo
 from pubzoo.agents.analysis.shipped import shipped_networks
 from pubzoo.agents.loader import _library, agent_names, find_player, is_ready
-from pubzoo.agents.mlp import Network
+from pubzoo.agents.networks.mlp import Network
 from pubzoo.envs import red_or_black
 from pubzoo.envs.core.compiled import kernel
 from pubzoo.envs.registry import find_game

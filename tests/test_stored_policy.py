@@ -7,10 +7,10 @@ import torch
 
 import pubzoo
 from pubzoo.agents.loader import Player, find_player
-from pubzoo.agents.met import members_met
+from pubzoo.agents.networks.policy_file import read_policy
+from pubzoo.agents.networks.shipped import SHIPPED
 from pubzoo.agents.panel import panel
-from pubzoo.agents.policy_file import read_policy
-from pubzoo.agents.shipped import SHIPPED
+from pubzoo.agents.provenance import members_met
 from pubzoo.envs.variant import Variant
 from pubzoo.testing.playing import dealt
 from pubzoo.train.config import resolve

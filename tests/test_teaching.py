@@ -5,9 +5,9 @@ import pytest
 
 import pubzoo
 from pubzoo.agents.loader import find_analyser, find_player
-from pubzoo.agents.mlp import Network
-from pubzoo.agents.policy_file import read_policy
-from pubzoo.agents.stored import load_arrays
+from pubzoo.agents.networks.arrays_file import load_arrays
+from pubzoo.agents.networks.mlp import Network
+from pubzoo.agents.networks.policy_file import read_policy
 from pubzoo.benchmarks import teach as script
 from pubzoo.benchmarks.distillation.student import Course, distill
 from pubzoo.benchmarks.distillation.targets import Targets, find_targets, joined, legal_logits

@@ -9,8 +9,8 @@ import zlib
 import pytest
 
 import pubzoo
-from pubzoo.agents.text import digest
-from pubzoo.agents.transcript import Reply, Transcript
+from pubzoo.agents.text.agent import digest
+from pubzoo.agents.text.transcript import Reply, Transcript
 from tests.helpers import ROOT, play_randomly, table
 
 GAME = "blind_mans_bluff"

@@ -18,12 +18,12 @@ from stable_baselines3.common.callbacks import ConvertCallback
 
 import pubzoo
 from pubzoo.agents.loader import find_player
-from pubzoo.agents.met import lasting_name
-from pubzoo.agents.optimizers import new_optimizer
+from pubzoo.agents.networks.arrays_file import load_arrays
+from pubzoo.agents.networks.modules import Mlp, torch_threads
+from pubzoo.agents.networks.optimizers import new_optimizer
+from pubzoo.agents.networks.policy_file import read_policy
 from pubzoo.agents.panel import panel
-from pubzoo.agents.policy_file import read_policy
-from pubzoo.agents.stored import load_arrays
-from pubzoo.agents.torch_networks import Mlp, torch_threads
+from pubzoo.agents.provenance import lasting_name
 from pubzoo.arena.room import Room
 from pubzoo.envs.core.files import CONFIGS
 from pubzoo.envs.variant import Variant

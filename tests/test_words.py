@@ -9,8 +9,8 @@ import pytest
 import pubzoo
 from pubzoo.envs.core.game import Guide
 from pubzoo.envs.kings.rulebook import STATEMENTS
-from pubzoo.envs.prompt import explained_moves
-from pubzoo.envs.typed import could_be_numbered, read_moves
+from pubzoo.envs.text.prompt import explained_moves
+from pubzoo.envs.text.typed import could_be_numbered, read_moves
 from pubzoo.testing import check_twins
 from pubzoo.testing.variants import option_sets
 from tests.helpers import dealing, play, play_randomly, table, with_suits

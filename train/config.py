@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from pubzoo.agents.loader import agent_names, baselines
-from pubzoo.agents.policy_file import MLP, Temperature
+from pubzoo.agents.networks.policy_file import MLP, Temperature
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import CONFIGS
@@ -24,7 +24,7 @@ from pubzoo.envs.registry import find_game, games, stored_name
 from pubzoo.envs.variant import Variant
 from pubzoo.envs.variants import TEST_SET, Mix, find_variant, listed
 from pubzoo.evaluate.compare import MAX_SERIES
-from pubzoo.evaluate.matches import MAX_GAMES
+from pubzoo.evaluate.matches.match import MAX_GAMES
 from pubzoo.train.settings.config_file import CONFIG_FORMAT, read_config_file
 from pubzoo.train.settings.initial_policy import find_initial_policy
 from pubzoo.train.settings.opponents import Opponents

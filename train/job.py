@@ -9,8 +9,8 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 
 from pubzoo.agents.loader import Player, baselines, find_player
-from pubzoo.agents.policy_file import POLICY_FILE, read_policy
-from pubzoo.agents.torch_networks import torch_threads
+from pubzoo.agents.networks.modules import torch_threads
+from pubzoo.agents.networks.policy_file import POLICY_FILE, read_policy
 from pubzoo.agents.user_bot import find_class, is_bot_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_json

@@ -23,7 +23,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 
-from pubzoo.agents.mlp import sample_actions
+from pubzoo.agents.networks.mlp import sample_actions
 from pubzoo.envs.core.table import NOBODY
 from pubzoo.train.base.hooks import Hooks
 from pubzoo.train.base.trainer import Trainer, clip_gradient

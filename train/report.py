@@ -17,14 +17,14 @@ import numpy as np
 
 from pubzoo.agents.cards.kinds import NoSuchChoice
 from pubzoo.agents.loader import baselines, is_ready, strongest_policy
-from pubzoo.agents.shipped import PRETRAINED
+from pubzoo.agents.networks.shipped import PRETRAINED
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate import plots
 from pubzoo.evaluate.explain import Card, make_card
-from pubzoo.evaluate.methods import SideBySide
-from pubzoo.evaluate.methods_plot import plot_methods
+from pubzoo.evaluate.reports import plots
+from pubzoo.evaluate.reports.methods import SideBySide
+from pubzoo.evaluate.reports.methods_plot import plot_methods
 from pubzoo.evaluate.review import loss_in_words, review
 from pubzoo.outputs import check_output, write_csv
 from pubzoo.train.runs.finished_runs import Run, TrainedMethod, as_methods, read_runs

@@ -14,14 +14,14 @@ from pubzoo.agents.analysis.networks import AGENT, Networks
 from pubzoo.agents.analysis.rollouts import Rollouts, with_new_luck
 from pubzoo.agents.analysis.values import MARGIN, RANGES, VALUE, WIN, Values, loss_range
 from pubzoo.agents.checked import CheckedPolicy
-from pubzoo.agents.mlp import Layers
+from pubzoo.agents.networks.mlp import Layers
 from pubzoo.envs.core.engine import NO_ACTION
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.options import MAX_STEPS
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs
 from pubzoo.envs.core.rng import MAX_SEED, derive_seed
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.position import Position
+from pubzoo.envs.episodes.position import Position
 
 Interval = tuple[float, float]
 MOVES = 200_000  # that the rollouts of one analysis make, by default

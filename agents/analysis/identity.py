@@ -20,10 +20,10 @@ import numpy as np
 from numba.extending import is_jitted
 
 from pubzoo.agents.checked import CheckedPolicy
-from pubzoo.agents.mlp import Network
-from pubzoo.envs.aec import TableEnv
-from pubzoo.envs.batch import Batch
+from pubzoo.agents.networks.mlp import Network
 from pubzoo.envs.core.fingerprint import KERNELS, globals_used, kernel_digest, module_source
+from pubzoo.envs.drivers.aec import TableEnv
+from pubzoo.envs.drivers.batch import Batch
 from pubzoo.envs.variant import Variant
 
 _LUCK = (np.random.Generator, np.random.RandomState, random.Random)

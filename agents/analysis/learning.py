@@ -17,8 +17,8 @@ from pubzoo.agents.analysis.hooks import Secrets
 from pubzoo.agents.analysis.networks import NO_CLUES, Networks, Recipe, Scope
 from pubzoo.agents.analysis.self_play import Cast, Choices, Games, variant_of
 from pubzoo.agents.analysis.values import MARGIN, VALUE, WIN, Values, measure_of
-from pubzoo.agents.optimizers import Soap
-from pubzoo.agents.torch_networks import through_layers, torch_threads
+from pubzoo.agents.networks.modules import through_layers, torch_threads
+from pubzoo.agents.networks.optimizers import Soap
 from pubzoo.envs.core.records import Doubles, Floats, Longs
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant

@@ -26,14 +26,14 @@ from pubzoo.agents.analysis.networks import (
 )
 from pubzoo.agents.analysis.shipped import shipped_names_of, shipped_networks
 from pubzoo.agents.checked import CheckedPolicy
+from pubzoo.agents.networks.shipped import PRETRAINED
 from pubzoo.agents.policy import Crowd
-from pubzoo.agents.shipped import PRETRAINED
-from pubzoo.envs.batch import Batch
 from pubzoo.envs.core.cache import cache_folder
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.fingerprint import kernel_digest
 from pubzoo.envs.core.records import Floats, Mask
 from pubzoo.envs.core.rng import many_seeded
+from pubzoo.envs.drivers.batch import Batch
 from pubzoo.envs.variant import Variant
 from pubzoo.outputs import try_writing
 from pubzoo.terminal import progress_bar

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from pubzoo.agents.stored import load_arrays, save_arrays
+from pubzoo.agents.networks.arrays_file import load_arrays, save_arrays
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.options import Settings
 from pubzoo.envs.core.records import Floats, Longs

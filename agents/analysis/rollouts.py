@@ -11,7 +11,7 @@ import numpy as np
 
 from pubzoo.agents.analysis.hooks import verb
 from pubzoo.agents.checked import CheckedPolicy
-from pubzoo.agents.mlp import Compiled, Network, answer
+from pubzoo.agents.networks.mlp import Compiled, Network, answer
 from pubzoo.agents.policy import TRAITS, CompiledPolicy, Crowd, consult_with
 from pubzoo.envs.core import engine as steps
 from pubzoo.envs.core.compiled import entry, kernel

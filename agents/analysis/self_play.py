@@ -15,12 +15,12 @@ from pubzoo.agents.analysis.rollouts import compiled_rules, new_generators, rule
 from pubzoo.agents.analysis.values import Reading, Values, rotated
 from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.policy import TRAITS, sample
-from pubzoo.envs.batch import Batch
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.engine import count_legal
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import weighted
 from pubzoo.envs.core.table import NOBODY, table_of
+from pubzoo.envs.drivers.batch import Batch
 from pubzoo.envs.variant import Variant
 
 Cast = Sequence[CheckedPolicy | None]  # the agent, the crowd, and others; None for one that cannot play at this table

@@ -14,14 +14,14 @@ from pathlib import Path
 from pubzoo.agents.analysis.identity import digest, network_digest, network_of
 from pubzoo.agents.analysis.networks import Networks, read_networks
 from pubzoo.agents.checked import CheckedPolicy
-from pubzoo.agents.mlp import Network
+from pubzoo.agents.networks.mlp import Network
+from pubzoo.agents.networks.shipped import PRETRAINED, shipped_files
+from pubzoo.agents.networks.trained import find_trained
 from pubzoo.agents.policy import CompiledPolicy
-from pubzoo.agents.shipped import PRETRAINED, shipped_files
-from pubzoo.agents.trained import find_trained
-from pubzoo.envs.batch import Batch
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.rng import many_seeded
+from pubzoo.envs.drivers.batch import Batch
 from pubzoo.envs.variant import Variant
 from pubzoo.envs.variants import random_variants
 

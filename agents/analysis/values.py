@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pubzoo.agents.analysis.networks import Networks
-from pubzoo.agents.mlp import Layers
+from pubzoo.agents.networks.mlp import Layers
 from pubzoo.envs.core import engine as steps
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.records import Doubles, Floats, Longs

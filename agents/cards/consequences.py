@@ -20,7 +20,7 @@ from pubzoo.agents.analysis.values import VALUE
 from pubzoo.agents.cards.choices import Asked, Choices
 from pubzoo.agents.cards.words import Kind
 from pubzoo.agents.checked import CheckedPolicy
-from pubzoo.agents.shipped import PRETRAINED
+from pubzoo.agents.networks.shipped import PRETRAINED
 from pubzoo.envs.core.records import Doubles, Longs
 
 AT_ONCE = 4096

@@ -14,11 +14,11 @@ from scipy.sparse.csgraph import connected_components
 from pubzoo.agents.analysis.hooks import verb
 from pubzoo.agents.cards.words import Advice, Fact, Kind, Way
 from pubzoo.agents.house_rules import agents_module
-from pubzoo.envs.batch import Batch
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.records import Bools, Record
 from pubzoo.envs.core.rng import many_seeded
+from pubzoo.envs.drivers.batch import Batch
 from pubzoo.envs.variant import Variant
 
 PROBE_TABLES, PROBE_STEPS = 16, 512

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pubzoo.envs.chronicle import Deal
 from pubzoo.envs.core import engine as steps
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import seeded
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.position import Position
+from pubzoo.envs.episodes.chronicle import Deal
+from pubzoo.envs.episodes.position import Position
 from pubzoo.envs.registry import find_game, games
 from pubzoo.envs.variant import Variant
 

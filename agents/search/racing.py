@@ -13,10 +13,10 @@ from pubzoo.agents.analysis.analyser import Analyser, Trials
 from pubzoo.agents.analysis.hooks import Racing
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.seat import Seat
-from pubzoo.envs.aec import Observation
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles
-from pubzoo.envs.position import Position
+from pubzoo.envs.drivers.aec import Observation
+from pubzoo.envs.episodes.position import Position
 
 FIRST_DEALS = 16
 # In standard errors of a gain: short of the lead by more is hopeless, and above 0 by more is enough.

@@ -9,9 +9,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from pubzoo.agents.loader import Player, find_player
-from pubzoo.agents.mlp import Network, sample_actions
-from pubzoo.agents.optimizers import Soap
-from pubzoo.agents.torch_networks import Mlp, load_weights, torch_threads, weights_of
+from pubzoo.agents.networks.mlp import Network, sample_actions
+from pubzoo.agents.networks.modules import Mlp, load_weights, torch_threads, weights_of
+from pubzoo.agents.networks.optimizers import Soap
 from pubzoo.benchmarks.distillation.targets import WANDERING, Targets, joined, legal_logits
 from pubzoo.envs.core.options import Settings
 from pubzoo.envs.core.rng import seeded

@@ -14,7 +14,7 @@ from pubzoo.agents.analysis.beliefs import resampled
 from pubzoo.agents.analysis.rollouts import Rollouts
 from pubzoo.agents.analysis.values import VALUE
 from pubzoo.agents.checked import CheckedPolicy
-from pubzoo.agents.mlp import Network, masked_softmax
+from pubzoo.agents.networks.mlp import Network, masked_softmax
 from pubzoo.agents.policy import sample
 from pubzoo.arena.room import CALLER, Room
 from pubzoo.envs.core.records import Floats, Longs, Mask

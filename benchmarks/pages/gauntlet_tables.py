@@ -6,11 +6,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from pubzoo.agents.policy_file import read_policy
+from pubzoo.agents.networks.policy_file import read_policy
 from pubzoo.benchmarks.pages.markdown import markdown_table
 from pubzoo.benchmarks.pages.measurements import Measurements, Row
 from pubzoo.envs.core.files import read_toml
-from pubzoo.evaluate.wording import MEASURES, in_words
+from pubzoo.evaluate.stats.wording import MEASURES, in_words
 from pubzoo.train.runs.run_files import SUMMARY, read_summary
 
 RECIPE = "recipe"

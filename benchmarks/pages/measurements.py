@@ -11,9 +11,9 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 import pubzoo
 from pubzoo.agents.loader import baselines, find_player
+from pubzoo.agents.networks.policy_file import POLICY_FILE, check_fits, read_policy
+from pubzoo.agents.networks.shipped import PRETRAINED, files_at_table, shipped_files
 from pubzoo.agents.panel import panel
-from pubzoo.agents.policy_file import POLICY_FILE, check_fits, read_policy
-from pubzoo.agents.shipped import PRETRAINED, files_at_table, shipped_files
 from pubzoo.envs.core.errors import BadInput, unknown
 from pubzoo.envs.core.files import read_json, read_toml, write_json
 from pubzoo.envs.core.options import Format, Settings

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from pubzoo.envs.aec import make
 from pubzoo.envs.blind_mans_bluff import guide, options, rules, view, words
 from pubzoo.envs.core.cards import SUITS
 from pubzoo.envs.core.game import Game
+from pubzoo.envs.drivers.aec import make
 
 _BET_FEATURES = len(list(view.BetView.numbers()))
 

@@ -4,11 +4,11 @@ from functools import partial
 
 from pydantic import Field
 
-from pubzoo.envs.aec import make
 from pubzoo.envs.bullshit import guide, rules, setups, state, view, words
 from pubzoo.envs.core.cards import CARDS
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.options import Options, seats
+from pubzoo.envs.drivers.aec import make
 
 
 class BullshitOptions(Options):

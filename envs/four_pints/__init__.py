@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from pubzoo.envs.aec import make
 from pubzoo.envs.core.game import Game
+from pubzoo.envs.drivers.aec import make
 from pubzoo.envs.four_pints import guide, levels, limits, options, rules, setups, state, view, words
 
 GAME = Game(

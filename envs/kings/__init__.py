@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from pubzoo.envs.aec import make
 from pubzoo.envs.core.cards import CARDS
 from pubzoo.envs.core.game import Game
+from pubzoo.envs.drivers.aec import make
 from pubzoo.envs.kings import guide, options, rules, state, view, words
 from pubzoo.envs.parts.drinks import only_drinks
 

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from pubzoo.envs.aec import make
 from pubzoo.envs.core.game import Game
+from pubzoo.envs.drivers.aec import make
 from pubzoo.envs.ninety_nine import guide, rules, state, view, words
 from pubzoo.envs.parts.drinks import only_drinks
 

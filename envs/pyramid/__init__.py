@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from pubzoo.envs.aec import make
 from pubzoo.envs.core.options import seats
+from pubzoo.envs.drivers.aec import make
 from pubzoo.envs.parts.pyramid.game import pyramid_game
 from pubzoo.envs.parts.pyramid.guide import pyramid_guide
 from pubzoo.envs.parts.pyramid.state import Bus, PyramidOptions, RowDrinks

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from pubzoo.envs.aec import make
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.options import Options
+from pubzoo.envs.drivers.aec import make
 from pubzoo.envs.parts.drinks import only_drinks
 from pubzoo.envs.red_or_black import guide, rules, view, words
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from pubzoo.arena.room import CALLER, Room, first_generators
 from pubzoo.arena.seating import Opponents, find_opponents, find_seating, in_every_order
-from pubzoo.envs.aec import RENDER_MODES, RESET_OPTIONS, render
-from pubzoo.envs.batch import MAX_TABLES, checked_actions
-from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range, unknown
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.position import Position, observe_rows
+from pubzoo.envs.drivers.aec import RENDER_MODES, RESET_OPTIONS, render
+from pubzoo.envs.drivers.batch import MAX_TABLES, checked_actions
+from pubzoo.envs.drivers.bounds import feature_space
+from pubzoo.envs.episodes.position import Position, observe_rows
 from pubzoo.envs.variant import Variant
 
 Illegal = Literal["raise", "random"]

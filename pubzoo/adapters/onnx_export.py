@@ -15,8 +15,8 @@ import torch
 from torch import Tensor, nn
 
 from pubzoo.agents.loader import AgentSpec, Player, find_player
-from pubzoo.agents.mlp import Network
-from pubzoo.agents.torch_networks import Mlp, TorchPolicy, load_weights, memory_size
+from pubzoo.agents.networks.mlp import Network
+from pubzoo.agents.networks.modules import Mlp, TorchPolicy, load_weights, memory_size
 from pubzoo.arena.batch import make_batch
 from pubzoo.envs.core.errors import BadInput, missing_extra
 from pubzoo.envs.core.files import write_whole

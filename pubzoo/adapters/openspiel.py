@@ -10,15 +10,15 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
-from pubzoo.envs.chronicle import Chronicle, Deal
 from pubzoo.envs.core.errors import BadInput, IllegalMove, check_range, missing_extra
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.rng import seeded
 from pubzoo.envs.core.scene import seat_name
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.position import Position
+from pubzoo.envs.episodes.chronicle import Chronicle, Deal
+from pubzoo.envs.episodes.position import Position
 from pubzoo.envs.registry import GameName, games
-from pubzoo.envs.text import table_text
+from pubzoo.envs.text.scenes import table_text
 from pubzoo.envs.variant import LARGEST_FEATURE, Variant
 
 try:

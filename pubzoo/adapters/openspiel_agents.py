@@ -12,9 +12,9 @@ import numpy as np
 from pubzoo.adapters.openspiel import Game, State, game_for, pyspiel
 from pubzoo.agents.checked import checked_probabilities
 from pubzoo.agents.seat import Agent, AgentMaker, Seat
-from pubzoo.envs.aec import Observation
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles
+from pubzoo.envs.drivers.aec import Observation
 from pubzoo.envs.variant import Variant
 
 # isort: split

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from pubzoo.envs.aec import TableEnv
-from pubzoo.envs.answers import read_reply, text_of
-from pubzoo.envs.chronicle import ending
 from pubzoo.envs.core.errors import BadInput, check_range, missing_extra
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.prompt import briefing, retold, situation
+from pubzoo.envs.drivers.aec import TableEnv
+from pubzoo.envs.episodes.chronicle import ending
 from pubzoo.envs.registry import find_game, games
-from pubzoo.envs.text import table_text
+from pubzoo.envs.text.answers import read_reply, text_of
+from pubzoo.envs.text.prompt import briefing, retold, situation
+from pubzoo.envs.text.scenes import table_text
 from pubzoo.envs.variant import Variant
 
 try:

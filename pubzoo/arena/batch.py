@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pubzoo.envs.batch import Batch, table_generators
 from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.drivers.batch import Batch, table_generators
 from pubzoo.envs.registry import GameName
 from pubzoo.envs.variants import Variants, find_variant
 

@@ -10,12 +10,12 @@ from pubzoo.agents.loader import AgentSpec, find_player
 from pubzoo.agents.policy import Policy, checked_inputs
 from pubzoo.arena.room import Room, runs_batched
 from pubzoo.arena.seating import find_seating
-from pubzoo.envs.batch import Batch
 from pubzoo.envs.core.compiled import entry, kernel, widen
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles, Floats, Longs, Mask
 from pubzoo.envs.core.rng import WORD_BITS, WORD_MASK, WORDS, derive_seed
 from pubzoo.envs.core.table import table_of
+from pubzoo.envs.drivers.batch import Batch
 from pubzoo.envs.variant import Variant
 
 _MIXER = 0x45D9F3B  # an odd multiplier that spreads each bit well

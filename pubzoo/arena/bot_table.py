@@ -11,12 +11,12 @@ from pubzoo.agents.checked import BotFailure, CheckedPolicy, blame
 from pubzoo.agents.loader import Player, seat_rng
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.seat import start_game
-from pubzoo.agents.text import TextPlayer
+from pubzoo.agents.text.agent import TextPlayer
 from pubzoo.arena.entrant import SeatedEntrant
-from pubzoo.envs.aec import TableEnv
-from pubzoo.envs.chronicle import Deal
 from pubzoo.envs.core.records import Longs
 from pubzoo.envs.core.table import NOBODY
+from pubzoo.envs.drivers.aec import TableEnv
+from pubzoo.envs.episodes.chronicle import Deal
 from pubzoo.envs.variant import Variant
 
 _ONLY_TABLE = np.zeros(1, np.int64)

@@ -26,7 +26,7 @@ from pubzoo.arena.clock import Clock, Ended
 from pubzoo.arena.entrant_side import COMPILING, FAILURE, LOG_BYTES, QUESTION, RESULT
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Doubles, Floats, Mask
-from pubzoo.envs.user_modules import known_sources
+from pubzoo.envs.core.user_modules import known_sources
 from pubzoo.envs.variant import Variant
 from pubzoo.forkserver import ForkServer, Process
 from pubzoo.processes import on_one_core

@@ -29,9 +29,9 @@ from pubzoo.agents.policy import MemoryPolicy, Policy, Turns
 from pubzoo.agents.seat import Seat, start_game
 from pubzoo.agents.user_bot import UserClass, import_file, is_from_file
 from pubzoo.arena.clock import OnCompiling
-from pubzoo.envs.aec import TableEnv, playing_on
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.records import Floats, Mask
+from pubzoo.envs.drivers.aec import TableEnv, playing_on
 from pubzoo.envs.variant import Variant
 
 LOG_BYTES = 100_000

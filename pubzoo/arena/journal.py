@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pubzoo.envs.aec import replay
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import check_format, write_whole
 from pubzoo.envs.core.options import Settings
-from pubzoo.envs.position import Position
-from pubzoo.envs.record import Sitter, copied_parts, make_record
-from pubzoo.envs.text import scene_of
+from pubzoo.envs.drivers.aec import replay
+from pubzoo.envs.episodes.position import Position
+from pubzoo.envs.episodes.record import Sitter, copied_parts, make_record
+from pubzoo.envs.text.scenes import scene_of
 
 JOURNAL_FORMAT = 2
 TABLES = "tables"  # the folder of journals, inside that of the records

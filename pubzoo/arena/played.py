@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pubzoo.envs.aec import replay
-from pubzoo.envs.chronicle import Deal
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_json
-from pubzoo.envs.record import Copied, copied_parts, is_record
+from pubzoo.envs.drivers.aec import replay
+from pubzoo.envs.episodes.chronicle import Deal
+from pubzoo.envs.episodes.record import Copied, copied_parts, is_record
 from pubzoo.envs.variant import Variant
 
 Records = str | os.PathLike[str] | Mapping[str, Any] | Iterable[str | os.PathLike[str] | Mapping[str, Any]]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from typing import Self
 
-from pubzoo.agents.text import Choice, Question, TextAgent
+from pubzoo.agents.text.agent import Choice, Question, TextAgent
 
 GRACE_SECONDS = 3  # for replies on their way to reach the transcript, after Ctrl-C
 

@@ -9,7 +9,7 @@ import numpy as np
 from pubzoo.agents.checked import BotFailure
 from pubzoo.agents.loader import Player
 from pubzoo.agents.policy import TRAITS, CompiledPolicy, Crowd, Policy, sample
-from pubzoo.agents.text import NoReply, TextAgent, TextPlayer
+from pubzoo.agents.text.agent import NoReply, TextAgent, TextPlayer
 from pubzoo.arena import room_loops as loops
 from pubzoo.arena.bot_table import BotTable
 from pubzoo.arena.clock import Clock, untimed

@@ -11,8 +11,8 @@ from pubzoo.agents.checked import BotFailure, CheckedPolicy, blame
 from pubzoo.agents.loader import Player
 from pubzoo.agents.seat import start_game
 from pubzoo.arena.clock import Clock
-from pubzoo.envs.aec import Observation, TableEnv
 from pubzoo.envs.core.errors import IllegalMove
+from pubzoo.envs.drivers.aec import Observation, TableEnv
 from pubzoo.envs.variant import Variant
 
 

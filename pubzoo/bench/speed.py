@@ -13,8 +13,8 @@ import numpy as np
 
 from pubzoo.arena.batch import make_batch
 from pubzoo.bench.peers import TABLES, Work, aec_games, peers
-from pubzoo.envs.aec import make
-from pubzoo.envs.batch import Batch
+from pubzoo.envs.drivers.aec import make
+from pubzoo.envs.drivers.batch import Batch
 from pubzoo.evaluate.compare import RESULT_FORMAT
 from pubzoo.terminal import Table, print_table, say
 

@@ -9,9 +9,10 @@ from typer import Argument, Option
 from pubzoo.cli import shared
 from pubzoo.cli.refereeing import MoveSeconds, refereed, tell_of_trouble
 from pubzoo.cli.shared import Env, JsonFile, Players, Seed, Sets
-from pubzoo.envs import aec, registry
+from pubzoo.envs import registry
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import read_json, write_json
+from pubzoo.envs.drivers import aec
 from pubzoo.outputs import check_output, save_record
 
 Reference = Annotated[
@@ -58,9 +59,9 @@ def analyse(
     """Show what each legal move of a position is worth, from what the mover knows."""
     from pubzoo.agents.loader import strongest_policy
     from pubzoo.arena.played import read_games
+    from pubzoo.evaluate.advice.choices import opponents_in
+    from pubzoo.evaluate.advice.wording import analysis_blocks
     from pubzoo.evaluate.analysis import analyse
-    from pubzoo.evaluate.analysis_wording import analysis_blocks
-    from pubzoo.evaluate.choices import opponents_in
     from pubzoo.evaluate.compare import RESULT_FORMAT
     from pubzoo.terminal import print_blocks
 

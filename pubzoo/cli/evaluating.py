@@ -115,8 +115,8 @@ def tournament(
     ray_address: RayAddress = None,
 ) -> None:
     """Play every pairing of several agents, and rate them."""
-    from pubzoo.evaluate.entrants import has_folder
     from pubzoo.evaluate.tournament import play_tournament
+    from pubzoo.evaluate.tournaments.entrants import has_folder
     from pubzoo.outputs import write_csv
     from pubzoo.terminal import print_blocks, say
 

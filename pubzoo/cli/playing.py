@@ -12,14 +12,15 @@ from typer import Argument, Option
 from pubzoo.cli import shared
 from pubzoo.cli.screen import is_interactive, read_line, show, stand_in_note
 from pubzoo.cli.shared import Env, Players, Sets
-from pubzoo.envs import aec, registry
+from pubzoo.envs import registry
 from pubzoo.envs.core.errors import BadInput, check_range, plain
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.files import read_json, write_json, write_whole
 from pubzoo.envs.core.options import valid_values
-from pubzoo.envs.prompt import retold
-from pubzoo.envs.record import make_record
-from pubzoo.envs.text import table_text
+from pubzoo.envs.drivers import aec
+from pubzoo.envs.episodes.record import make_record
+from pubzoo.envs.text.prompt import retold
+from pubzoo.envs.text.scenes import table_text
 from pubzoo.outputs import check_output, save_record
 
 MOST_FRAMES = 500
@@ -123,7 +124,7 @@ def replay(
 
 def _write_gif(table: aec.TableEnv, actions: list[int], viewer: int, path: Path) -> None:
     """A long game is shown at every so many moves."""
-    from pubzoo.envs.picture import draw_table
+    from pubzoo.envs.text.picture import draw_table
 
     def frame() -> Any:
         return draw_table(table.position, viewer, table.chronicle).quantize(PALETTE)

@@ -12,7 +12,7 @@ from pubzoo.outputs import save_record
 
 if TYPE_CHECKING:
     from pubzoo.evaluate.compare import Comparison
-    from pubzoo.evaluate.schedule import Referee
+    from pubzoo.evaluate.matches.referee import Referee
 
 MoveSeconds = Annotated[
     float | None,
@@ -22,7 +22,7 @@ MoveSeconds = Annotated[
 
 @contextlib.contextmanager
 def refereed(move_seconds: float | None) -> Iterator["Referee"]:
-    from pubzoo.evaluate.schedule import Referee
+    from pubzoo.evaluate.matches.referee import Referee
     from pubzoo.terminal import progress_bar
 
     with progress_bar() as bar:
@@ -35,7 +35,7 @@ def refereed(move_seconds: float | None) -> Iterator["Referee"]:
 
 def tell_of_trouble(matches: Collection["Comparison"], referee: "Referee", folder: Path | None) -> None:
     """Say what went wrong, save a game of each agent that failed, and end with a status that says so."""
-    from pubzoo.agents.text import OutOfCalls
+    from pubzoo.agents.text.agent import OutOfCalls
     from pubzoo.evaluate.compare import invalid_replies_in_words
     from pubzoo.terminal import say
 

@@ -46,7 +46,7 @@ def report(
     games: Games = None,
 ) -> None:
     """Set runs and other agents side by side in one self-contained HTML page, with its plots as PNG beside it."""
-    from pubzoo.evaluate.methods import print_methods
+    from pubzoo.evaluate.reports.methods import print_methods
     from pubzoo.terminal import say
     from pubzoo.train.report import report_on
     from pubzoo.train.runs.protocol import EvaluationProtocol

@@ -104,9 +104,9 @@ def people(records: Records = None, env: OwnGames = None, json_file: shared.Json
 
 
 def _row(result: "PersonResult") -> list[object]:
-    from pubzoo.evaluate.analysis_wording import amount
+    from pubzoo.evaluate.advice.wording import amount
     from pubzoo.evaluate.people import options_in_words
-    from pubzoo.evaluate.wording import percent, signed
+    from pubzoo.evaluate.stats.wording import percent, signed
 
     loss = "not analysed"
     if result.loss is not None and result.loss_measure:

@@ -9,16 +9,16 @@ from typing import Any
 
 from pubzoo.agents.checked import BotFailure, blame
 from pubzoo.agents.loader import Player, agent_names, find_player
+from pubzoo.agents.networks.shipped import PRETRAINED, playing_name
 from pubzoo.agents.policy import Policy
 from pubzoo.agents.seat import start_game
-from pubzoo.agents.shipped import PRETRAINED, playing_name
 from pubzoo.cli.screen import page, read_line, show, stand_in_note
-from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput, IllegalMove
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.prompt import alike, explained_moves, notes, retold, rules_text
-from pubzoo.envs.text import table_lines
-from pubzoo.envs.typed import could_be_numbered, read_moves
+from pubzoo.envs.drivers.aec import TableEnv
+from pubzoo.envs.text.prompt import alike, explained_moves, notes, retold, rules_text
+from pubzoo.envs.text.scenes import table_lines
+from pubzoo.envs.text.typed import could_be_numbered, read_moves
 from pubzoo.envs.variant import Variant
 
 WORTH_A_MENTION = 0.005

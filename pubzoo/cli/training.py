@@ -119,7 +119,7 @@ def exploit(
 ) -> None:
     """Find what a best response gains against an agent: exactly, or as a lower bound by training and search."""
     from pubzoo.agents.loader import find_player
-    from pubzoo.evaluate.schedule import Referee
+    from pubzoo.evaluate.matches.referee import Referee
     from pubzoo.terminal import print_blocks
     from pubzoo.train.experiments.exploit_result import Exploit
 

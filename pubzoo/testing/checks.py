@@ -12,9 +12,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from pubzoo.arena.batch import make_batch
-from pubzoo.envs.aec import make, replay
 from pubzoo.envs.core.engine import REWARD_MODES
 from pubzoo.envs.core.errors import IllegalMove
+from pubzoo.envs.drivers.aec import make, replay
 from pubzoo.envs.registry import find_game
 from pubzoo.envs.variant import Variant
 from pubzoo.testing.playing import audit, dealt, play_randomly, same_position, soak

@@ -4,8 +4,8 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.rng import WORDS
+from pubzoo.envs.drivers.aec import TableEnv
 from pubzoo.envs.registry import GameName, find_game
 from pubzoo.testing.playing import audit, dealt, play_randomly, same_position
 from pubzoo.testing.variants import OptionSet

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from pubzoo.envs.aec import TableEnv
-from pubzoo.envs.batch import Batch
-from pubzoo.envs.bounds import feature_space
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.pointers import address_of, call, link
 from pubzoo.envs.core.records import Longs
 from pubzoo.envs.core.rng import many_seeded
+from pubzoo.envs.drivers.aec import TableEnv
+from pubzoo.envs.drivers.batch import Batch
+from pubzoo.envs.drivers.bounds import feature_space
 from pubzoo.envs.registry import GameName
 from pubzoo.envs.variant import Variant
 

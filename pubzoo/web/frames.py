@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from pubzoo.envs.aec import TableEnv
-from pubzoo.envs.chronicle import ending
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.game import Game
 from pubzoo.envs.core.scene import Piece, Place, Row, Scene
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.position import Position
-from pubzoo.envs.prompt import rules_text
-from pubzoo.envs.record import copied_parts
-from pubzoo.envs.text import scene_of, score_text
+from pubzoo.envs.drivers.aec import TableEnv
+from pubzoo.envs.episodes.chronicle import ending
+from pubzoo.envs.episodes.position import Position
+from pubzoo.envs.episodes.record import copied_parts
+from pubzoo.envs.text.prompt import rules_text
+from pubzoo.envs.text.scenes import scene_of, score_text
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.people import usual_name
 

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from pubzoo.agents.loader import SEARCH, Player, agent_names, baselines, find_player, styles
+from pubzoo.agents.networks.policy_file import read_policy
+from pubzoo.agents.networks.shipped import PRETRAINED, shipped_files
 from pubzoo.agents.policy import Policy
-from pubzoo.agents.policy_file import read_policy
 from pubzoo.agents.search.game_tree import checked_size
-from pubzoo.agents.shipped import PRETRAINED, shipped_files
-from pubzoo.agents.text import TextAgent
+from pubzoo.agents.text.agent import TextAgent
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs import registry
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.game import Game
-from pubzoo.envs.record import Sitter
+from pubzoo.envs.episodes.record import Sitter
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.people import recorded_name, usual_name
 from pubzoo.web.forms.options import controls

@@ -9,7 +9,7 @@ from pydantic import Field, StrictInt
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.options import Settings
 from pubzoo.envs.core.table import MAX_SEATS
-from pubzoo.envs.record import Sitter
+from pubzoo.envs.episodes.record import Sitter
 from pubzoo.web.tables.host import Speed
 
 _LONGEST_MOVE = 1000

@@ -12,7 +12,7 @@ from aiohttp.typedefs import Handler
 from pubzoo.agents.house_rules import inheritance
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.options import Settings
-from pubzoo.envs.prompt import rules_text
+from pubzoo.envs.text.prompt import rules_text
 from pubzoo.envs.variant import Variant
 from pubzoo.web import limits, requests
 from pubzoo.web.coach.client import Coach

@@ -8,8 +8,8 @@ from typing import Any
 import cloudpickle
 
 from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.core.user_modules import Sources, add_sources, known_sources
 from pubzoo.envs.registry import Listing, own_listings
-from pubzoo.envs.user_modules import Sources, add_sources, known_sources
 
 MOST_CAUSES = 10
 

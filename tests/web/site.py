@@ -12,7 +12,7 @@ import aiohttp
 from aiohttp import web
 
 from pubzoo.arena.journal import Journal, Opening
-from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.episodes.record import Sitter, make_record
 from pubzoo.evaluate.people import people
 from pubzoo.web.server import make_app
 

@@ -14,9 +14,9 @@ from pubzoo.arena.journal import Journal, JournalGame
 from pubzoo.arena.played import read_games
 from pubzoo.cli import main
 from pubzoo.envs.core.files import read_json, write_json
-from pubzoo.envs.record import Sitter, make_record
-from pubzoo.evaluate.intervals import mean_interval, share_interval
+from pubzoo.envs.episodes.record import Sitter, make_record
 from pubzoo.evaluate.people import people
+from pubzoo.evaluate.stats.intervals import mean_interval, share_interval
 from tests.helpers import ROOT, play, play_randomly, table
 from tests.web.site import deal_table, once_left, seats
 

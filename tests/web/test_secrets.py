@@ -9,9 +9,9 @@ import pytest
 import pubzoo
 from pubzoo.agents.loader import find_analyser, find_player
 from pubzoo.arena.played import read_games
-from pubzoo.envs.chronicle import Deal
+from pubzoo.envs.episodes.chronicle import Deal
 from pubzoo.envs.registry import find_game
-from pubzoo.envs.text import scene_of
+from pubzoo.envs.text.scenes import scene_of
 from pubzoo.testing import check_twins
 from pubzoo.web.coach import judging
 from pubzoo.web.coach.policy import Adviser

@@ -5,7 +5,7 @@ from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ProgressBarCallback
 
-from pubzoo.agents.met import lasting_name
+from pubzoo.agents.provenance import lasting_name
 from pubzoo.train.config import SNAPSHOT
 
 

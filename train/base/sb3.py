@@ -19,16 +19,16 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from pubzoo.adapters.sb3 import make_sb3
 from pubzoo.agents.loader import Player, find_player
-from pubzoo.agents.met import digest, tested_against
-from pubzoo.agents.mlp import masked_softmax, sample_actions
+from pubzoo.agents.networks.arrays_file import unpacked
+from pubzoo.agents.networks.mlp import masked_softmax, sample_actions
+from pubzoo.agents.networks.modules import freeze_layers, load_weights, memory_size, weights_of, widened
+from pubzoo.agents.networks.policy_file import BUILT_IN_NETWORKS, GRU
 from pubzoo.agents.policy import checked_inputs
-from pubzoo.agents.policy_file import BUILT_IN_NETWORKS, GRU
-from pubzoo.agents.stored import unpacked
-from pubzoo.agents.torch_networks import freeze_layers, load_weights, memory_size, weights_of, widened
-from pubzoo.envs.bounds import feature_space
+from pubzoo.agents.provenance import digest, tested_against
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import write_whole
 from pubzoo.envs.core.rng import derive_seed, seeded
+from pubzoo.envs.drivers.bounds import feature_space
 from pubzoo.train.config import resolve, with_flags
 from pubzoo.train.distributed.resources import find_device
 from pubzoo.train.parts.schedules import Schedules

@@ -12,9 +12,9 @@ from stable_baselines3.common.utils import configure_logger
 from torch import Tensor, nn
 
 from pubzoo.agents.loader import Player, agent_names
-from pubzoo.agents.optimizers import flat_gradient, new_optimizer
+from pubzoo.agents.networks.modules import Critic, Mlp, memory_size, new_network, torch_threads
+from pubzoo.agents.networks.optimizers import flat_gradient, new_optimizer
 from pubzoo.agents.policy import Policy
-from pubzoo.agents.torch_networks import Critic, Mlp, memory_size, new_network, torch_threads
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.rng import derive_seed, seeded
 from pubzoo.train.base.hooks import Hooks, ProgressBar

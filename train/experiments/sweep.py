@@ -20,7 +20,7 @@ from pubzoo.agents.user_bot import find_class, is_bot_name
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import write_json, write_whole
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.methods import print_methods
+from pubzoo.evaluate.reports.methods import print_methods
 from pubzoo.outputs import write_csv
 from pubzoo.terminal import say
 from pubzoo.train.config import RECIPE, TrainConfig, our_spelling, resolve
@@ -100,7 +100,7 @@ def _job(config: TrainConfig, locks: Path | None) -> Job:
     variant = config.variant()
     given: dict[str, Any] = {"agents": {name: find_player(name, variant) for name in {*config.opponents, config.watch}}}
     if is_bot_name(config.network):
-        from pubzoo.agents.torch_networks import find_network
+        from pubzoo.agents.networks.modules import find_network
 
         given["network"] = find_network(config.network)
     if is_bot_name(config.algorithm):

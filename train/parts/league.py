@@ -5,8 +5,8 @@ import torch
 from torch import nn
 
 from pubzoo.agents.loader import baseline
+from pubzoo.agents.networks.modules import as_policy, cpu_copy, load_weights, memory_size, weights_of
 from pubzoo.agents.policy import Policy
-from pubzoo.agents.torch_networks import as_policy, cpu_copy, load_weights, memory_size, weights_of
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.train.config import SNAPSHOT, TrainConfig
 

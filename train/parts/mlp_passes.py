@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pubzoo.agents.layer import BLOCK, Layer, summed_products
-from pubzoo.agents.torch_networks import Mlp, through_layers
+from pubzoo.agents.networks.layer import BLOCK, Layer, summed_products
+from pubzoo.agents.networks.modules import Mlp, through_layers
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.records import Floats
 from pubzoo.envs.core.vectors import total, vector

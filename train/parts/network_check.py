@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from pubzoo.agents.torch_networks import cpu_copy, load_weights, memory_size, new_network, weights_of
-from pubzoo.envs.batch import Batch, table_generators
+from pubzoo.agents.networks.modules import cpu_copy, load_weights, memory_size, new_network, weights_of
 from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.drivers.batch import Batch, table_generators
 from pubzoo.envs.variant import Variant
 from pubzoo.train.distributed.resources import torch_seeded
 

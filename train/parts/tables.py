@@ -10,7 +10,7 @@ from pubzoo.arena.room import CALLER, Room, runs_batched
 from pubzoo.envs.core.compiled import entry
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Ints, Longs
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.position import observe_rows
+from pubzoo.envs.episodes.position import observe_rows
 from pubzoo.train.config import TrainConfig
 from pubzoo.train.settings.opponents import share_out
 

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
-from pubzoo.agents.policy_file import POLICY_FILE, save_policy
-from pubzoo.agents.stored import load_arrays, save_arrays
-from pubzoo.agents.torch_networks import freeze_layers, load_weights, weights_of
+from pubzoo.agents.networks.arrays_file import load_arrays, save_arrays
+from pubzoo.agents.networks.modules import freeze_layers, load_weights, weights_of
+from pubzoo.agents.networks.policy_file import POLICY_FILE, save_policy
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.options import Chance, Settings
 from pubzoo.train.config import ALGORITHM, TrainConfig, algorithm_name

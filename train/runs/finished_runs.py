@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pubzoo.agents.fitting import fitted
 from pubzoo.agents.loader import Player
-from pubzoo.agents.policy_file import BUILT_IN_NETWORKS, POLICY_FILE, read_policy
-from pubzoo.agents.trained import load_network
+from pubzoo.agents.networks.fitting import fitted
+from pubzoo.agents.networks.policy_file import BUILT_IN_NETWORKS, POLICY_FILE, read_policy
+from pubzoo.agents.networks.trained import load_network
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.registry import stored_name
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import Comparison
-from pubzoo.evaluate.intervals import FEWEST_GAMES
-from pubzoo.evaluate.methods import Method
+from pubzoo.evaluate.reports.methods import Method
+from pubzoo.evaluate.stats.intervals import FEWEST_GAMES
 from pubzoo.train.runs.run_files import CONFIG, SUMMARY, Summary, read_progress, read_settings, read_summary
 from pubzoo.train.runs.run_folder import read_config
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from pubzoo.agents.loader import Player, find_player
-from pubzoo.agents.policy_file import BUILT_IN_NETWORKS
-from pubzoo.agents.trained import parse
+from pubzoo.agents.networks.policy_file import BUILT_IN_NETWORKS
+from pubzoo.agents.networks.trained import parse
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.registry import find_game

@@ -8,8 +8,8 @@ from pubzoo.agents.loader import Player, find_player
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.compare import compare
-from pubzoo.evaluate.matches import check_games
-from pubzoo.evaluate.methods import Method, SideBySide, side_by_side
+from pubzoo.evaluate.matches.match import check_games
+from pubzoo.evaluate.reports.methods import Method, SideBySide, side_by_side
 from pubzoo.train.runs.finished_runs import TrainedMethod
 
 

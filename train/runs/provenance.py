@@ -2,8 +2,8 @@
 
 from torch import nn
 
-from pubzoo.agents.met import digest
-from pubzoo.agents.torch_networks import weights_of
+from pubzoo.agents.networks.modules import weights_of
+from pubzoo.agents.provenance import digest
 
 
 class Provenance:

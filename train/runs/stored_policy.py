@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch import nn
 
-from pubzoo.agents.fitting import Span
 from pubzoo.agents.loader import Player
-from pubzoo.agents.mlp import Network
+from pubzoo.agents.networks.fitting import Span
+from pubzoo.agents.networks.mlp import Network
+from pubzoo.agents.networks.modules import Mlp, as_policy, cpu_copy, weights_of
+from pubzoo.agents.networks.policy_file import Temperature
 from pubzoo.agents.policy import Policy
-from pubzoo.agents.policy_file import Temperature
-from pubzoo.agents.torch_networks import Mlp, as_policy, cpu_copy, weights_of
 from pubzoo.arena.room import runs_batched
 from pubzoo.envs.core.rng import derive_seed
 from pubzoo.envs.variant import Variant

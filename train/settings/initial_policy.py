@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from pubzoo.agents.fitting import Span, fitted
-from pubzoo.agents.mlp import Network
-from pubzoo.agents.policy_file import MLP, Header, check_layout, header_of, read_policy
-from pubzoo.agents.shipped import files_at_table
-from pubzoo.agents.trained import parse
+from pubzoo.agents.networks.fitting import Span, fitted
+from pubzoo.agents.networks.mlp import Network
+from pubzoo.agents.networks.policy_file import MLP, Header, check_layout, header_of, read_policy
+from pubzoo.agents.networks.shipped import files_at_table
+from pubzoo.agents.networks.trained import parse
 from pubzoo.envs.core.errors import BadInput, unknown
 from pubzoo.envs.core.options import Options
 from pubzoo.envs.variant import Variant

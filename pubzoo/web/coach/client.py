@@ -10,7 +10,7 @@ from typing import Any
 
 from pubzoo.agents.loader import Against
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.position import Position
+from pubzoo.envs.episodes.position import Position
 from pubzoo.envs.variant import Variant
 from pubzoo.processes import Worker
 from pubzoo.web.coach import worker

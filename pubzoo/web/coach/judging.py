@@ -9,11 +9,11 @@ from pubzoo.agents.analysis.analyser import TRIAL_DEALS, Analyser, Analysis, Mov
 from pubzoo.agents.analysis.values import WIN
 from pubzoo.arena.played import Played
 from pubzoo.envs.core.scene import Piece, describe
-from pubzoo.envs.position import Position
-from pubzoo.envs.text import scene_of
-from pubzoo.evaluate.choices import choices, chronicle_of, game_loss
-from pubzoo.evaluate.game_notes import CostlyMove, Lineup, SeatNotes
-from pubzoo.evaluate.habits import habit_of
+from pubzoo.envs.episodes.position import Position
+from pubzoo.envs.text.scenes import scene_of
+from pubzoo.evaluate.advice.choices import choices, chronicle_of, game_loss
+from pubzoo.evaluate.advice.game_notes import CostlyMove, Lineup, SeatNotes
+from pubzoo.evaluate.advice.habits import habit_of
 
 ROLLOUTS = 2048  # at most, for a first look at one position
 ROLLOUT_MOVES = 30_000  # that they make in all, since a game has many positions

@@ -2,7 +2,7 @@
 
 from pubzoo.agents.loader import Player
 from pubzoo.agents.seat import PolicyAgent
-from pubzoo.envs.aec import TableEnv
+from pubzoo.envs.drivers.aec import TableEnv
 
 Advice = list[tuple[str, float]]  # each legal move with its probability, the likeliest first
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from pubzoo.agents.analysis.values import measure_of
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.files import read_json, write_whole
-from pubzoo.envs.record import read_record
-from pubzoo.evaluate.game_notes import NOTES_FORMAT, GameNotes, notes_path, read_notes
+from pubzoo.envs.episodes.record import read_record
+from pubzoo.evaluate.advice.game_notes import NOTES_FORMAT, GameNotes, notes_path, read_notes
 from pubzoo.web.coach import judging, worker
 from pubzoo.web.coach.client import LEARNING_POLL_SECONDS, Coach
 from pubzoo.web.coach.worker import Unfinished

@@ -18,8 +18,8 @@ from pubzoo.agents.analysis.analyser import Analyser
 from pubzoo.agents.cards.kinds import kinds_of
 from pubzoo.agents.loader import Against, Player, find_analyser, find_player, is_ready, strongest_policy
 from pubzoo.arena.played import Played, read_games
-from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
+from pubzoo.envs.drivers.aec import TableEnv
 from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.explain import make_card
 from pubzoo.evaluate.people import recorded_name, usual_name

@@ -8,9 +8,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.setups import SeatNumber, Setup
+from pubzoo.envs.drivers.aec import TableEnv
 from pubzoo.envs.variant import Variant
 from pubzoo.web.forms.options import BadField, cause_of, help_text
 from pubzoo.web.frames import drawn_pieces

@@ -6,9 +6,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pubzoo.envs.aec import replay
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_json
+from pubzoo.envs.drivers.aec import replay
 from pubzoo.evaluate.people import chosen_options, options_in_words
 from pubzoo.web.frames import seats_shown
 from pubzoo.web.tables.lobby import NotFound

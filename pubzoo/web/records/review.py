@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from pubzoo.envs.aec import TableEnv, replay
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.prompt import notes, retold
-from pubzoo.envs.record import read_record
-from pubzoo.envs.text import scene_of
+from pubzoo.envs.drivers.aec import TableEnv, replay
+from pubzoo.envs.episodes.record import read_record
+from pubzoo.envs.text.prompt import notes, retold
+from pubzoo.envs.text.scenes import scene_of
 from pubzoo.web import limits
 from pubzoo.web.coach.policy import Adviser
 from pubzoo.web.forms.options import check_names_no_file

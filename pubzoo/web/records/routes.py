@@ -8,10 +8,10 @@ from typing import Any
 
 from aiohttp import web
 
-from pubzoo.envs.aec import TableEnv, replay
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import read_json
-from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.drivers.aec import TableEnv, replay
+from pubzoo.envs.episodes.record import Sitter, make_record
 from pubzoo.evaluate.people import people
 from pubzoo.web import limits, requests
 from pubzoo.web.coach.client import Coach

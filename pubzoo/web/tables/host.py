@@ -12,7 +12,7 @@ from typing import Any, Literal
 from pubzoo.arena.journal import PRESENCE_SECONDS
 from pubzoo.envs.core.errors import BadInput, plain
 from pubzoo.envs.core.events import SPECTATOR
-from pubzoo.envs.typed import read_moves
+from pubzoo.envs.text.typed import read_moves
 from pubzoo.web import limits
 from pubzoo.web.tables.table import Table, is_forced
 from pubzoo.web.threads import Result, in_thread

@@ -12,10 +12,10 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from pubzoo.arena.journal import Journal, Opening
-from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.events import SPECTATOR
-from pubzoo.envs.record import Copied, Sitter, copied_parts, make_record
+from pubzoo.envs.drivers.aec import TableEnv
+from pubzoo.envs.episodes.record import Copied, Sitter, copied_parts, make_record
 from pubzoo.envs.variant import Variant
 from pubzoo.web import limits
 from pubzoo.web.offer import BEST, Offer

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from pubzoo.envs.core.errors import BadInput
-from pubzoo.envs.record import Sitter
+from pubzoo.envs.episodes.record import Sitter
 from pubzoo.web import limits
 
 _CONTROLS = ("Cc", "Cs")  # Unicode's categories

@@ -5,17 +5,17 @@ from typing import Any
 
 from pubzoo.agents.loader import Player
 from pubzoo.agents.seat import Agent, PolicyAgent, start_game
-from pubzoo.agents.text import TextPlayer
+from pubzoo.agents.text.agent import TextPlayer
 from pubzoo.agents.user_bot import is_bot_name
 from pubzoo.arena.journal import Journal, JournalGame
-from pubzoo.envs.aec import TableEnv
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.events import SPECTATOR
 from pubzoo.envs.core.files import write_json
 from pubzoo.envs.core.table import NOBODY
-from pubzoo.envs.position import Position
-from pubzoo.envs.prompt import explained_moves, notes, retold
-from pubzoo.envs.text import scene_of
+from pubzoo.envs.drivers.aec import TableEnv
+from pubzoo.envs.episodes.position import Position
+from pubzoo.envs.text.prompt import explained_moves, notes, retold
+from pubzoo.envs.text.scenes import scene_of
 from pubzoo.web.coach.policy import Advice, Adviser
 from pubzoo.web.frames import about_game, frame, step_with_outcome
 from pubzoo.web.offer import Offer

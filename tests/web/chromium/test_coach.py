@@ -9,7 +9,7 @@ import pytest
 import pubzoo
 from pubzoo.arena.journal import Journal, JournalGame
 from pubzoo.envs.core.files import CONFIGS, read_json, read_toml
-from pubzoo.evaluate.game_notes import read_notes
+from pubzoo.evaluate.advice.game_notes import read_notes
 from pubzoo.evaluate.people import people
 from tests.helpers import ROOT, play, play_randomly, table
 from tests.web.chromium.visiting import (

@@ -3,7 +3,7 @@
 import re
 
 from pubzoo.envs.core.files import CONFIGS, read_toml, write_json
-from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.episodes.record import Sitter, make_record
 from tests.helpers import play, play_randomly, table
 from tests.web.chromium.visiting import (
     DESKTOP,

@@ -9,8 +9,8 @@ import pytest
 
 import pubzoo
 from pubzoo.envs.core.files import read_json
-from pubzoo.envs.prompt import explained_moves
 from pubzoo.envs.registry import find_game
+from pubzoo.envs.text.prompt import explained_moves
 from tests.helpers import ROOT, is_over, play, table
 from tests.web.chromium.visiting import (
     CHOICES,

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from pubzoo.envs.core.files import write_json
-from pubzoo.envs.record import Sitter, make_record
+from pubzoo.envs.episodes.record import Sitter, make_record
 from tests.helpers import table
 from tests.web.site import deal_table, seats
 

@@ -1,0 +1,1 @@
+"""The two ways to run a game: PettingZoo's AEC loop, and a batch of many tables."""

@@ -1,0 +1,1 @@
+"""One play of a game: its position, who saw what, and its record."""

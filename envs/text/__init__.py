@@ -1,0 +1,1 @@
+"""A game as words and pictures, and finding a move in words."""

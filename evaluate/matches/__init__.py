@@ -1,0 +1,1 @@
+"""Playing games, for every command: here or on workers, and under the clock."""

@@ -1,0 +1,1 @@
+"""Means with their intervals, and how they are worded."""
