@@ -6,12 +6,14 @@ import pytest
 
 import pubzoo
 from pubzoo.agents.search.game_tree import GameTree
+from pubzoo.arena.journal import Journal, JournalGame, Opening
 from pubzoo.envs.core.files import read_json, read_toml
+from pubzoo.envs.episodes.record import Sitter, make_record
 from pubzoo.train import job
 from pubzoo.train.config import resolve
 from pubzoo.train.report import write_report
 from pubzoo.train.runs.run_files import read_progress, read_summary
-from tests.helpers import ROOT, is_over
+from tests.helpers import ROOT, is_over, table
 
 STORED = ROOT / "tests" / "stored"
 # The first release doubled a beer for popping the can with a 9, though that card suspends the King's rule.
@@ -77,3 +79,10 @@ def test_a_format_1_run_learns_on_and_does_not_know_whom_it_met(tmp_path):
     folder = job.resume(shutil.copytree(STORED / "run-1", tmp_path / "run"), {"steps": 900}, quiet=True)
     assert read_progress(folder)[-1]["train/learning_rate"] > 0
     assert pubzoo.load_run(folder).header.met is None
+
+
+def test_a_stored_table_with_the_searchs_earlier_name_goes_on(tmp_path):
+    seats = [Sitter(name="ismcts", person=True), Sitter(name="ismcts:50", person=False)]
+    journal = Journal(tmp_path, "old")
+    journal.begin(Opening(record=make_record(table("red_or_black", players=2).chronicle, seats), viewers={}))
+    assert [sitter.name for sitter in JournalGame(journal).sitters] == ["ismcts", "search"]

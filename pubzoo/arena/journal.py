@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pubzoo.agents.loader import SEARCH
 from pubzoo.envs.core.errors import BadInput
 from pubzoo.envs.core.files import check_format, write_whole
 from pubzoo.envs.core.options import Settings
@@ -81,6 +82,12 @@ class Journal:
                 yield Entry.model_validate_json(line)
 
 
+def _still_offered(sitter: Sitter) -> Sitter:
+    """A stored table may seat the search by its earlier name."""
+    is_search = not sitter.person and sitter.name.partition(":")[0] == "ismcts"
+    return Sitter(name=SEARCH, person=False) if is_search else sitter
+
+
 class JournalGame:
     """The game in a journal, brought to its last move. What is played here is written there first."""
 
@@ -88,7 +95,7 @@ class JournalGame:
         opening = journal.opening()
         self.journal, self.viewers = journal, opening.viewers
         self.env = replay(opening.record)
-        self.sitters = [Sitter(**seat) for seat in opening.record["seats"]]
+        self.sitters = [_still_offered(Sitter(**seat)) for seat in opening.record["seats"]]
         self.taken_over: int | None = opening.record.get("taken_over")
         self.copied = copied_parts(opening.record)
         self.hints: set[int] = set(opening.record.get("hints") or ())

@@ -62,8 +62,7 @@ def about_game(variant: Variant, record: Mapping[str, Any]) -> dict[str, Any]:
 
 def wording(game: Game) -> list[tuple[str, str]]:
     """With each replacement's groups as JavaScript names them."""
-    pairs = game.guide.wording
-    return [(old, re.sub(r"\\(\d)", r"$\1", new)) for old, new in pairs]
+    return [(old, re.sub(r"\\(\d)", r"$\1", new)) for old, new in game.guide.wording]
 
 
 def score_unit(game: Game) -> str:
