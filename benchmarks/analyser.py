@@ -165,9 +165,8 @@ def _review_row(game: str, agent: str, against: str, games: int, counted: int) -
     best, own = (pubzoo.compare(game, name, against, counted, SEED, workers=0) for name in (POLICY, agent))
     loss, own_width = best.win_rate - own.win_rate, np.ptp(own.win_rate_ci)
     half = np.hypot(np.ptp(best.win_rate_ci), own_width) / 2
-    saved = own_width**2 * counted / (np.ptp(review.loss_ci or np.nan) ** 2 * games)
     figures = amount(WIN, review.loss, review.loss_ci), amount(WIN, loss, (loss - half, loss + half))
-    row = [find_game(game).title, f"`{agent}`", f"`{against}`", *figures, f"{saved:.1f}×", f"{seconds:.2f} s"]
+    row = [find_game(game).title, f"`{agent}`", f"`{against}`", *figures, f"{seconds:.2f} s"]
     print(*row, flush=True)
     return row
 
@@ -182,10 +181,9 @@ def reviews(games: int = 100, counted: int = 10_000) -> None:
     ]
     method = (
         f"The loss a game in points of win rate, from a review of {games} games, and from counting the wins of the"
-        f" agent and of `{POLICY}` in {counted:,} games each. *Games saved* is how many times as many games counting"
-        " needs, for an interval as narrow."
+        f" agent and of `{POLICY}` in {counted:,} games each."
     )
-    columns = ["game", "agent", "against", "review", "counted", "games saved", "time a game"]
+    columns = ["game", "agent", "against", "review", "counted", "time a game"]
     write_block("analyser reviews", f"{method}\n\n{markdown_table(columns, rows)}")
 
 

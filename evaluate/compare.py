@@ -293,7 +293,7 @@ def play_match(variant: Variant, agent: Player, against: Opponents, games: int, 
     return summarise(match, play_matches([match], workers=0)[0])
 
 
-def summarised(matches: Sequence[Match], played: Sequence[Outcomes], referee: Referee) -> dict[int, Comparison]:
+def summarise_all(matches: Sequence[Match], played: Sequence[Outcomes], referee: Referee) -> dict[int, Comparison]:
     """By their numbers, the matches that have any games. If none has, what stopped them is raised."""
     pairs = enumerate(zip(matches, played, strict=True))
     results = {n: summarise(match, own, referee.why_stopped) for n, (match, own) in pairs if len(own.per_game)}
@@ -334,7 +334,7 @@ def play_comparison(
         player.at(member, variant)  # so that one that is refused costs no games
     settings = series and length, any(isinstance(player.source, TextAgent) for player in compared)
     matches = [Match(variant, player, others, games, evaluation_seed(seed), *settings) for player in compared]
-    first, *second = summarised(matches, referee.play(matches, workers), referee).values()
+    first, *second = summarise_all(matches, referee.play(matches, workers), referee).values()
     return _paired(first, *second) if second else dataclasses.replace(first, stopped=referee.why_stopped)
 
 

@@ -33,7 +33,7 @@ from pubzoo.evaluate.compare import (
     measure_of,
     raise_or_warn,
     result_in_words,
-    summarised,
+    summarise_all,
 )
 from pubzoo.evaluate.matches.match import Match, check_games, games_within_calls
 from pubzoo.evaluate.matches.referee import Referee
@@ -237,7 +237,7 @@ def play_gauntlet(
         Match(variant, player, [members[name] for name in names], games, derive_seed(evaluation_seed(seed), cell))
         for cell, names in tables.items()
     ]
-    results = summarised(matches, referee.play(matches, workers), referee)
+    results = summarise_all(matches, referee.play(matches, workers), referee)
     cells = {cell: results[number] for number, cell in enumerate(tables) if number in results}
     met, unplayed = members_met(player, chosen.members, variant), tuple(cell for cell in tables if cell not in cells)
     return Gauntlet(variant, player.name, chosen, seed, cells, met, referee.why_stopped, unplayed)

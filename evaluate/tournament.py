@@ -38,7 +38,7 @@ from pubzoo.evaluate.compare import (
     measure_of,
     raise_or_warn,
     result_in_words,
-    summarised,
+    summarise_all,
 )
 from pubzoo.evaluate.matches.match import Match, check_games, games_within_calls
 from pubzoo.evaluate.matches.outcomes import decisions_a_seat
@@ -290,7 +290,7 @@ def play_tournament(
             tell(f"Going on from {len(kept):,} of {len(matches):,} matches, which {journal.folder} holds.")
         if (left := [m for n, m in enumerate(matches) if n not in kept]) and not (runs_batched(players) or ray_address):
             tell(f"{len(players)} agents play {_estimate(left, workers)}.")
-        played = summarised(matches, referee.play(matches, workers, ray_address, kept, journal.keep), referee)
+        played = summarise_all(matches, referee.play(matches, workers, ray_address, kept, journal.keep), referee)
     names, by_pair = list(entrants.entries), {(result.agent, result.against): result for result in played.values()}
     results = {pair: by_pair[pair] for pair in itertools.permutations(names, 2) if pair in by_pair}
     firsts = (failure for match in [*results.values()][::-1] for failure in match.failures)

@@ -2,8 +2,8 @@
 
     python train/ppo.py --env four_pints        # the same as `pubzoo train`; see --help
 
-`act` samples an action, and `tables.step` hands it to the game's `step` through arena/room.py. The choice waits in the
-buffer, gets its advantage in `train`, and its gradient from `losses`.
+`act` samples an action, and `tables.step` hands it to the game's `step` through pubzoo/arena/room_loops.py. The choice
+waits in the buffer, gets its advantage in `train`, and its gradient from `losses`.
 
 The settings are in config.py, and each game's recipe in configs/. base/ has the networks, workers and callbacks.
 A copy of this file runs too. For a PPO that stands alone, see examples/single_file_ppo.py.

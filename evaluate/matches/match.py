@@ -164,7 +164,7 @@ class Match:
             for game in range(self.shape[1]):
                 try:
                     room.deal(rows, deals[:, game], rngs[:, game])
-                    room.play_until_callers_turn(rows)
+                    room.play_until_callers_turn(rows)  # no seat is the caller's, so to the end
                 except NoReply:
                     rows = rows[np.minimum.accumulate(room.seats[rows] == NOBODY)]
                     if self.shape[1] == 1 and len(rows):
