@@ -5,14 +5,17 @@ import pytest
 
 import pubzoo
 from pubzoo.agents.analysis.analyser import Analyser
+from pubzoo.agents.analysis.hooks import Hooks
 from pubzoo.agents.loader import find_analyser, find_player
+from pubzoo.envs.bullshit.state import is_lie
 from pubzoo.envs.core.options import MAX_STEPS
 from pubzoo.envs.episodes.position import Position
 from pubzoo.envs.episodes.record import Sitter, make_record
 from pubzoo.envs.variant import Variant
-from pubzoo.evaluate.advice.choices import choices, game_loss
+from pubzoo.evaluate.advice.choices import choices, chronicle_of, game_loss
 from pubzoo.evaluate.matches.recording import Recorder
 from pubzoo.evaluate.matches.referee import Referee
+from pubzoo.evaluate.review import _Game, _totals
 from pubzoo.testing import check_twins
 from tests.helpers import play_randomly, table
 from tests.test_analysis import TWO_SEVENS, stated
@@ -31,12 +34,18 @@ def test_a_certain_lie_with_the_last_card_is_called_unless_another_will_call():
     assert analysis.moves["call"].value > 0.8 and analysis.moves["pass"].value < 0.3
 
 
-def test_beliefs_follow_whoever_made_the_claim():
-    def lie(last):
-        env = stated("bullshit", TWO_SEVENS | {"hands": [["K", "2"]], "claim": 3})
-        return pubzoo.analyse(env, against=["casual", "casual", last], deals=32).beliefs["lie"]
-
-    assert lie("honest") < 0.25 and lie("reckless") > 0.6
+def test_beliefs_are_better_for_knowing_who_made_the_claim():
+    variant, errors = Variant("bullshit", {}), []
+    told, not_told = (find_analyser(variant, against=against).beliefs for against in (["frog"] * 3, None))
+    for played in games_of(variant, ["pretrained"] + ["frog"] * 3, 40):
+        position = chronicle_of(played).opening()
+        for action in played.actions:
+            if position.mover == 0 and told.named(position.observation):
+                chances = [beliefs.named(position.observation)["lie"] for beliefs in (told, not_told)]
+                errors.append(np.square(np.subtract(chances, is_lie(position.record))))
+            position.play(action)
+    knowing, guessing = np.mean(errors, 0)
+    assert knowing < 0.95 * guessing
 
 
 class Bot:
@@ -84,16 +93,17 @@ def test_a_seats_outlook_is_the_same_for_twins_at_every_move_and_adds_up():
 
 @pytest.mark.parametrize("against", ["pretrained", "expert"])
 def test_a_games_loss_has_no_bias_however_poor_the_values(against, monkeypatch):
-    """These values are of a game that is nearly won, and so the judged losses are far too small."""
+    """These values hardly move, and so the judged losses are far too small."""
     variant, estimate = Variant("red_or_black", {"players": 2}), Analyser.estimate
 
     def poor(self, states, seat, viewer=-1):
         values = estimate(self, states, seat, viewer)
-        return np.where(variant.named(states).table.over[:, None, None], values, 0.7 + 0.2 * values)
+        return np.where(variant.named(states).table.over[:, None, None], values, 0.7 + 0.05 * values)
 
     monkeypatch.setattr(Analyser, "estimate", poor)
     monkeypatch.setattr("pubzoo.evaluate.advice.choices.LAPS", 16)
     analyser, judged, totals = find_analyser(variant, against=[against]), [], []
+    analyser.hooks = Hooks(review_laps=0)
     for played in games_of(variant, ["random", against], 200):
         found = list(choices(analyser, played, 0))
         judged.append(sum(choice.loss for choice in found))
@@ -103,14 +113,11 @@ def test_a_games_loss_has_no_bias_however_poor_the_values(against, monkeypatch):
     assert abs(np.mean(totals) - counted) < 2.5 * error < abs(np.mean(judged) - counted)
 
 
-def test_a_review_of_a_hopeless_player_is_as_sure_as_counting_and_never_passes_par(monkeypatch):
-    monkeypatch.setattr("pubzoo.evaluate.advice.choices.LAPS", 2)
-    monkeypatch.setattr("pubzoo.evaluate.advice.choices.WHOLE_GAMES", 16)
-    monkeypatch.setattr("pubzoo.evaluate.advice.choices.LAPS_A_STEP", 2)
-    monkeypatch.setattr("pubzoo.evaluate.review.SUSPECTS", 0)
-    review = pubzoo.review("bullshit", "random", games=50)
-    assert 0.17 < review.loss_ci[0] < review.loss <= review.loss_ci[1] <= 0.25
-    assert sum(review.by_kind.values()) == pytest.approx(review.loss)
+def test_luck_is_taken_out_only_as_far_as_it_helps():
+    counted, noise = np.random.default_rng(0).normal(size=(2, 400))
+    useless = _totals([_Game(loss=0.1 * own + luck, luck=luck) for own, luck in zip(counted, noise, strict=True)])
+    helpful = _totals([_Game(loss=0.1 * own, luck=luck) for own, luck in zip(counted, noise, strict=True)])
+    assert useless.std() == pytest.approx(0.1, rel=0.1) == helpful.std()
 
 
 def test_luck_is_not_taken_out_where_the_record_misnames_the_table():
@@ -148,6 +155,16 @@ def test_in_a_lost_game_the_likelier_guess_is_best_and_the_search_makes_it():
     assert np.mean(searched) > 0.7
 
 
-def test_a_review_counts_the_margin_given_away_in_decided_games():
+def test_a_review_counts_the_margin_given_away_in_decided_games(monkeypatch):
+    monkeypatch.setattr("pubzoo.evaluate.advice.choices.LAPS", 32)
+    monkeypatch.setattr("pubzoo.evaluate.review.SUSPECTS", 0)
     review = pubzoo.review("pyramid", "random", games=30)
     assert review.margin_loss_ci[0] > 0
+
+
+def test_no_loss_passes_par(monkeypatch):
+    luck = np.random.default_rng(0)
+    monkeypatch.setattr("pubzoo.evaluate.advice.choices.LAPS", 2)
+    monkeypatch.setattr("pubzoo.evaluate.review.game_loss", lambda *_: (luck.normal(0.3, 0.2), 0))
+    review = pubzoo.review("red_or_black", "random", games=20)
+    assert review.loss_ci[0] < review.loss == review.loss_ci[1] == 0.25 == pytest.approx(sum(review.by_kind.values()))

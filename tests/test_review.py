@@ -47,7 +47,7 @@ def test_the_losses_add_up_to_the_exact_shortfall():
         for level in tree.levels:
             policy[level.sets[level.movers == seat]] = own[level.sets[level.movers == seat]]
         margins.append(tree.walk(policy, seat).value)
-    low, high = pubzoo.review("blind_mans_bluff", "random", games=400, players=2).loss_ci
+    low, high = pubzoo.review("blind_mans_bluff", "random", games=500, players=2).loss_ci
     assert 0 < low < -sum(margins) / 2 < high < low + 0.8
 
 

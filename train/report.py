@@ -1,5 +1,7 @@
 """One self-contained page for training runs. Runs that differ only in their seed are shown together."""
 
+import math
+
 if __name__ == "__main__":
     from pubzoo.script import run_command
 
@@ -32,7 +34,7 @@ from pubzoo.train.runs.protocol import EvaluationProtocol
 from pubzoo.train.runs.run_files import NASH_CONV, REPORT
 
 Folder = str | os.PathLike[str]
-REVIEWED_GAMES = 50
+REVIEWED_GAMES, REVIEWED_SHARE = 50, 1 / 40  # at most, and of the final games
 CARD_RULES, CARD_MOVES_A_GAME, CARD_MOVES = 6, 16, (1024, 16_384)
 
 
@@ -84,7 +86,8 @@ def _losses(run: Run, out: Path) -> dict[str, str]:
     variant, policy = run.variant, strongest_policy(run.variant)
     if not policy.name.startswith(PRETRAINED) or not is_ready(variant, policy):
         return {}
-    games = min(REVIEWED_GAMES, run.results[0].games)  # a run that asked for few final games wants a quick end
+    # A run that asked for few final games wants a quick end.
+    games = min(REVIEWED_GAMES, math.ceil(run.results[0].games * REVIEWED_SHARE))
     found = review(variant.game.id, run.player, games=games, **variant.option_values())
     return {"words": loss_in_words(found), **_embed({"losses": plots.losses(found)}, out, "")}
 
