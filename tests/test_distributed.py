@@ -197,6 +197,7 @@ def torchrun(hosts, folder, *flags):
     return runs
 
 
+@pytest.mark.slow
 def test_two_hosts_under_torchrun_stop_when_the_link_is_cut_and_then_resume(hosts, tmp_path):
     run = tmp_path / hosts[0] / "run"
     runs = torchrun(hosts, tmp_path, *FLAGS, "--seconds", "600", "--hyper", "checkpoint_seconds=0", "--out", "run")

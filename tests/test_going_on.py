@@ -31,6 +31,7 @@ def wait_for(condition, process):
         time.sleep(0.01)
 
 
+@pytest.mark.slow
 def test_a_killed_tournament_ends_as_one_that_was_not(tmp_path, run):  # noqa: F811
     write(tmp_path / "class", dict.fromkeys(["a.py", "b.py", "c.py", "d.py"], RANDOM) | {"e.py": bot("1 / 0")})
     words = f"tournament --env {GUESS} --agents class --games 8 --workers 1"

@@ -49,11 +49,13 @@ def on_loopback_only(*words):
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=480)
 
 
+@pytest.mark.slow
 def test_a_two_node_ray_cluster(tmp_path):
     done = on_loopback_only("-m", "tests.ray_cluster", tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_rllib():
     pytest.importorskip("ray.rllib")
     done = on_loopback_only("examples/rllib_self_play.py")
@@ -66,9 +68,9 @@ def test_rllib():
         ("aec_loop", "pubzoo", "player_0"),
         ("batched", "pubzoo", "games"),
         ("gymnasium_seat", "pubzoo", "reward"),
-        ("stable_baselines", "pubzoo", "margin"),
-        ("tianshou_self_play", "tianshou", "steps 1000"),
-        ("torchrl_rollout", "torchrl", "done True"),
+        pytest.param("stable_baselines", "pubzoo", "margin", marks=pytest.mark.slow),
+        pytest.param("tianshou_self_play", "tianshou", "steps 1000", marks=pytest.mark.slow),
+        pytest.param("torchrl_rollout", "torchrl", "done True", marks=pytest.mark.slow),
     ],
 )
 def test_example(example, needs, printed):

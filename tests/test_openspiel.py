@@ -127,6 +127,7 @@ def test_cfrs_nash_conv_is_ours():
     assert ours == pytest.approx(theirs, abs=1e-9)
 
 
+@pytest.mark.slow
 def test_nfsp_learns_and_is_measured_alike_by_both():
     example = runpy.run_path(str(ROOT / "examples/openspiel_nfsp.py"))
     example["SETTINGS"].update(min_buffer_size_to_learn=32, batch_size=32, learn_every=8)  # so that it starts sooner

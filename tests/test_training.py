@@ -159,6 +159,7 @@ def test_a_full_disk_leaves_the_last_checkpoint(tmp_path, monkeypatch):
 
 
 @needs_signals
+@pytest.mark.slow
 def test_killed_at_random_moments_it_always_resumes(tmp_path):
     train(tmp_path, checkpoint_seconds=0)
     rng, command = (

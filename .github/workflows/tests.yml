@@ -54,4 +54,5 @@ jobs:
           cache: pip
       - run: pip install -e ".[test,llm,textarena,web]"
       - run: pytest
+      - run: pytest -m slow
       - run: pubzoo train --env four_pints --seconds 5

@@ -25,6 +25,8 @@ from tests.web.chromium.visiting import (
 )
 from tests.web.site import THREES_FIRST, running
 
+pytestmark = pytest.mark.slow
+
 REMEMBERS = f"{ROOT / 'tests' / 'web' / 'bots.py'}:TakesTurns"
 
 

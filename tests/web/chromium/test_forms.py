@@ -9,6 +9,8 @@ import pubzoo
 from pubzoo.envs.core.files import CONFIGS, read_toml
 from tests.web.chromium.visiting import DESKTOP, at_both_widths, choose_seats, expect, expect_readable
 
+pytestmark = pytest.mark.slow
+
 CARDS = (CONFIGS / "four_pints_cards.toml").read_text("utf-8")
 
 

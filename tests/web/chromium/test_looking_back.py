@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from pubzoo.envs.core.files import CONFIGS, read_toml, write_json
 from pubzoo.envs.episodes.record import Sitter, make_record
 from tests.helpers import play, play_randomly, table
@@ -16,6 +18,8 @@ from tests.web.chromium.visiting import (
     hold,
 )
 from tests.web.site import seats
+
+pytestmark = pytest.mark.slow
 
 
 def test_labels_and_contents_come_from_the_same_answer(visitor):

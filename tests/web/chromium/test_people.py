@@ -9,6 +9,8 @@ from tests.helpers import play, table
 from tests.web.chromium.visiting import at_both_widths, choose_seats, expect, expect_readable, press, wait_for_move
 from tests.web.site import once_left, running
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def browser_and_site(browser_and_site, tmp_path_factory):

@@ -30,6 +30,8 @@ from tests.web.chromium.visiting import (
 )
 from tests.web.site import THREES_FIRST, Client, deal_table, running, seats
 
+pytestmark = pytest.mark.slow
+
 NEEDED = ".status, .score, .centre .piece, .near .piece, .outcome, #choices button, #choices small, .meaning"
 # Clicks through a game, which takes a fraction of a pointer's time, and notes any turn that does not fit the window.
 # Only the other seats may be scrolled away, where the text could otherwise not be read.

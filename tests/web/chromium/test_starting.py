@@ -16,6 +16,8 @@ from pubzoo.web.forms.options import controls
 from tests.web.chromium.visiting import DESKTOP, choose_seats, expect, hold
 from tests.web.site import LOOPBACK, running, seats
 
+pytestmark = pytest.mark.slow
+
 
 def other_value(control):
     """One that differs from the option's default."""
