@@ -88,7 +88,7 @@ def _decisions(number: int, game: Played) -> dict[str, np.ndarray]:
     columns |= {name: by_seat[seats] for name, by_seat in results.items()}
     if position.mover != NOBODY:  # the record stops early, so these are unknown
         columns |= dict.fromkeys([*results, "return"], np.full(count, None))
-    makers = [game.made_by(step, seat) for step, seat in enumerate(seats)]
+    makers = [game.made_by(step, seat) for step, seat in enumerate(seats.tolist())]
     columns["agent"] = np.array([name and plain(name) for name, _ in makers], object)
     columns["person"] = np.array([person for _, person in makers], object)
     return columns | {"record": np.full(count, game.file and plain(game.file), object)}
