@@ -153,7 +153,7 @@ class Gauntlet(Printable):
         if (mean := self.strangers_mean) is None:
             return "none, as no cell has only members that were measured to be unlike the crowd"
         figure = NOT_SCORED if self.unscored else in_words(self.measure, mean, self.strangers_mean_ci)
-        return f"{figure}, over the {len(self.strangers)} of {len(self.cells)} cells that the crowd does not cover"
+        return f"{figure}, over the {len(self.strangers)} of {len(self.cells)} cells that hold only strangers"
 
     def conclusions(self) -> list[str]:
         mean = NOT_SCORED if self.unscored else in_words(self.measure, self.mean, self.mean_ci)
