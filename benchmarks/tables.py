@@ -22,6 +22,7 @@ import aiohttp
 import numpy as np
 
 import pubzoo
+from pubzoo.benchmarks.pages.markdown import write_block
 from pubzoo.envs.episodes.record import Sitter, make_record
 from pubzoo.envs.registry import find_game
 from pubzoo.web.routes import PAGES, STATIC
@@ -118,17 +119,21 @@ async def first_hint(session: aiohttp.ClientSession, game: str, players: int, ag
     return time.perf_counter() - start
 
 
-async def first_hints(address: str, agent: str) -> None:
+async def first_hints(address: str, agent: str) -> float:
+    """Prints each game's, and returns the slowest."""
+    slowest = 0.0
     print("| game | first hint since the server started | slowest at the other table sizes |\n|---|---|---|")
     async with aiohttp.ClientSession(address, raise_for_status=True) as session:
         for game in map(find_game, pubzoo.games()):
             first, *rest = [await first_hint(session, game.id, size, agent) for size in game.options.player_counts()]
             print(f"| {game.name} | {first:.1f} s | {max(rest):.1f} s |", flush=True)
+            slowest = max(slowest, first, *rest)
     print()
+    return slowest
 
 
-async def measure(address: str, settings: argparse.Namespace) -> tuple[list[Visitor], Student]:
-    await first_hints(address, settings.agent)
+async def measure(address: str, settings: argparse.Namespace) -> tuple[list[Visitor], Student, float]:
+    hint = await first_hints(address, settings.agent)
     connector = aiohttp.TCPConnector(limit=0)
     async with aiohttp.ClientSession(address, connector=connector, raise_for_status=True) as session:
         for path in [*PAGES, *(f"/static/{file.name}" for file in STATIC.iterdir())]:
@@ -143,7 +148,7 @@ async def measure(address: str, settings: argparse.Namespace) -> tuple[list[Visi
                 tasks.create_task(student.study())
                 for number, visitor in enumerate(visitors):
                     tasks.create_task(visitor.play(random.Random(number)))
-    return visitors, student
+    return visitors, student, hint
 
 
 def main() -> None:
@@ -160,7 +165,7 @@ def main() -> None:
             try:
                 assert server.stdout is not None
                 address = re.search(r"http://\S+", server.stdout.readline())
-                visitors, student = (
+                visitors, student, hint = (
                     asyncio.run(measure(address[0], settings)) if address else sys.exit("no server started")
                 )
             finally:
@@ -180,6 +185,10 @@ def main() -> None:
         print("\n| games analysed | the graph, median | slowest | the marks, median | slowest |")
         print("|---|---|---|---|---|")
         print(f"| {len(student.times)} | {seconds} |")
+    if settings == parser.parse_args([]):
+        moves = f"95% of {len(waits):,} moves were answered within {np.percentile(waits, 95):.0f} ms"
+        hints = f"The slowest first hint, over all games and table sizes, took {hint:.1f} s"
+        write_block("browser", f"With {settings.tables} tables in play, {moves}. {hints}.")
 
 
 if __name__ == "__main__":
