@@ -1,3 +1,4 @@
+import importlib.util
 import io
 import json
 import os
@@ -53,7 +54,11 @@ def run(monkeypatch, capsys, tmp_path):
         ("compare --env kings --agent bots.py:X", "no bot file"),
         ("compare --env kings --agent random --games 0", "games must be"),
         ("exploit --env blind_mans_bluff --players 2 --agent search --exact", "no probabilities"),
-        ("tournament --env kings --agents random casual --ray-address nonsense", "HOST:PORT"),
+        pytest.param(
+            "tournament --env kings --agents random casual --ray-address nonsense",
+            "HOST:PORT",
+            marks=pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="it needs ray"),
+        ),
         ("report nowhere", "not a finished run"),
         ("replay none.json", "cannot read"),
         ("trian", "train"),

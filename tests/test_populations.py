@@ -108,9 +108,9 @@ def test_psro_solves_the_game_between_its_policies(example):
 
 
 def test_psros_second_response_beats_its_first(example, tmp_path):
-    rounds = example["psro"](tmp_path, games=2000, steps=200_000)
+    rounds = example["psro"](tmp_path, games=2000)
     first, second = next(rounds), next(rounds)
     _, older, newer = second
     assert first == {"random": 0, older: 1} and second[newer] > 0
-    assert pubzoo.compare(BLUFF, newer, older, 2000, workers=0, **example["OPTIONS"]).margin_ci[0] > 0
+    assert pubzoo.compare(BLUFF, newer, older, 2000, workers=0, **example["OPTIONS"]).margin_ci[0] > 0.5
     assert len((ROOT / "examples/psro.py").read_text().splitlines()) < 120
