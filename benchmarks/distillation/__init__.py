@@ -1,1 +1,1 @@
-"""Teaching by search: the parts of benchmarks/teach.py."""
+"""The parts of benchmarks/teach.py and benchmarks/distill.py."""
