@@ -43,11 +43,12 @@ export function readMove(line) {
   return move && { seat: Number(seat), move };
 }
 
-/** What the table calls each seat. Agents of one name are numbered. */
+/** What the table calls each seat. An agent's path is cut to its last folder, and agents of one name are numbered. */
 export function seatNames(seats) {
-  return seats.map(({ name }, seat) => {
-    const alike = (other) => other.name === name;
-    return seats.filter(alike).length > 1 ? `${name} ${seats.slice(0, seat + 1).filter(alike).length}` : name;
+  const names = seats.map(({ name, person }) => (person ? name : name.split(/[\\/]/).slice(-2).join("/")));
+  return names.map((name, seat) => {
+    const alike = (other) => other === name;
+    return names.filter(alike).length > 1 ? `${name} ${names.slice(0, seat + 1).filter(alike).length}` : name;
   });
 }
 

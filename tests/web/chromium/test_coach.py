@@ -78,6 +78,7 @@ def test_a_game_ends_with_a_habit_and_lessons_that_people_sums(visitor):
     expect(lessons.first).to_contain_text(f"cost {100 * worst.loss:.1f} percentage points of chance to win")
     expect(page.locator(".habit")).to_have_text(re.compile(r"^Wyn .+: (once|\d+ times) in this game, at a cost of"))
     expect(page.locator(".legend")).to_contain_text(re.compile("against pretrained.* stands in for .*TakesTurns, Val"))
+    expect(page.locator(".name", has_text="TakesTurns").first).to_have_text("web/bots.py:TakesTurns")
     expect(page.locator("#advice")).not_to_contain_text("all your choices")
     for _ in at_both_widths(page):
         expect_in_view(page, ".habit, #ending *, .near .score")
