@@ -26,7 +26,6 @@ from pubzoo.envs.variant import Variant
 from pubzoo.evaluate.explain import Card, make_card
 from pubzoo.evaluate.reports import plots
 from pubzoo.evaluate.reports.methods import SideBySide
-from pubzoo.evaluate.reports.methods_plot import plot_methods
 from pubzoo.evaluate.review import loss_in_words, review
 from pubzoo.outputs import check_output, write_csv
 from pubzoo.train.runs.finished_runs import Run, TrainedMethod, as_methods, read_runs
@@ -111,7 +110,7 @@ def write_page(methods: Sequence[TrainedMethod], tables: Sequence[SideBySide], o
     if rows := [row for table in tables for row in table.rows()]:
         write_csv(out / "methods.csv", [list(rows[0]), *(list(row.values()) for row in rows)])
     overview = [
-        (table, _embed({"methods": plot_methods(table)}, out, f"{number}-" * (len(tables) > 1))["methods"])
+        (table, _embed({"methods": plots.methods(table)}, out, f"{number}-" * (len(tables) > 1))["methods"])
         for number, table in enumerate(tables, 1)
     ]
     sections = [_section(method, out, f"{number}-" * (len(methods) > 1)) for number, method in enumerate(methods, 1)]
