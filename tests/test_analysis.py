@@ -9,6 +9,7 @@ from pubzoo.agents.analysis import beliefs, learning
 from pubzoo.agents.analysis.analyser import Analyser, Lineup
 from pubzoo.agents.analysis.hooks import Hooks
 from pubzoo.agents.analysis.networks import Recipe, read_networks
+from pubzoo.agents.analysis.outlook import outlook
 from pubzoo.agents.analysis.self_play import Games
 from pubzoo.agents.analysis.values import VALUE
 from pubzoo.agents.loader import find_analyser, find_player, is_ready
@@ -221,7 +222,7 @@ def test_learned_values_follow_the_score():
         trials = analyser.trials(Position(variant, state), np.array([-1]), np.random.default_rng(0), laps=100)
         trials.add(200)
         to_the_end.append(trials.results[0, :, :, VALUE].mean(0))
-    assert np.std(analyser.outlook(states, 0) - to_the_end) < np.std(to_the_end) / 3
+    assert np.std(np.subtract([*outlook(analyser, states, 0)], to_the_end)) < np.std(to_the_end) / 3
 
 
 def test_networks_are_learned_once_for_each_way_of_playing_and_kept(tmp_path, monkeypatch, capsys):

@@ -6,6 +6,8 @@ import pytest
 import pubzoo
 from pubzoo.agents.analysis.analyser import Analyser
 from pubzoo.agents.analysis.hooks import Hooks
+from pubzoo.agents.analysis.outlook import outlook
+from pubzoo.agents.analysis.values import VALUE
 from pubzoo.agents.loader import find_analyser, find_player
 from pubzoo.envs.bullshit.state import is_lie
 from pubzoo.envs.core.options import MAX_STEPS
@@ -84,11 +86,26 @@ def test_a_seats_outlook_is_the_same_for_twins_at_every_move_and_adds_up():
     analyser = find_analyser(Variant("bullshit", {}), against=["expert", None, "frog"])
 
     def receives(env, seat):
-        outlook = analyser.outlook(env.position.state[None], env.possible_agents.index(seat))
-        assert outlook.sum() == pytest.approx(1)
-        return {"outlook": outlook.tolist()}
+        (chances,) = outlook(analyser, env.position.state[None], env.possible_agents.index(seat))
+        assert chances.sum() == pytest.approx(1)
+        return {"outlook": chances.tolist()}
 
     assert check_twins("bullshit", receives=receives, pairs=2)
+
+
+def test_an_outlook_agrees_with_the_analysis_where_the_network_alone_does_not_and_keeps_to_it():
+    env = table("bullshit", seed=3)
+    agents = {seat: pubzoo.load_agent("pretrained", env, seat) for seat in env.possible_agents}
+    agents["player_0"], states = pubzoo.load_agent("casual", env, "player_0"), []
+    for move in range(46):
+        if move == 44:
+            value = pubzoo.analyse(env).values["player_0"]
+        states.append(env.position.state.copy())
+        env.step(agents[env.agent_selection].act(env.observe(env.agent_selection)))
+    analyser, states = find_analyser(env.variant), np.array(states[44:])
+    assert analyser.estimate(states.copy(), 0, viewer=0)[0, 0, VALUE] < value - 0.3
+    at_its_choice, at_the_next_seats = outlook(analyser, states, 0)
+    assert at_its_choice[0] == pytest.approx(value, abs=0.1) and at_the_next_seats[0] > value - 0.2
 
 
 @pytest.mark.parametrize("against", ["pretrained", "expert"])

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from pubzoo.agents.analysis.beliefs import Beliefs, DealtBeliefs, WeighedBeliefs, resampled
+from pubzoo.agents.analysis.beliefs import Beliefs, DealtBeliefs, WeighedBeliefs
 from pubzoo.agents.analysis.hooks import Hooks
 from pubzoo.agents.analysis.networks import AGENT, Networks
-from pubzoo.agents.analysis.rollouts import Rollouts, with_new_luck
+from pubzoo.agents.analysis.rollouts import Rollouts
 from pubzoo.agents.analysis.values import MARGIN, RANGES, VALUE, WIN, Values, loss_range
 from pubzoo.agents.checked import CheckedPolicy
 from pubzoo.agents.networks.mlp import Layers
-from pubzoo.envs.core.engine import NO_ACTION
 from pubzoo.envs.core.errors import BadInput, check_range
 from pubzoo.envs.core.options import MAX_STEPS
 from pubzoo.envs.core.records import Bools, Doubles, Floats, Longs
@@ -26,7 +25,6 @@ from pubzoo.envs.episodes.position import Position
 Interval = tuple[float, float]
 MOVES = 200_000  # that the rollouts of one analysis make, by default
 TRIAL_DEALS, MOST_DEALS, DEALS_LIMIT = 32, 32_768, 100_000
-OUTLOOK_DEALS = 32
 RULE_OF_THREE = 3
 AT_ONCE = 2048  # rollouts
 NETWORKS_ERROR, RESCALINGS = 0.05, 20  # about that of a chance of winning, at a table that they know less well
@@ -224,11 +222,11 @@ class Analyser:
         ends, moves = self.rollouts.play(deals, actions, turns, seat, comes_round or not self.beliefs.shared)
         return self.estimate(ends, seat).reshape(len(deals), actions.shape[-1], -1, 2), moves
 
-    def _turns(self, laps: float | None) -> int:
+    def turns(self, laps: float | None = None) -> int:
         return max(round(self.variant.players * (self.hooks.laps if laps is None else laps)), 1)
 
     def trials(self, position: Position, actions: Longs, rng: np.random.Generator, laps: float | None = None) -> Trials:
-        return Trials(self, position, actions, self._turns(laps), rng)
+        return Trials(self, position, actions, self.turns(laps), rng)
 
     def _anchor(self, trials: Trials, position: Position, rng: np.random.Generator) -> None:
         """With as many moves again as the trials took, unless they all reached the end or that is too few games."""
@@ -266,16 +264,3 @@ class Analyser:
             crowd_for=[seats[(position.mover + place) % len(seats)] for place in self.lineup.crowd_for],
             decided=bool(level.any()),
         )
-
-    def outlook(self, states: Longs, seat: int, sees_all: bool = False) -> Doubles:
-        """[rows, seats]: every seat's value, from what that one seat sees, or else from the true cards."""
-        found, variant = self.estimate(states.copy(), seat, viewer=seat)[..., VALUE], self.variant
-        if self.beliefs.shared or sees_all:
-            for row in np.flatnonzero(~variant.named(states).table.over.astype(bool)):
-                rng = np.random.default_rng(derive_seed(0, "outlook"))
-                if self.beliefs.shared:
-                    deals, turns = resampled(variant, states[row : row + 1], OUTLOOK_DEALS, rng), 1
-                else:
-                    deals, turns = with_new_luck(states[row : row + 1], OUTLOOK_DEALS, rng), self._turns(None)
-                found[row] = self.try_moves(deals, np.array([NO_ACTION]), turns, seat)[0][:, 0, :, VALUE].mean(0)
-        return found

@@ -7,6 +7,7 @@ import random
 import pytest
 
 import pubzoo
+from pubzoo.agents.analysis.outlook import outlook
 from pubzoo.agents.loader import find_analyser, find_player
 from pubzoo.arena.played import read_games
 from pubzoo.envs.episodes.chronicle import Deal
@@ -75,10 +76,10 @@ def test_twin_games_are_looked_back_on_alike(name, monkeypatch):
 
     def looked_back(env, seat):
         number, moves = env.seat_number(seat), len(env.chronicle.actions)
-        sent = {"outlook": analyser.outlook(env.position.state[None].copy(), number).tolist()} if moves < 20 else {}
+        sent = {"outlook": next(outlook(analyser, env.position.state[None], number)).tolist()} if moves < 20 else {}
         if moves in (1, 6) and isinstance(env.chronicle.start, Deal):
             (played,) = read_games(record := env.record(), env.variant.game.id)
-            parts = [whole(part(analyser, played, number)) for part in (judging.outlook, judging.seat_notes)]
+            parts = [whole(part(analyser, played, number)) for part in (judging.seats_outlook, judging.seat_notes)]
             compared.append(moves)
             return sent | {"page": repr([review(record, number, "pretrained", offer), parts])}
         return sent

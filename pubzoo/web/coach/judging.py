@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pubzoo.agents.analysis.analyser import TRIAL_DEALS, Analyser, Analysis, Move
+from pubzoo.agents.analysis.outlook import outlook
 from pubzoo.agents.analysis.values import WIN
 from pubzoo.arena.played import Played
 from pubzoo.envs.core.scene import Piece, describe
@@ -72,17 +73,17 @@ def _positions(played: Played) -> Iterator[Position]:
     yield position
 
 
-def outlook(analyser: Analyser, played: Played, seat: int, sees_all: bool = False) -> Steps:
+def seats_outlook(analyser: Analyser, played: Played, seat: int, sees_all: bool = False) -> Steps:
     states, found = np.array([position.state.copy() for position in _positions(played)]), list[list[float]]()
-    for start in range(0, len(states), POSITIONS_AT_ONCE):
-        yield start / len(states)
-        some = analyser.outlook(states[start : start + POSITIONS_AT_ONCE], seat, sees_all)
-        found += some.round(4).tolist()
+    for row in outlook(analyser, states, seat, sees_all):
+        if len(found) % POSITIONS_AT_ONCE == 0:
+            yield len(found) / len(states)
+        found.append(row.round(4).tolist())
     return found
 
 
 def outlook_with_all_cards(analyser: Analyser, played: Played, seat: int) -> Steps:
-    return outlook(analyser, played, seat, sees_all=True)
+    return seats_outlook(analyser, played, seat, sees_all=True)
 
 
 def _situation(position: Position) -> list[str]:

@@ -22,7 +22,7 @@ from pubzoo.web.threads import in_thread
 
 _KEPT = 100  # games' notes and jobs, in memory
 _MAKERS: dict[str, worker.Part] = {
-    "outlooks": judging.outlook,
+    "outlooks": judging.seats_outlook,
     "open_outlooks": judging.outlook_with_all_cards,
     "seats": judging.seat_notes,
     "losses": judging.loss,
