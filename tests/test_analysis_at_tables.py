@@ -185,3 +185,14 @@ def test_no_loss_passes_par(monkeypatch):
     monkeypatch.setattr("pubzoo.evaluate.review.game_loss", lambda *_: (luck.normal(0.3, 0.2), 0))
     review = pubzoo.review("red_or_black", "random", games=20)
     assert review.loss_ci[0] < review.loss == review.loss_ci[1] == 0.25 == pytest.approx(sum(review.by_kind.values()))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_where_values_are_level_early_in_a_game_the_agents_own_move_is_best(seed):
+    env = table("ride_the_bus", seed=3)
+    agents = {seat: pubzoo.load_agent("expert", env, seat) for seat in env.possible_agents}
+    while "clubs" not in env.legal_moves():
+        env.step(agents[env.agent_selection].act(env.observe(env.agent_selection)))
+    analysis = pubzoo.analyse(env, seed=seed, deals=256)
+    assert np.ptp([move.value for move in analysis.moves.values()]) < 0.001 and not analysis.decided
+    assert analysis.moves[analysis.best].probability > 0.9

@@ -249,7 +249,9 @@ class Analyser:
             trials.add(min(TRIAL_DEALS * MOVES // trials.moves, MOST_DEALS) - TRIAL_DEALS)
         self._anchor(trials, position, rng)
         names, probs, level = list(legal), self.probabilities(position)[trials.actions], trials.level()
-        order = np.lexsort((-probs, -np.where(level, trials.margins.mean(1), trials.own.mean(1)), ~level))
+        values = trials.own.mean(1)
+        values[values > values.max() - NEGLIGIBLE] = values.max()  # among those, the agent knows more than these deals
+        order = np.lexsort((-probs, -np.where(level, trials.margins.mean(1), values), ~level))
         seats = self.variant.seat_names
         return Analysis(
             mover=seats[position.mover],
