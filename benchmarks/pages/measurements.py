@@ -130,7 +130,7 @@ class Measurements:
 
     def _exploit(self, row: Row, agent: str) -> dict[str, Any]:
         seconds = self.plan.exploit_seconds[row.name]
-        found = pubzoo.exploit(row.game, agent, seconds=seconds, games=self.plan.exploit_games, search=False)
+        found = pubzoo.exploit(row.game, agent, seconds=seconds, games=self.plan.exploit_games, search=False, workers=1)
         return found.as_json() | {"seconds": seconds}
 
     def _kept(self, task: Task) -> dict[str, Any] | None:
