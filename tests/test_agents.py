@@ -55,7 +55,8 @@ def test_the_shipped_policy_is_small_and_plays_every_table_size(name):
     path = shipped_policy(find_game(name))
     assert path.stat().st_size <= 2_000_000
     header = read_policy(path)[0]
-    taught = header.command.startswith(f"python benchmarks/teach.py agents/pretrained/{path.stem}.toml ")
+    scripts = [f"python benchmarks/{script}.py agents/pretrained/{path.stem}.toml " for script in ("teach", "distill")]
+    taught = header.command.startswith(tuple(scripts))
     assert taught or (header.command.startswith("pubzoo train ") and f" --env {name} " in header.command)
     assert header.met == ["crowd"] and path != shipped_files(find_game(name))["pretrained:1"][0]
     for players in player_counts(name):
