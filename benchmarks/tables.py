@@ -22,7 +22,6 @@ import aiohttp
 import numpy as np
 
 import pubzoo
-from pubzoo.benchmarks.pages.markdown import write_block
 from pubzoo.envs.episodes.record import Sitter, make_record
 from pubzoo.envs.registry import find_game
 from pubzoo.web.routes import PAGES, STATIC
@@ -186,6 +185,8 @@ def main() -> None:
         print("|---|---|---|---|---|")
         print(f"| {len(student.times)} | {seconds} |")
     if settings == parser.parse_args([]):
+        from pubzoo.benchmarks.pages.markdown import write_block  # the rest also runs against an installed wheel
+
         moves = f"95% of {len(waits):,} moves were answered within {np.percentile(waits, 95):.0f} ms"
         hints = f"The slowest first hint, over all games and table sizes, took {hint:.1f} s"
         write_block("browser", f"With {settings.tables} tables in play, {moves}. {hints}.")
